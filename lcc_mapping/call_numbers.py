@@ -1,0 +1,52 @@
+"""Call numbers as people and catalogues write them."""
+
+import re
+import unicodedata
+from functools import cache
+from typing import NamedTuple
+
+from lcc_mapping.builtin import captions
+
+MAX_LENGTH = 200
+
+_CALL_NUMBER = re.compile(
+    r"""(?P<letters>[A-Z]{1,3})
+        (?: \.? $                                   # bare subclass letters
+          | [ -]{0,2} \(? (?P<number>\d{1,4} (?:\.\d+)?) (?!\d|/\d)
+            (?: [ ]?\.?[ ]? (?P<cutter>[A-Z]\d+) )?
+        )""",
+    re.VERBOSE | re.ASCII,
+)
+
+
+class CallNumber(NamedTuple):
+    """The part of a call number that says what a book is about."""
+
+    subclass: str
+    number: float | None = None
+    cutter: str = ""
+
+    def __str__(self) -> str:
+        if self.number is None:
+            return self.subclass
+        number = f"{self.number:.8f}".rstrip("0").rstrip(".")
+        return f"{self.subclass}{number}.{self.cutter}" if self.cutter else f"{self.subclass}{number}"
+
+
+@cache
+def subclasses() -> frozenset[str]:
+    """The letters that a call number can start with. A alone is a class, never a shelf mark."""
+    return frozenset(code.rstrip("0123456789-") for code in captions("classes")) - {"A"}
+
+
+def parse(text: str) -> CallNumber | None:
+    """Read a call number, or None for shelf numbers, placeholders, other schemes and free text."""
+    if len(text) > MAX_LENGTH:
+        return None
+    text = unicodedata.normalize("NFKC", text).replace("\\", " ")
+    found = _CALL_NUMBER.match(" ".join(text.upper().split()).strip("[]()\"' \ufeff"))
+    if not found or found["letters"] not in subclasses():
+        return None
+    number = round(float(found["number"]), 8) if found["number"] else 0
+    # Open Library's sortable form writes a missing number as zero.
+    return CallNumber(found["letters"], number, found["cutter"] or "") if number else CallNumber(found["letters"])

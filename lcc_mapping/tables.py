@@ -1,0 +1,81 @@
+"""Outlines as tables: the built-in one, and tab-separated files."""
+
+import csv
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import TextIO
+
+from lcc_mapping.builtin import captions
+from lcc_mapping.outline import Outline
+from lcc_mapping.ranges import Range, parse_range, plain_code
+
+MAX_BYTES = 20_000_000
+MAX_RANGES_PER_SUBCLASS = 5_000
+MAX_DEPTH = 30
+
+
+class OutlineError(ValueError):
+    """A file is no usable outline."""
+
+
+@cache
+def builtin_outline() -> Outline:
+    return Outline(captions("classes"), captions("divisions"))
+
+
+def outline_of(rows: Iterable[tuple[str, str]]) -> Outline:
+    """An outline from (code, caption) rows. The built-in table fills in the subclasses that they leave out."""
+    lettered: dict[str, str] = {}
+    ranges: dict[str, dict[Range, tuple[str, str]]] = defaultdict(dict)
+    for code, caption in rows:
+        if span := parse_range(code):
+            ranges[span.subclass].setdefault(span, (plain_code(code), caption))
+        elif caption:
+            lettered.setdefault(plain_code(code), caption)
+    if not ranges:
+        raise OutlineError("it holds no ranges such as QK504-638")
+    kept = {code: caption for code, caption in captions("divisions").items() if _subclass_of(code) not in ranges}
+    for subclass, spans in ranges.items():
+        if len(spans) > MAX_RANGES_PER_SUBCLASS:
+            raise OutlineError(f"subclass {subclass} has more than {MAX_RANGES_PER_SUBCLASS:,} ranges")
+        widest = max(spans, key=lambda span: span.width)
+        if len(spans) > 1 and all(widest.covers(span) for span in spans):
+            del spans[widest]  # it only restates its subclass
+        kept.update(spans.values())
+    outline = Outline({code: lettered.get(code, caption) for code, caption in captions("classes").items()}, kept)
+    if any(len(node.path) > MAX_DEPTH for node in outline):
+        raise OutlineError(f"its ranges nest more than {MAX_DEPTH} deep")
+    return outline
+
+
+def _subclass_of(code: str) -> str:
+    return code.rstrip("0123456789.-")
+
+
+def read_outline(path: Path) -> Outline:
+    """Read a UTF-8 table that has `code` and `caption` columns. Nesting follows from the codes."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise OutlineError(f"it is larger than {MAX_BYTES // 10**6} MB")
+        return outline_of(_rows(path.read_text(encoding="utf-8-sig").splitlines()))
+    except UnicodeDecodeError:
+        raise OutlineError(f"Cannot read the outline {path}: it is not UTF-8 text") from None
+    except (OSError, csv.Error, OutlineError) as error:
+        raise OutlineError(f"Cannot read the outline {path}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def _rows(lines: list[str]) -> list[tuple[str, str]]:
+    for start, line in enumerate(lines[:20]):  # a title may stand above the header
+        for separator in "\t,;|":
+            header = [name.strip().lower() for name in next(csv.reader([line], delimiter=separator), [])]
+            if "code" in header and "caption" in header:
+                rows = csv.DictReader(lines[start + 1 :], header, restval="", delimiter=separator, strict=True)
+                return [(row["code"], " ".join(row["caption"].split())) for row in rows]
+    raise OutlineError("it has no header with the columns 'code' and 'caption'")
+
+
+def write_outline(rows: Iterable[tuple[str, str]], file: TextIO) -> None:
+    """Write (code, caption) rows as a table that `read_outline` reads."""
+    csv.writer(file, delimiter="\t", lineterminator="\n").writerows([("code", "caption"), *rows])
