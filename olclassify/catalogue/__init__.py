@@ -1,0 +1,1 @@
+"""Open Library's records: from its dumps, or from its API, into the store."""

@@ -1,0 +1,100 @@
+"""Bring the newest dump into the store. A broken one changes nothing."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+from pyroaring import BitMap64
+
+from olclassify.books import Author, Edition, Work
+from olclassify.catalogue import dumps
+from olclassify.catalogue.reading import Reading
+from olclassify.catalogue.rows import file_blocks
+from olclassify.catalogue.sampling import load_sample
+from olclassify.catalogue.sieve import Sieve
+from olclassify.errors import DumpError
+from olclassify.files import fingerprint
+from olclassify.progress import log
+from olclassify.services.archive import Archive
+from olclassify.services.openlibrary import OpenLibrary
+from olclassify.settings import Settings
+from olclassify.store import Database, catalogue, state
+from olclassify.store.catalogue import Record
+
+MIN_SHARE_OF_LAST = 0.7  # Open Library only grows, so a much shorter dump has lost rows
+
+
+def load_newest(db: Database, settings: Settings) -> Counter[str]:
+    local = dumps.in_folder(settings.dumps) if settings.dumps else None
+    date = local.date if local else OpenLibrary(settings).latest_dump()
+    last = state.get(db, "dump") or {}
+    if last.get("records"):  # a night without --records must not throw away what earlier nights classified
+        settings = settings.model_copy(update={"records": True})
+    identity = fingerprint(date, local and local.identity, settings.records, settings.records_per_class)
+    if last.get("identity") == identity:
+        return Counter()
+    if date < last.get("date", ""):
+        raise DumpError(f"The dump of {date} is older than the one already loaded, of {last['date']}")
+
+    if settings.limit:
+        if state.get(db, "sample") == [identity, settings.limit]:
+            return Counter()
+        counts = load_sample(db, settings, settings.limit, local or date)
+        state.put(db, sample=[identity, settings.limit])
+        return counts
+
+    dump = local or dumps.download(Archive(settings), date, settings.home / "dumps")
+    reading = _read(dump, settings, last)
+    counts, facts = _store(db, dump, reading, last)
+    state.put(db, dump={"identity": identity, "records": settings.records, **facts})
+    if not local:
+        dumps.clear(settings.home / "dumps", keep=date)
+    return counts
+
+
+def _read(dump: dumps.Dump, settings: Settings, last: dict[str, Any]) -> Reading:
+    reading, editions = Reading(settings.home, settings.records_per_class), dump.files["editions"]
+    sieve = Sieve(settings.records_per_class, settings.records)
+    if settings.records and "works" in dump.files:
+        sieve.without_subjects = reading.works_without_subjects(dump.files["works"])
+    for block in file_blocks(editions):
+        reading.add(sieve.sift(block), editions.name)
+    reading.check(editions.name)
+    reading.want(chain(reading.kept, reading.sample()))
+    reading.read_companions(dump.files)
+    for kind, path in dump.files.items():
+        rows, before = reading.tallies[path.name].rows, last.get("rows", {}).get(kind, 0)
+        if rows < MIN_SHARE_OF_LAST * before:
+            raise DumpError(f"{path.name} has {rows:,} rows where the last dump had {before:,}, so it is not whole")
+    return reading
+
+
+def _store(
+    db: Database, dump: dumps.Dump, reading: Reading, last: dict[str, Any]
+) -> tuple[Counter[str], dict[str, Any]]:
+    newest = reading.tallies[dump.files["editions"].name].newest
+    date = newest if dump.date == "latest" else dump.date
+    # Old content has been published under a new date. It speaks for no later day than it did before.
+    as_of = last["as_of"] if newest <= last.get("newest", "") else date
+    counts = reading.counts()
+    kinds: list[tuple[str, Any, Iterable[Any]]] = [
+        ("editions", Edition, chain(reading.kept, reading.relatives())),
+        ("works", Work, reading.works),
+        ("authors", Author, reading.authors),
+    ]
+    for name, kind, records in kinds:
+        log.info("Storing %s", name)
+        present = BitMap64(reading.tallies[dump.files[name].name].bad_ids if name in dump.files else ())
+        counts[name] = catalogue.save(db, _noting(records, present))
+        if name in dump.files:
+            counts[f"{name} removed"] = catalogue.remove_absent(db, kind, present, as_of)
+    catalogue.follow_merges(db)
+    rows = {kind: reading.tallies[path.name].rows for kind, path in dump.files.items()}
+    return +counts, {"date": date, "as_of": as_of, "newest": newest, "rows": rows}
+
+
+def _noting(records: Iterable[Record], ids: BitMap64) -> Iterator[Record]:
+    for record in records:
+        ids.add(record.id)
+        yield record

@@ -1,0 +1,133 @@
+"""Read a dump's files into spools. Memory holds only sets of ids, at about a bit each."""
+
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from pyroaring import BitMap64
+
+from olclassify.books import Author, Edition, Work, first_subclass
+from olclassify.catalogue import records
+from olclassify.catalogue.rows import Tally, file_blocks, split_rows
+from olclassify.catalogue.sieve import Sifted, in_sample
+from olclassify.catalogue.spool import Spool
+from olclassify.progress import log
+from olclassify.store.catalogue import MAX_MERGES
+
+
+class Reading:
+    """What one dump has for us."""
+
+    def __init__(self, folder: Path, per_class: int) -> None:
+        self.tallies: dict[str, Tally] = {}
+        self.kept, self.candidates, self.classed = (Spool(Edition, folder) for _ in range(3))
+        self.works, self.authors = Spool(Work, folder), Spool(Author, folder)
+        self.work_ids, self.author_ids = BitMap64(), BitMap64()
+        self._seen: Counter[str] = Counter()
+        self._per_class = per_class
+
+    def add(self, sifted: Sifted, name: str) -> None:
+        self.tallies.setdefault(name, Tally()).add(sifted.tally, name)
+        self._seen += sifted.seen
+        self.kept.add(sifted.kept)
+        self.candidates.add(sifted.candidates)
+        self.classed.add(sifted.classed)
+
+    def check(self, name: str) -> None:
+        self.tallies.setdefault(name, Tally()).check(name)
+
+    def counts(self) -> Counter[str]:
+        """Rows read and passed over. Where the bad ones are goes to the log."""
+        counts: Counter[str] = Counter()
+        for name, tally in self.tallies.items():
+            counts.update({"rows": tally.rows, "skipped: bad row": tally.bad})
+            if tally.bad:
+                log.warning(
+                    "%s: passed over %d bad rows, from line %s", name, tally.bad, ", ".join(map(str, tally.bad_lines))
+                )
+        return counts
+
+    def sample(self) -> Iterator[Edition]:
+        """The catalogued records to learn from."""
+        for edition in self.candidates:
+            if in_sample(edition.work, self._seen[first_subclass(edition.classes or "")], self._per_class):
+                yield edition
+
+    def want(self, editions: Iterable[Edition]) -> None:
+        """Note the works and authors that these need."""
+        for edition in editions:
+            if edition.work > 0:
+                self.work_ids.add(edition.work)
+            for author in edition.authors.split():
+                self.author_ids.add(int(author))
+
+    def relatives(self) -> Iterator[Edition]:
+        """The sample, and the classes that other editions bring to a wanted work."""
+        sampled = BitMap64()
+        for edition in self.sample():
+            sampled.add(edition.id)
+            yield edition
+        for spool in (self.candidates, self.classed):
+            for e in spool:
+                if e.work > 0 and e.work in self.work_ids and e.id not in sampled:
+                    yield Edition(e.id, e.revision, e.modified, e.work, e.classes)
+
+    def read_companions(self, files: dict[str, Path]) -> None:
+        """Whichever of the other files there are, each of which adds to what is wanted of the next."""
+        for kind, read in (
+            ("redirects", self._read_merges),
+            ("works", self._read_works),
+            ("authors", self._read_authors),
+        ):
+            if kind in files:
+                read(files[kind])
+
+    def _read_merges(self, path: Path) -> None:
+        """Follow the wanted works' redirects, one link of each chain per pass."""
+        wanted = self.work_ids.copy()
+        for _ in range(MAX_MERGES):
+            merged = [w for works in self._read(path, b"/type/redirect", wanted, _to_merged) for w in works if w]
+            self.works.add(merged)
+            wanted = BitMap64([work.merged_into for work in merged]) - self.work_ids
+            self.work_ids |= wanted
+            if not wanted:
+                return
+
+    def _read_works(self, path: Path) -> None:
+        for works in self._read(path, b"/type/work", self.work_ids, records.to_work):
+            self.works.add(works)
+            self.author_ids.update([int(author) for work in works for author in work.authors.split()])
+
+    def _read_authors(self, path: Path) -> None:
+        for authors in self._read(path, b"/type/author", self.author_ids, records.to_author):
+            self.authors.add(authors)
+
+    def works_without_subjects(self, path: Path) -> BitMap64:
+        bare = BitMap64()
+        for works in self._read(path, b"/type/work", None, records.to_work):
+            bare.update([work.id for work in works if not work.subjects])
+        return bare
+
+    def _read(
+        self, path: Path, kind: bytes, wanted: Container[int] | None, convert: Callable[..., Any]
+    ) -> Iterator[list[Any]]:
+        total = self.tallies[path.name] = Tally()
+        for block in file_blocks(path):
+            tally, found = Tally(), []
+            for line, id, revision, modified, data in split_rows(block, kind, tally):
+                if wanted is None or id in wanted:
+                    try:
+                        found.append(convert(id, revision, modified, records.decode(data, records.WorkFields)))
+                    except (ValueError, RecursionError):
+                        tally.reject(line, id)
+            total.add(tally, path.name)
+            yield found
+        if kind != b"/type/redirect":
+            total.check(path.name)
+
+
+def _to_merged(id: int, revision: int, modified: str, fields: records.Fields) -> Work | None:
+    """The redirects file holds editions and authors too."""
+    target = records.id_of(fields.location) if str(fields.location).endswith("W") else None
+    return Work(id, revision, modified, merged_into=target) if target else None

@@ -1,0 +1,168 @@
+"""Open Library's JSON, in all the shapes that twenty years of imports have left."""
+
+import json
+import re
+import unicodedata
+from datetime import date
+from typing import Any
+
+import msgspec
+
+from lcc_mapping import parse
+from olclassify.books import RANKS, Author, Edition, Work, rank
+from olclassify.headings import SUBJECT_FIELDS, headings_in
+
+MAX_TITLE = 1_000  # characters kept
+MAX_DESCRIPTION = 2_000
+MAX_LIST = 100  # authors, call numbers, subjects or languages kept of one record
+
+LIKELY_OPEN, UNDATED, LIKELY_RESTRICTED = range(3)
+_COPYRIGHT_YEARS = 95
+_THIS_YEAR = date.today().year
+
+_KEY = re.compile(r"/(?:books|works|authors|b|a)/OL(\d{1,15})[MWA]", re.ASCII)
+_SCAN = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII)
+_YEAR = re.compile(r"(?<!\d)(?:1[4-9]|20)\d\d(?!\d)", re.ASCII)
+_UNSTORABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_LANGUAGE_NAMES = {"french": "fre", "japanese": "jpn", "romanian": "rum", "serbian": "srp"}  # others start with theirs
+
+
+class Fields(msgspec.Struct, gc=False):
+    """The fields that we read. Any of them may hold anything."""
+
+    title: Any = None
+    title_prefix: Any = None
+    subtitle: Any = None
+    description: Any = None
+    lc_classifications: Any = None
+    ocaid: Any = None
+    languages: Any = None
+    language: Any = None
+    works: Any = None
+    authors: Any = None
+    publish_date: Any = None
+    name: Any = None
+    location: Any = None
+
+
+WorkFields = msgspec.defstruct("WorkFields", [(name, Any, None) for name in SUBJECT_FIELDS], bases=(Fields,))
+_DECODERS = {kind: msgspec.json.Decoder(kind) for kind in (Fields, WorkFields)}
+
+
+def decode(data: bytes, kind: type = Fields) -> Any:
+    """Raises ValueError or RecursionError for anything but a JSON object."""
+    try:
+        return _DECODERS[kind].decode(data)
+    except ValueError:
+        return msgspec.convert(json.loads(data), kind)  # msgspec refuses lone surrogates, which real rows have
+
+
+def id_of(key: Any) -> int | None:
+    """The id in a key, or in a reference to one."""
+    if isinstance(key, dict):
+        key = key.get("author", key)
+        key = key.get("key") if isinstance(key, dict) else key
+    found = _KEY.fullmatch(key) if isinstance(key, str) else None
+    return int(found[1]) if found else None
+
+
+def listed(value: Any) -> list[Any]:
+    return value[:MAX_LIST] if isinstance(value, list) else [] if value is None else [value]
+
+
+def _text(value: Any, limit: int = MAX_TITLE) -> str:
+    if isinstance(value, dict):
+        value = value.get("value")
+    if not isinstance(value, str):
+        return ""
+    value = value[:limit].strip()
+    return (
+        value if value.isascii() and value.isprintable() else unicodedata.normalize("NFC", _UNSTORABLE.sub("", value))
+    )
+
+
+def _ids(references: Any) -> str:
+    return " ".join([str(found) for found in map(id_of, listed(references)) if found])
+
+
+def classes_of(values: Any) -> str | None:
+    """Each call number once, and without the variants that only repeat it less fully."""
+    found = {parse(value) for value in listed(values) if isinstance(value, str)}
+    if len(found) > 1:
+        found -= {vaguer for c in found if c for vaguer in {c._replace(cutter=""), type(c)(c.subclass)} - {c}}
+    return " ".join(sorted([str(call_number) for call_number in found if call_number])) or None
+
+
+def languages_of(fields: Fields) -> list[str]:
+    """MARC codes. Unknown is empty, never English."""
+    codes = []
+    for value in listed(fields.languages or fields.language):
+        name = _text(value.get("key") if isinstance(value, dict) else value, 40).rpartition("/")[2].lower().strip(". ")
+        if name in ("en", "eng"):
+            codes.append("eng")
+        elif name.isalpha():
+            run_together = len(name) in (6, 9) and "eng" in (name[:3], name[3:6], name[6:])
+            codes += re.findall("...", name) if run_together else [_LANGUAGE_NAMES.get(name, name[:3])]
+    return codes
+
+
+def work_of(edition: int, works: Any) -> int:
+    return (id_of(works[0]) if works and isinstance(works, list) else None) or -edition
+
+
+def _openness(scan: str, year: int | None) -> int:
+    if year:
+        return LIKELY_OPEN if year < _THIS_YEAR - _COPYRIGHT_YEARS else LIKELY_RESTRICTED
+    return LIKELY_OPEN if scan.endswith("goog") else LIKELY_RESTRICTED if scan.startswith("isbn_") else UNDATED
+
+
+def to_edition(id: int, revision: int, modified: str, fields: Fields) -> Edition:
+    languages, scan = languages_of(fields), _text(fields.ocaid).strip("/")
+    dated = _YEAR.search(str(fields.publish_date)[:100]) if isinstance(fields.publish_date, str | int) else None
+    year = int(dated[0]) if dated else None
+    return Edition(
+        id,
+        revision,
+        modified,
+        work_of(id, fields.works),
+        classes_of(fields.lc_classifications),
+        f"{_text(fields.title_prefix, 20)} {_text(fields.title)}".strip(),
+        _text(fields.subtitle),
+        _text(fields.description, MAX_DESCRIPTION),
+        " ".join(languages),
+        _ids(fields.authors),
+        year,
+        scan if "eng" in languages and _SCAN.fullmatch(scan) else None,
+        _openness(scan, year) * RANKS + rank(id),
+    )
+
+
+def to_work(id: int, revision: int, modified: str, fields: Any) -> Work:
+    subjects = [_text(subject, 200) for name in SUBJECT_FIELDS for subject in listed(getattr(fields, name))]
+    return Work(
+        id,
+        revision,
+        modified,
+        classes_of(fields.lc_classifications),
+        _text(fields.description, MAX_DESCRIPTION),
+        _ids(fields.authors),
+        "\n".join(headings_in(subjects)) or None,
+    )
+
+
+def to_author(id: int, revision: int, modified: str, fields: Fields) -> Author:
+    return Author(id, revision, modified, _text(fields.name, 200))
+
+
+def from_api(document: dict[str, Any]) -> Edition | Work | Author | None:
+    """A record from the API. A merged or deleted one comes back empty, so that its revision is remembered."""
+    key, kind = document["key"], document.get("type", {})
+    id = id_of(key)
+    if not id:
+        return None
+    stamp = id, int(document.get("revision", 1)), _text(document.get("last_modified"), 10)
+    gone = (kind.get("key") if isinstance(kind, dict) else kind) in ("/type/redirect", "/type/delete")
+    fields: Any = msgspec.convert({} if gone else document, WorkFields)
+    if key.endswith("W"):
+        return Work(*stamp, merged_into=id_of(document.get("location"))) if gone else to_work(*stamp, fields)
+    return to_edition(*stamp, fields) if key.endswith("M") else to_author(*stamp, fields)

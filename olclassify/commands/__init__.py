@@ -1,0 +1,62 @@
+"""The command line. Commands only translate, and import what is heavy when they are called."""
+
+import logging
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from olclassify import __version__
+from olclassify.commands import classes, results, status
+from olclassify.errors import Busy, InputError, describe
+from olclassify.progress import log
+
+EXIT_BUSY = 75  # EX_TEMPFAIL
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for group in (status, results, classes):
+    app.add_typer(group.app)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"olclassify {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def common(
+    context: typer.Context,
+    home: Annotated[Path | None, typer.Option(help="Where everything is kept. Default: ./olclassify-data.")] = None,
+    config: Annotated[Path | None, typer.Option(envvar="OLCLASSIFY_CONFIG", help="Default: ./olclassify.toml.")] = None,
+    set_: Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any setting.")] = None,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Also log the traceback of a failure.")] = False,
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Library of Congress classes and subject headings for Open Library's unclassified books."""
+    if any("=" not in pair for pair in set_ or []):
+        raise InputError("--set takes NAME=VALUE, such as --set max_books=500")
+    flags = {name.replace("-", "_"): value for name, value in (pair.split("=", 1) for pair in set_ or [])}
+    context.obj = {"home": home, **flags, "file": config}
+    log.setLevel(logging.DEBUG if verbose else logging.INFO)
+
+
+def start() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
+    log.addHandler(handler)
+    logging.getLogger().addHandler(logging.NullHandler())  # libraries warn of retries that then succeed
+    # A library that is first imported in a task would otherwise start a thread for every core.
+    os.environ.update(
+        OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", HF_HUB_DISABLE_PROGRESS_BARS="1", HF_HUB_VERBOSITY="error"
+    )
+    try:
+        app(prog_name="olclassify")
+    except Exception as error:
+        log.debug("Traceback", exc_info=True)
+        print(f"olclassify: {describe(error)}", file=sys.stderr)
+        sys.exit(EXIT_BUSY if isinstance(error, Busy) else 1)

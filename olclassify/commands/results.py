@@ -1,0 +1,150 @@
+"""Commands that show what has been learned."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from olclassify.commands.options import Json, plain, print_json, print_table, store_of
+from olclassify.errors import InputError
+
+app = typer.Typer()
+PANEL = "Results"
+
+
+class Format(StrEnum):
+    jsonl = "jsonl"
+    csv = "csv"
+    marcxml = "marcxml"
+
+
+@app.command(rich_help_panel=PANEL)
+def predictions(
+    context: typer.Context,
+    format: Annotated[Format, typer.Option(case_sensitive=False)] = Format.jsonl,
+    classed_too: Annotated[
+        bool, typer.Option("--all", help="Also classed editions whose work lacks subjects.")
+    ] = False,
+) -> None:
+    """Print the current predictions for editions that have no class."""
+    from olclassify.results.formats import write_predictions
+
+    write_predictions(store_of(context)[1], format, sys.stdout.buffer, classed_too)
+
+
+@app.command(rich_help_panel=PANEL)
+def classify(
+    context: typer.Context,
+    files: Annotated[list[Path], typer.Argument(help="Plain text, HTML, PDF or EPUB; - is standard input.")],
+    title: Annotated[str, typer.Option(help="The book's title, which helps.")] = "",
+    as_json: Json = False,
+) -> None:
+    """Classify any text, and show the nearest catalogued books."""
+    from olclassify.errors import describe
+    from olclassify.models.predicting import current_folder, load_classifier
+    from olclassify.results.texts import classify_text
+    from olclassify.text.files import read_file
+
+    settings, db = store_of(context)
+    classifier, failed = load_classifier(current_folder(db, settings.home)), False
+    for file in files:
+        try:
+            result = {"file": str(file), **classify_text(db, classifier, read_file(file), title)}
+        except (InputError, OSError) as error:
+            typer.echo(f"olclassify: {describe(error)}", err=True)
+            failed = True
+        else:
+            (print_json if as_json else _print_classified)(result)
+    raise typer.Exit(failed)
+
+
+def _print_classified(result: Any) -> None:
+    print(plain(result["file"]))
+    if result["reason"]:
+        print(f"  No class: {result['reason']}")
+        return
+    lines = {
+        "Class": " / ".join(f"{step['code']} {step['caption']} ({step['score']:.0%})" for step in result["path"]),
+        "Accepted": result["accepted"] or "nothing; the model is not sure enough",
+        "Or": ", ".join(f"{other['code']} ({other['score']:.0%})" for other in result["subclasses"][1:]),
+        "Subjects": "; ".join(f"{subject['heading']} ({subject['score']:.0%})" for subject in result["subjects"]),
+        "Evidence": ", ".join(result["evidence"]),
+    }
+    nearest = [
+        ("Near", f"{book['title']} [{', '.join(book['classes'])}] {book['edition']}") for book in result["nearest"]
+    ]
+    for name, text in [*lines.items(), *nearest]:
+        if text:
+            print(f"  {name:9}{plain(text)}")
+
+
+@app.command(rich_help_panel=PANEL)
+def evaluate(
+    context: typer.Context,
+    output: Annotated[
+        Path | None, typer.Option(help="The HTML report. Default: reports/MODEL.html in the home.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Show how the model does on books whose works and authors it never saw, and write the full report."""
+    from olclassify.models.predicting import current_folder
+    from olclassify.results.evaluation import evaluation_of
+    from olclassify.results.report import write_report
+
+    settings, db = store_of(context)
+    found = evaluation_of(current_folder(db, settings.home))
+    path = output or settings.home / "reports" / f"{found['model']}.html"
+    write_report(found, path)
+    if as_json:
+        print_json({**found, "report": str(path)})
+        return
+    print(f"Model {found['model']}, on {found['books']:,} works held out by work and author")
+    print_table("Summary", ["Figure", "Value"], [(figure["name"], figure["value"]) for figure in found["summary"]])
+    header = ["Level", "Books", "Right", "Stop here", "Of those, right"]
+    print_table("By level", header, [list(level.values()) for level in found["levels"]])
+    header = ["Class", "Caption", "Books", "Class right", "Subclass right"]
+    print_table("By class", header, [list(row.values()) for row in found["classes"]])
+    print(f"\nThe full report, with every subclass: {path}")
+
+
+@app.command(rich_help_panel=PANEL)
+def stats(
+    context: typer.Context,
+    code: Annotated[str | None, typer.Argument(help="A class or range to look inside, such as Q.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Count the collection's works by class, by state and by science."""
+    from olclassify.results.stats import tables_of
+
+    settings, db = store_of(context)
+    for name, (title, table) in tables_of(db, settings.load_outline(), code).items():
+        if as_json:
+            for row in table.to_dict("records"):
+                print_json({"table": name, **row})
+        else:
+            header = ["Code", "Caption", "Works", "Catalogued", "Predicted", "With text"]
+            print_table(title, header, (table.head(10) if name.startswith("state") else table).itertuples(index=False))
+
+
+@app.command(rich_help_panel=PANEL)
+def ngrams(
+    context: typer.Context,
+    edition: Annotated[str, typer.Argument(help="Such as OL123M.")],
+    limit: Annotated[int, typer.Option(min=0, help="Of each order; 0 for all.")] = 25,
+    as_json: Json = False,
+) -> None:
+    """Show a book's commonest stems and longer n-grams."""
+    from olclassify.books import parse_key
+    from olclassify.results.texts import commonest_ngrams, document_of
+
+    settings, db = store_of(context)
+    document = document_of(db, parse_key(edition))
+    for order in range(1, settings.ngram_order + 1):
+        rows = commonest_ngrams(document, order, limit or None)
+        if as_json:
+            for term, words, count in rows:
+                print_json({"order": order, "ngram": term, "words": words, "count": count})
+        else:
+            print_table(("Stems", "Bigrams", "Trigrams")[order - 1], ["N-gram", "As written", "Count"], rows)

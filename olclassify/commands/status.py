@@ -1,0 +1,90 @@
+"""Commands about runs and models."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from olclassify.commands.options import Json, plain, print_json, print_table, store_of
+
+if TYPE_CHECKING:
+    from olclassify.settings import Settings
+
+app = typer.Typer()
+models = typer.Typer(invoke_without_command=True)
+app.add_typer(models, name="models", rich_help_panel="Run")
+
+
+@app.command(rich_help_panel="Run")
+def status(context: typer.Context, as_json: Json = False) -> None:
+    """Show the last runs, and what was skipped and why. Exits with 1 if the last one failed, 2 if one is overdue."""
+    from olclassify.results.status import HEALTH, status_of
+
+    settings, db = store_of(context)
+    report = status_of(db, settings)
+    if as_json:
+        print_json(report)
+    else:
+        _print_status(report)
+    raise typer.Exit(HEALTH[report["health"]])
+
+
+def _print_status(report: dict[str, Any]) -> None:
+    print(f"Health: {report['health']}")
+    print(f"Dump: {report['dump'] or 'none loaded whole'}")
+    if model := report["model"]:
+        print(f"Model: {model['version']}, {model['subclass']:.1%} of held-out subclasses right")
+    print(f"Predictions: {sum(report['predictions'].values()):,}")
+    print_table("Scans", ["State", "Scans"], [item for item in report["scans"].items() if item[1]])
+    rows = [(run["run"], run["outcome"], run["seconds"], run["tasks"], run["problem"]) for run in report["runs"]]
+    print_table("Runs", ["Run", "Outcome", "Seconds", "Tasks", "Problem"], rows)
+    for run in report["runs"][:1]:
+        rows = [
+            (name, stage["tasks"], round(stage["seconds"]), _counts(stage)) for name, stage in run["stages"].items()
+        ]
+        print_table("The last run", ["Stage", "Tasks", "Seconds", "Done"], rows)
+        print_table("Skipped in the last run", ["Reason", "Count"], run["skipped"].items())
+
+
+def _counts(stage: dict[str, Any]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in stage["counts"].items())
+
+
+def show_run(settings: "Settings", run_id: str) -> None:
+    from olclassify.results.status import summary_of
+    from olclassify.store import open_database, runs
+
+    db = open_database(settings)
+    run = summary_of(db, runs.find(db, run_id))
+    done = [f"{run['counts'].get(name, 0):,} {name}" for name in ("texts", "predictions")]
+    done += [f"{count:,} skipped ({reason})" for reason, count in run["skipped"].items()]
+    typer.echo(f"Run {run_id} took {run['seconds']:,} s: {plain(', '.join(done))}. Model: {run['model']}", err=True)
+
+
+@models.callback()
+def list_models(context: typer.Context, as_json: Json = False) -> None:
+    """List the models that are kept, or roll back to one."""
+    if context.invoked_subcommand:
+        return
+    from olclassify.results.status import models_of
+
+    found = models_of(store_of(context)[1])
+    if as_json:
+        for model in found:
+            print_json(model)
+    else:
+        rows = [
+            ("*" * m["current"], m["version"], m["created"][:16], m["texts"], m["subclass"], m["verdict"])
+            for m in found
+        ]
+        print_table("Models (* is in use)", ["", "Version", "Trained", "Texts", "Subclass", "Verdict"], rows)
+
+
+@models.command()
+def rollback(
+    context: typer.Context, version: Annotated[str | None, typer.Argument(help="Default: the one before.")] = None
+) -> None:
+    """Use an earlier model. The next run classifies with it."""
+    from olclassify.models.promotion import roll_back
+
+    settings, db = store_of(context)
+    print(f"Now using {roll_back(db, settings.home, version)}")

@@ -1,0 +1,1 @@
+"""From clean text to the numbers that models learn from."""

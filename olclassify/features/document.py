@@ -1,0 +1,117 @@
+"""A book's n-grams: its own stems and their sequence, which packs into one small value.
+
+Nothing here needs ids that books share. An n-gram's key is a stable hash, worked out on loading.
+"""
+
+import struct
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+import numpy as np
+import zstandard
+from numpy.typing import NDArray
+
+_HEADER = struct.Struct("<B7I")
+_FORMAT = 1
+
+
+class NGrams(NamedTuple):
+    """Distinct n-grams of one order, sorted by key."""
+
+    keys: NDArray[np.uint64]
+    counts: NDArray[np.intp]
+    places: NDArray[np.intp]  # where in the sequence each starts, at one of its occurrences
+
+
+def mix(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """SplitMix64's finaliser."""
+    values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return values ^ (values >> np.uint64(31))
+
+
+_MULTIPLIERS = mix(np.arange(1, 257, dtype=np.uint64))
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    stems: bytes  # one a line, the commonest first
+    endings: bytes  # what turns each stem into a word: "<" takes a letter off, and the rest is added
+    sequence: NDArray[np.uint32]  # the text, as line numbers in `stems`
+    joined: NDArray[np.bool_]  # whether a word follows the last with no stop word or punctuation between
+    tokens: int  # words, stop words included
+    markers: int  # words that only English has
+
+    @cached_property
+    def stem_keys(self) -> NDArray[np.uint64]:
+        if not self.stems:
+            return np.empty(0, np.uint64)
+        data = np.frombuffer(self.stems + b"\n", np.uint8)
+        ends = np.flatnonzero(data == ord("\n")) + 1
+        lengths = np.diff(ends, prepend=0)
+        offsets = np.arange(len(data)) - np.repeat(ends - lengths, lengths)
+        return mix(np.add.reduceat(data * _MULTIPLIERS[offsets], ends - lengths))
+
+    def ngrams(self, order: int, limit: int | None = None) -> NGrams:
+        """Runs of `order` adjacent words, among the first `limit`."""
+        sequence, joined = self.sequence[:limit], self.joined[:limit]
+        if order == 1 and limit is None:
+            by_key = np.argsort(self.stem_keys)
+            places = np.empty(len(by_key), np.intp)
+            places[sequence] = np.arange(len(sequence))
+            return NGrams(self.stem_keys[by_key], np.bincount(sequence)[by_key], places[by_key])
+        places = np.arange(len(sequence) - order + 1)
+        for step in range(1, order):
+            places = places[joined[places + step]]
+        keys = self.stem_keys[sequence[places]]
+        for step in range(1, order):
+            keys = mix(keys * _MULTIPLIERS[0] + self.stem_keys[sequence[places + step]])
+        by_key = np.argsort(keys)
+        keys = keys[by_key]
+        starts = np.flatnonzero(np.diff(keys, prepend=~keys[:1]))
+        return NGrams(keys[starts], np.diff(starts, append=len(keys)), places[by_key[starts]])
+
+    @cached_property
+    def _stems(self) -> list[str]:
+        return self.stems.decode().split("\n")
+
+    @cached_property
+    def _endings(self) -> list[str]:
+        return self.endings.decode().split("\n")
+
+    def term(self, place: int, order: int) -> str:
+        """An n-gram as stems: "spore case"."""
+        return " ".join([self._stems[stem] for stem in self.sequence[place : place + order].tolist()])
+
+    def phrase(self, place: int, order: int) -> str:
+        """An n-gram in the words that this book uses most for its stems: "spore cases"."""
+        return " ".join([self._word(stem) for stem in self.sequence[place : place + order].tolist()])
+
+    def _word(self, number: int) -> str:
+        stem, ending = self._stems[number], self._endings[number]
+        return stem[: len(stem) - ending.count("<")] + ending.lstrip("<")
+
+    def pack(self) -> bytes:
+        # Byte planes compress far better than whole numbers: common stems leave the upper ones empty.
+        planes = self.sequence.astype("<u4").view(np.uint8).reshape(-1, 4).T
+        parts = [
+            self.stems,
+            self.endings,
+            planes[0].tobytes(),
+            planes[1:].tobytes() + np.packbits(self.joined).tobytes(),
+        ]
+        packed = [zstandard.compress(part, 1) for part in parts]
+        header = _HEADER.pack(_FORMAT, self.tokens, self.markers, len(self.sequence), *map(len, packed))
+        return header + b"".join(packed)
+
+    @classmethod
+    def unpack(cls, value: bytes) -> Self:
+        _, tokens, markers, length, *sizes = _HEADER.unpack_from(value)
+        ends = np.cumsum([_HEADER.size, *sizes]).tolist()
+        stems, endings, low, rest = (zstandard.decompress(value[a:b]) for a, b in pairwise(ends))
+        data = np.frombuffer(low + rest, np.uint8)
+        sequence = data[: 4 * length].reshape(4, length).T.copy().view("<u4").ravel()
+        joined = np.unpackbits(data[4 * length :], count=length).astype(bool)
+        return cls(stems, endings, sequence, joined, tokens, markers)

@@ -1,0 +1,143 @@
+"""The ways in which a model sees a book. Each view is a matrix with a row for each book."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from olclassify.features.arrays import Array, Matrix, from_rows, load_arrays, save_arrays
+from olclassify.features.document import Document
+from olclassify.features.vocabulary import FrequencyCounter, Vocabulary, unit_row
+
+# Of the text:
+STEMS = "stems"
+PHRASES = "phrases"  # bigrams and up
+NGRAMS = "ngrams"  # the two side by side
+OPENING = "opening"  # the title page and contents, mostly
+TOPICS = "topics"  # its most telling n-grams, as if they were a title
+KEYWORDS = "keywords"  # the encoder's vector for its most telling words
+# Of the record:
+TERMS = "terms"
+MEANING = "meaning"  # the encoder's vector
+# Of both:
+GIST = "gist"  # the encoder's vector for the title and the keywords
+
+ENCODED = (KEYWORDS, MEANING, GIST)
+
+MAX_STEMS, MAX_PHRASES, MAX_TERMS = 100_000, 150_000, 120_000
+_PER_BOOK = 1_200  # a book's heaviest features; the rest cost time and add nothing
+_OPENING_WORDS = 400
+_TOPICS = 100
+_KEYWORDS = 40
+_DESCRIPTION = 800  # characters
+
+
+def ngrams_of(document: Document, orders: Iterable[int]) -> tuple[Array, Array]:
+    """Keys and counts."""
+    found = [document.ngrams(order) for order in orders] or [document.ngrams(1, 0)]
+    return np.concatenate([ngrams.keys for ngrams in found]), np.concatenate([ngrams.counts for ngrams in found])
+
+
+def read_record(title: str, description: str = "") -> Document:
+    from olclassify.features.analyser import analyse
+
+    return analyse(f"{title}. {title}. {title}. {description[:_DESCRIPTION]}" if description else title)
+
+
+def record_sentence(title: str, description: str) -> str:
+    return f"{title}. {description[:_DESCRIPTION]}" if description else title
+
+
+def gist_sentence(title: str, keywords: str) -> str:
+    return f"{title[:200]}. {keywords}"
+
+
+def save_vocabularies(path: Path, **vocabularies: Vocabulary) -> None:
+    save_arrays(path, {f"{n}.{part}": array for n, v in vocabularies.items() for part, array in asdict(v).items()})
+
+
+def load_vocabularies(path: Path) -> dict[str, Vocabulary]:
+    arrays = load_arrays(path)
+    names = {name.partition(".")[0] for name in arrays}
+    return {n: Vocabulary(arrays[f"{n}.keys"], arrays[f"{n}.books"], arrays[f"{n}.total"]) for n in names}
+
+
+def learn_from_texts(documents: Iterable[Document], order: int, min_books: int) -> dict[str, Vocabulary]:
+    stems, phrases = FrequencyCounter(), FrequencyCounter()
+    for document in documents:
+        stems.add(document.stem_keys)
+        phrases.add(ngrams_of(document, range(2, order + 1))[0])
+    return {STEMS: stems.prune(min_books, MAX_STEMS), PHRASES: phrases.prune(min_books, MAX_PHRASES)}
+
+
+def record_terms(title: str, description: str = "") -> tuple[Array, Array]:
+    return ngrams_of(read_record(title, description), (1, 2))
+
+
+def terms_matrix(records: Iterable[tuple[Array, Array]], vocabulary: Vocabulary) -> Matrix:
+    matrix = from_rows([vocabulary.row(keys, counts, _PER_BOOK) for keys, counts in records], len(vocabulary))
+    matrix.sort_indices()
+    return matrix
+
+
+@dataclass(frozen=True)
+class Views:
+    order: int
+    stems: Vocabulary
+    phrases: Vocabulary
+    terms: Vocabulary
+
+    def of_texts(self, documents: Iterable[Document]) -> tuple[dict[str, Matrix], list[str]]:
+        """The sparse views of texts, and each one's keywords."""
+        rows: dict[str, list[tuple[Array, Array]]] = {STEMS: [], PHRASES: [], OPENING: [], TOPICS: []}
+        keywords = []
+        for document in documents:
+            stems, opening = document.ngrams(1), document.ngrams(1, _OPENING_WORDS)
+            phrases = ngrams_of(document, range(2, self.order + 1))
+            rows[STEMS].append(self.stems.row(stems.keys, stems.counts, _PER_BOOK))
+            rows[PHRASES].append(self.phrases.row(*phrases, _PER_BOOK))
+            rows[OPENING].append(self.stems.row(opening.keys, opening.counts, _PER_BOOK))
+            columns, known = self.terms.find(np.concatenate([stems.keys, phrases[0]]))
+            counts = np.concatenate([stems.counts, phrases[1]])[known]
+            rows[TOPICS].append(unit_row(columns, np.sqrt(counts) * self._terms_idf_in_texts[columns], _TOPICS))
+            columns, known = self.stems.find(stems.keys)
+            best = np.argsort(-stems.counts[known] * self.stems.idf[columns], kind="stable")[:_KEYWORDS]
+            keywords.append(" ".join(document.phrase(place, 1) for place in stems.places[known[best]]))
+        widths = {PHRASES: len(self.phrases), TOPICS: len(self.terms)}
+        return {view: from_rows(rows[view], widths.get(view, len(self.stems))) for view in rows}, keywords
+
+    @cached_property
+    def _terms_idf_in_texts(self) -> Array:
+        idf = np.full(len(self.terms), 3, np.float32)  # for a term that few texts have
+        for vocabulary in (self.stems, self.phrases):
+            columns, known = vocabulary.find(self.terms.keys)
+            idf[known] = vocabulary.idf[columns]
+        return idf
+
+    def keys(self, view: str) -> Array:
+        """The n-gram that each of a sparse view's columns stands for."""
+        if view == NGRAMS:
+            return np.concatenate([self.stems.keys, self.phrases.keys])
+        return {PHRASES: self.phrases, TERMS: self.terms, TOPICS: self.terms}.get(view, self.stems).keys
+
+    def known_ngrams(self, document: Document) -> Iterator[tuple[int, Array, Array, Array, Array]]:
+        """For each order: the order, and the NGRAMS columns, counts, places and idf of those that survived pruning."""
+        for order in range(1, self.order + 1):
+            vocabulary, offset = (self.stems, 0) if order == 1 else (self.phrases, len(self.stems))
+            ngrams = document.ngrams(order)
+            columns, known = vocabulary.find(ngrams.keys)
+            yield order, columns + offset, ngrams.counts[known], ngrams.places[known], vocabulary.idf[columns]
+
+    def most_telling(self, document: Document, count: int) -> list[tuple[str, int]]:
+        """Terms and their counts, by tf-idf."""
+        found = []
+        for order, _, counts, places, idf in self.known_ngrams(document):
+            weights = np.log(counts + 0.5) * idf
+            best = np.argsort(-weights, kind="stable")[:count]
+            found += [
+                (-w, order, p, n)
+                for w, p, n in zip(*(a[best].tolist() for a in (weights, places, counts)), strict=True)
+            ]
+        return [(document.term(place, order), n) for _, order, place, n in sorted(found)[:count]]

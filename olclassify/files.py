@@ -1,0 +1,55 @@
+"""Files that survive a crash, locks that a crash lets go of, and text as users save it."""
+
+import hashlib
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from olclassify.errors import Busy, InputError
+
+
+@contextmanager
+def atomic(path: Path, mode: str = "wb", durable: bool = True) -> Iterator[IO[Any]]:
+    """Write a file that appears whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with partial.open(mode, **({} if "b" in mode else {"encoding": "utf-8", "newline": ""})) as file:  # type: ignore[call-overload]
+            yield file
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(home: Path, name: str, wait: float = -1) -> Iterator[None]:
+    """Hold a lock among all processes that share the home. By default, wait as long as it takes."""
+    from filelock import FileLock, Timeout
+
+    (home / "locks").mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(home / "locks" / name).acquire(timeout=wait, poll_interval=0.01)
+    except Timeout:
+        raise Busy(f"Another {name} is in progress in {home}; this one changed nothing") from None
+    with lock:
+        yield
+
+
+def fingerprint(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def decode(data: bytes, name: str) -> str:
+    from charset_normalizer import from_bytes
+
+    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    if text is None or "\0" in str(text):
+        raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252")
+    return str(text)

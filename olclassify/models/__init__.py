@@ -1,0 +1,1 @@
+"""Training classifiers, judging them, and classifying with them."""

@@ -1,0 +1,105 @@
+"""Fit one case's blends and thresholds on the members' held-out scores."""
+
+from dataclasses import asdict, replace
+
+import numpy as np
+
+from olclassify.features.arrays import Array, load_arrays, save_arrays
+from olclassify.headings import heading_key, is_subdivision
+from olclassify.models.blend import Blend
+from olclassify.models.candidates import Candidates, Opinions
+from olclassify.models.corpus import Corpus
+from olclassify.models.evaluation import heading_f1
+from olclassify.models.folder import HeldOut, ModelFolder, Thresholds, write_json
+from olclassify.models.labels import HEADINGS, RANGES, SUBCLASSES, nodes_of
+from olclassify.models.recipe import RECORD
+from olclassify.models.training import opinions_path
+from olclassify.models.verdicts import decide, stopping_thresholds, threshold_for
+
+_MIN_BOOKS = 10  # held out with a range, or a heading, before any is predicted
+_HEADING_CUTOFFS = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
+
+
+def _held_out_opinions(corpus: Corpus, case: str) -> tuple[Array, Opinions]:
+    folder, folds = corpus.folder, corpus.folds
+    rows = folds.records if case == RECORD else folds.texts
+    scores = {}
+    for name, view in folder.opinions(case):
+        parts = [load_arrays(opinions_path(folder, name, part))[view] for part in folder.parts(name)]
+        scores[f"{name}/{view}"] = sum(parts[1:], parts[0])[np.searchsorted(folds.held_out, rows)].sorted_indices()
+    counts = load_arrays(folder / "learned.npz")["counts"]
+    return rows, Opinions(folder.labels, scores, folder.speaking(case), counts, folds.fold[rows])
+
+
+def calibrate(folder: ModelFolder, case: str) -> None:
+    corpus, labels = Corpus(folder), folder.labels
+    rows, opinions = _held_out_opinions(corpus, case)
+    targets = corpus.targets[rows]
+    examples = list(map(corpus.examples.all.__getitem__, rows))
+
+    taught = {SUBCLASSES: opinions.shortlist(SUBCLASSES)}
+    books, ranges = targets[:, labels.columns(RANGES)].nonzero()
+    numbered = {(b, str(labels.nodes[len(labels.subclasses) + r].subclass)) for b, r in zip(books, ranges, strict=True)}
+    if len(numbered) >= _MIN_BOOKS and RANGES in opinions.speaking:
+        taught[RANGES] = opinions.ranges(sorted(numbered))
+    with_headings = np.array([bool(example.headings) for example in examples])
+    if with_headings.sum() >= _MIN_BOOKS and labels.headings:
+        _, *columns = candidates = opinions.shortlist(HEADINGS)
+        taught[HEADINGS] = Candidates(HEADINGS, *(column[with_headings[candidates.books]] for column in columns))
+    blends = {
+        kind: Blend.fit(opinions.features(c), c.groups, targets[c.books, c.labels] > 0, opinions.folds[c.books])
+        for kind, c in taught.items()
+        if len(c.books)
+    }
+
+    verdicts = decide(opinions, blends, held_out=True)
+    held_out = [
+        HeldOut(e.work, e.edition, e.title, e.classes, e.headings, v) for e, v in zip(examples, verdicts, strict=True)
+    ]
+    truths = [nodes_of(example.classes, labels.outline) for example in examples]
+    recipe = folder.plan.recipe
+    thresholds = Thresholds(
+        stopping_thresholds(verdicts, truths, recipe.precision, labels.outline),
+        max(_HEADING_CUTOFFS, key=lambda cutoff: heading_f1(held_out, cutoff)),
+        _unattended_threshold(held_out, recipe.subject_precision),
+    )
+    arrays = {f"{kind}.{name}": array for kind, blend in blends.items() for name, array in asdict(blend).items()}
+    save_arrays(folder / f"cases/{case}.npz", arrays)
+    write_json(folder / f"cases/{case}.held-out.json", held_out)
+    write_json(folder / f"cases/{case}.json", thresholds)
+
+
+def _unattended_threshold(held_out: list[HeldOut], target: float) -> float:
+    """Judged without the subdivisions, since an easy "Fiction" would hide the errors among real topics."""
+    judged = [
+        (chance, heading_key(heading) in set(map(heading_key, book.headings)))
+        for book in held_out
+        for heading, chance in book.verdict.headings
+        if book.headings and chance >= target and not is_subdivision(heading)
+    ]
+    return threshold_for(*np.array(judged).reshape(-1, 2).T, target)
+
+
+def appraise(folder: ModelFolder) -> None:
+    """Each member's worth for subclasses: its accuracy alone, and what a linear blend loses without it."""
+    corpus = Corpus(folder)
+    rows, opinions = _held_out_opinions(corpus, folder.plan.cases[0])
+    candidates, names = opinions.shortlist(SUBCLASSES), opinions.speaking[SUBCLASSES]
+    truth, folds = corpus.targets[rows][candidates.books, candidates.labels] > 0, opinions.folds[candidates.books]
+
+    def top1(scores: Array) -> float:
+        order = np.lexsort((-scores, candidates.books))
+        return float(truth[order][np.diff(candidates.books, prepend=-1) > 0].sum() / len(rows))
+
+    def blended(speaking: list[str]) -> float:
+        features = replace(opinions, speaking={SUBCLASSES: speaking}).features(candidates)
+        return top1(
+            Blend.fit(features, candidates.groups, truth, folds, 0).probabilities(features, candidates.groups, folds)
+        )
+
+    whole, worth = blended(names), []
+    for member in dict.fromkeys(name.partition("/")[0] for name in names):
+        own = [name for name in names if name.startswith(f"{member}/")]
+        alone = max(top1(opinions.scores[name][candidates.books, candidates.labels]) for name in own)
+        worth.append({"member": member, "alone": alone, "adds": whole - blended([n for n in names if n not in own])})
+    write_json(folder / "worth.json", worth)

@@ -1,0 +1,159 @@
+"""A trained model, loaded and ready to classify."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from olclassify.features import views
+from olclassify.features.arrays import Array, Matrix, load_arrays
+from olclassify.features.document import Document
+from olclassify.features.quality import objection
+from olclassify.features.views import ENCODED, GIST, KEYWORDS, MEANING, NGRAMS, PHRASES, STEMS, TERMS
+from olclassify.headings import is_subdivision
+from olclassify.models.blend import Blend
+from olclassify.models.candidates import Opinions
+from olclassify.models.evaluation import MAX_SUBJECTS
+from olclassify.models.evidence import evidence
+from olclassify.models.folder import ModelFolder, Thresholds
+from olclassify.models.labels import KINDS
+from olclassify.models.learners import Learner
+from olclassify.models.recipe import BOOK, RECORD, TEXT
+from olclassify.models.training import member_path
+from olclassify.models.verdicts import Verdict, accepted_node, decide
+from olclassify.prediction import Prediction, Step, Subclass, Subject
+
+
+class Book(NamedTuple):
+    title: str = ""
+    description: str = ""
+    text: Document | None = None
+
+
+class Reading(NamedTuple):
+    """What the model made of one book, and from what."""
+
+    prediction: Prediction
+    verdict: Verdict
+    views: dict[str, Matrix]  # its row in each
+
+
+class Classifier:
+    def __init__(self, folder: ModelFolder) -> None:
+        folder.manifest()
+        self.folder, self.version, self.cases = folder, folder.version, folder.plan.cases
+        self._learners: dict[str, list[Learner]] = {}
+        self._blends: dict[str, tuple[dict[str, Blend], Thresholds]] = {}
+
+    def learners(self, member: str) -> list[Learner]:
+        if member not in self._learners:
+            parts = {part: self.folder.learner(member, part) for part in self.folder.parts(member)}
+            for part, learner in parts.items():
+                learner.arrays = load_arrays(member_path(self.folder, member, part))
+            self._learners[member] = list(parts.values())
+        return self._learners[member]
+
+    def _calibration(self, case: str) -> tuple[dict[str, Blend], Thresholds]:
+        if case not in self._blends:
+            arrays = load_arrays(self.folder / f"cases/{case}.npz")
+            kinds = (kind for kind in KINDS if f"{kind}.mean" in arrays)
+            blends = {k: Blend(arrays[f"{k}.mean"], arrays[f"{k}.scale"], arrays[f"{k}.weights"]) for k in kinds}
+            self._blends[case] = blends, self.folder.thresholds(case)
+        return self._blends[case]
+
+    @cached_property
+    def learned(self) -> dict[str, Array]:
+        return load_arrays(self.folder / "learned.npz")
+
+    def classify(self, books: Sequence[Book]) -> list[Prediction]:
+        return [reading.prediction for reading in self.read(books)]
+
+    def read(self, books: Sequence[Book]) -> list[Reading]:
+        readings: dict[int, Reading] = {}
+        by_case = defaultdict(list)
+        for n, book in enumerate(books):
+            case, reason = self._case_of(book)
+            if reason:
+                readings[n] = Reading(Prediction(self.version, case, reason=reason), Verdict([], [], []), {})
+            else:
+                by_case[case].append(n)
+        for case, rows in by_case.items():
+            readings.update(zip(rows, self._read(case, [books[n] for n in rows]), strict=True))
+        return [readings[n] for n in range(len(books))]
+
+    def _case_of(self, book: Book) -> tuple[str, str | None]:
+        """And why the book gets no class, if it gets none."""
+        if book.text is not None and TEXT in self.cases:
+            return BOOK if book.title and BOOK in self.cases else TEXT, objection(book.text, self.folder.views.stems)
+        if not book.title:
+            return (RECORD, "it has no title") if book.text is None else (TEXT, "the model has learned from no texts")
+        if RECORD not in self.cases:
+            return RECORD, "the model has learned from no records"
+        return RECORD, None if any(map(str.isalpha, book.title + book.description)) else "its record has no words"
+
+    def _read(self, case: str, books: list[Book]) -> list[Reading]:
+        folder, (blends, thresholds) = self.folder, self._calibration(case)
+        seen = self._views(books, {view for _, view in folder.opinions(case)})
+        scores = {}
+        for name, view in folder.opinions(case):
+            parts = [learner.scores(seen[view]) for learner in self.learners(name)]
+            scores[f"{name}/{view}"] = sum(parts[1:], parts[0]).sorted_indices()
+        counts = self.learned["counts"][-1:]
+        opinions = Opinions(folder.labels, scores, folder.speaking(case), counts, np.zeros(len(books), np.intp))
+        readings = []
+        for n, verdict in enumerate(decide(opinions, blends)):
+            rows = {view: matrix[n : n + 1] for view, matrix in seen.items()}
+            prediction = self._prediction(case, verdict, thresholds)
+            prediction.evidence = self._evidence(case, books[n], rows, verdict)
+            readings.append(Reading(prediction, verdict, rows))
+        return readings
+
+    def _views(self, books: list[Book], wanted: set[str]) -> dict[str, Matrix]:
+        seen: dict[str, Matrix] = {}
+        keywords: list[str] = []
+        if wanted - {TERMS, MEANING}:
+            seen, keywords = self.folder.views.of_texts(book.text for book in books if book.text is not None)
+        if NGRAMS in wanted:
+            seen[NGRAMS] = sparse.hstack([seen[STEMS], seen[PHRASES]], format="csr")
+        if TERMS in wanted:
+            terms = (views.record_terms(book.title, book.description) for book in books)
+            seen[TERMS] = views.terms_matrix(terms, self.folder.views.terms)
+        sentences = {
+            MEANING: [views.record_sentence(book.title, book.description) for book in books],
+            GIST: list(map(views.gist_sentence, (book.title for book in books), keywords)),
+            KEYWORDS: keywords,
+        }
+        for view in wanted.intersection(ENCODED):
+            from olclassify.features.encoder import load_encoder
+
+            seen[view] = load_encoder(self.folder / "encoder").encode(sentences[view])
+        return seen
+
+    def _prediction(self, case: str, verdict: Verdict, thresholds: Thresholds) -> Prediction:
+        outline = self.folder.labels.outline
+        headings = [(heading, p) for heading, p in verdict.headings[:MAX_SUBJECTS] if p >= thresholds.heading]
+        has_topic = any(p >= thresholds.unattended and not is_subdivision(heading) for heading, p in headings)
+        return Prediction(
+            self.version,
+            case,
+            [Subclass(code, round(p, 4)) for code, p in verdict.subclasses[:5]],
+            verdict.path[-1][0],
+            accepted_node(verdict.path, thresholds.levels, outline),
+            [Step(code, outline[code].caption, round(p, 4)) for code, p in verdict.path],
+            [Subject(heading, round(p, 4), has_topic and p >= thresholds.unattended) for heading, p in headings],
+        )
+
+    def _evidence(self, case: str, book: Book, rows: dict[str, Matrix], verdict: Verdict) -> list[str]:
+        label = self.folder.labels.subclasses.index(verdict.subclasses[0][0])
+        pushes = []
+        for name, view in self.folder.opinions(case):
+            if view in (STEMS, PHRASES, NGRAMS, TERMS):
+                columns = rows[view].indices
+                for weights in (learner.weights(label) for learner in self.learners(name)):
+                    if weights is not None:
+                        pushes.append((self.folder.views.keys(view)[columns], rows[view].data * weights[columns]))
+        documents = [book.text] * (case != RECORD) + [views.read_record(book.title, book.description)] * (case != TEXT)
+        return evidence(pushes, [d for d in documents if d is not None], max(self.folder.views.order, 2))

@@ -1,0 +1,91 @@
+"""Learners that go by likeness: to other books, to a label's typical book, or to its caption."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from olclassify.features.arrays import Array, Matrix, dense, from_rows, slices, top_columns
+from olclassify.models.labels import HEADINGS, RANGES, SUBCLASSES
+from olclassify.models.learners import Learner
+
+_CELLS = 10_000_000  # of a likeness matrix, at a time
+_KEPT = {SUBCLASSES: 60, RANGES: 400, HEADINGS: 100}  # scores for each book
+
+
+def _transposed(matrix: Matrix) -> Matrix:
+    return matrix.T.tocsr() if sparse.issparse(matrix) else np.ascontiguousarray(matrix.T)
+
+
+def _parts(books: Matrix, others: Matrix) -> Iterator[Matrix]:
+    return (books[rows] for rows in slices(books.shape[0], max(_CELLS // max(others.shape[1], 1), 1)))
+
+
+def _cosines(books: Matrix, others: Matrix) -> Array:
+    return dense(books @ others)
+
+
+class Neighbours(Learner):
+    """The nearest books vote, each by its likeness."""
+
+    def fit(self, books: Matrix, targets: Matrix) -> None:
+        self.arrays = {"books": _transposed(books), "targets": targets}
+
+    def nearest(self, books: Matrix, count: int) -> tuple[Array, Array]:
+        """Rows among the books learned from, and their cosines."""
+        rows, cosines = [], []
+        for part in _parts(books, self.arrays["books"]):
+            likeness = _cosines(part, self.arrays["books"])
+            rows.append(top_columns(likeness, count))
+            cosines.append(np.take_along_axis(likeness, rows[-1], axis=1))
+        return np.concatenate(rows), np.concatenate(cosines)
+
+    def scores(self, books: Matrix) -> Matrix:
+        rows, cosines = self.nearest(books, self.options["count"])
+        nearness = np.exp(self.options["sharpness"] * (cosines - cosines.max(axis=1, keepdims=True))) * (cosines > 0)
+        targets = self.arrays["targets"]
+        voters = from_rows(list(zip(rows, nearness, strict=True)), targets.shape[0])
+        scores = []
+        for kind in _KEPT:
+            known = targets[:, self.labels.columns(kind)] * float(kind in self.kinds)
+            # A book with no headings, or no class number, does not vote against any.
+            turnout = voters @ (known.sum(axis=1) > 0).astype(np.float32)
+            scores.append(sparse.diags_array(1 / (turnout + 0.3)) @ voters @ known)
+        return sparse.hstack(scores, format="csr", dtype=np.float32)
+
+
+class Centroids(Learner):
+    """Likeness to the mean of a label's books."""
+
+    def fit(self, books: Matrix, targets: Matrix) -> None:
+        sums = targets[:, self.wanted_columns()].T.tocsr() @ books
+        lengths = np.sqrt((sums * sums).sum(axis=1)).clip(1e-6)
+        self.arrays = {"labels": _transposed(sparse.diags_array(1 / lengths) @ sums)}
+
+    def _likeness(self, books: Matrix) -> Array:
+        return _cosines(books, self.arrays["labels"])
+
+    def scores(self, books: Matrix) -> Matrix:
+        columns, parts = self.wanted_columns(), []
+        for part in _parts(books, self.arrays["labels"]):
+            likeness, start, best = self._likeness(part), 0, []
+            for kind in self.kinds:
+                width = len(getattr(self.labels, kind))
+                best.append(start + top_columns(likeness[:, start : start + width], _KEPT[kind]))
+                start += width
+            kept = np.hstack(best)
+            parts.append(self.spread(np.take_along_axis(likeness, kept, axis=1), columns[kept]))
+        return sparse.vstack(parts, format="csr")
+
+
+class Captions(Centroids):
+    """Likeness to a label's own words, which needs no book of that label at all."""
+
+    def fit(self, books: Matrix, targets: Matrix) -> None:
+        self.arrays = {"labels": _transposed(self.options["captions"][self.wanted_columns()])}
+
+    def _likeness(self, books: Matrix) -> Array:
+        likeness = super()._likeness(books)
+        if sparse.issparse(books):  # half of a heading's words is far less than half a mention
+            likeness *= _cosines(books.sign(), self.arrays["labels"].power(2)) ** 2
+        return likeness

@@ -1,0 +1,59 @@
+"""Ridge regression on sparse features: a linear model for every label at once."""
+
+import numpy as np
+from scipy import linalg
+
+from olclassify.features.arrays import Array, Matrix, slices
+from olclassify.features.selection import books_having
+from olclassify.models.labels import HEADINGS, SUBCLASSES
+from olclassify.models.learners import Learner
+
+EXACT_UP_TO = 5_000  # books. The exact solution is the quicker up to here, but its cost is quadratic
+_STEPS = 12
+_COMMON_HEADINGS = 100  # the rarer ones are left to the neighbours
+
+
+class Ridge(Learner):
+    def fit(self, books: Matrix, targets: Matrix) -> None:
+        every = np.arange(len(self.labels))
+        headings = every[self.labels.columns(HEADINGS)][: _COMMON_HEADINGS if HEADINGS in self.kinds else 0]
+        columns = np.concatenate([every[self.labels.columns(SUBCLASSES)], headings])
+        solve = solve_exactly if books.shape[0] <= EXACT_UP_TO else solve_by_steps
+        parts = solve(books, targets[:, columns], self.options["penalty"])
+        self.arrays = {"columns": columns, "weights": parts}
+
+    def scores(self, books: Matrix) -> Matrix:
+        return self.spread(books @ self.arrays["weights"], self.arrays["columns"])
+
+    def weights(self, label: int) -> Array | None:
+        return self.arrays["weights"][:, label]  # subclasses come first, here as among the labels
+
+
+def solve_exactly(books: Matrix, targets: Matrix, penalty: float) -> Array:
+    common = books_having(books) > books.shape[0] / 40  # such columns multiply faster dense
+    thick, thin = books[:, common].toarray(), books[:, ~common]
+    gram = thick @ thick.T + (thin @ thin.T).toarray()
+    gram[np.diag_indices_from(gram)] += penalty
+    dual = linalg.cho_solve(linalg.cho_factor(gram, overwrite_a=True), targets.toarray())
+    return books.T.tocsr() @ np.ascontiguousarray(dual)
+
+
+def solve_by_steps(books: Matrix, targets: Matrix, penalty: float) -> Array:
+    """Preconditioned conjugate gradients, whose every step is linear in the books."""
+    features = books.T.tocsr()
+    diagonal = (features.power(2).sum(axis=1) + penalty).astype(np.float32)[:, None]
+    weights = np.zeros((books.shape[1], targets.shape[1]), np.float32)
+    for part in slices(targets.shape[1], 32):  # a narrow block stays in the processor's cache
+        residual = features @ targets[:, part].toarray()
+        direction = residual / diagonal
+        size, found = np.einsum("ij,ij->j", residual, direction), np.zeros_like(residual)
+        for _ in range(_STEPS):
+            change = features @ (books @ direction) + penalty * direction
+            step = size / (np.einsum("ij,ij->j", direction, change) + 1e-20)
+            found += step * direction
+            residual -= step * change
+            scaled = residual / diagonal
+            size, before = np.einsum("ij,ij->j", residual, scaled), size
+            direction = scaled + size / (before + 1e-20) * direction
+        weights[:, part] = found
+    return weights

@@ -1,0 +1,95 @@
+"""Decide whether to train tonight, and on what."""
+
+import hashlib
+
+import msgspec
+import numpy as np
+
+from olclassify.errors import ModelError
+from olclassify.features.arrays import load_arrays, save_arrays
+from olclassify.files import atomic
+from olclassify.models.examples import Examples, gather
+from olclassify.models.folder import ModelFolder, Plan, write_json
+from olclassify.models.folds import Folds
+from olclassify.models.labels import SUBCLASSES, Labels
+from olclassify.models.recipe import BOOK, MEMBERS, RECORD, TEXT, Recipe
+from olclassify.progress import log
+from olclassify.settings import Settings
+from olclassify.store import Database, models
+
+MIN_WORKS = 10
+MIN_TEXTS_BESIDE_RECORDS = 30
+
+
+def plan_model(db: Database, settings: Settings) -> str:
+    """The version to put forward: the last one trained in this way or, if enough has changed since, a new one."""
+    recipe = Recipe.of(settings)
+    examples = gather(db, recipe.books_per_class, recipe.records_per_class)
+    folders = (ModelFolder(settings.home, row.version) for row in models.newest_first(db))
+    last = next((folder for folder in folders if folder.is_whole and folder.plan.recipe == recipe), None)
+    if last and not _has_changed(last, examples, settings.retrain_share):
+        return last.version
+    packed = msgspec.msgpack.encode(examples)
+    digest = hashlib.sha256(msgspec.json.encode(recipe) + packed).hexdigest()
+    folder = ModelFolder(settings.home, f"{recipe.model}-{digest[:10]}")
+    if not (folder / "plan.json").exists():
+        _lay_out(folder, recipe, examples, settings)
+    return folder.version
+
+
+def _has_changed(last: ModelFolder, examples: Examples, share: float) -> bool:
+    learned = load_arrays(last / "learned.npz")
+    for name, now in examples.digests().items():
+        changed = len(np.unique(np.setxor1d(now, learned[name]) >> np.uint64(32)))  # works
+        if changed and changed >= share * len(learned[name]):
+            return True
+    return False
+
+
+def _lay_out(folder: ModelFolder, recipe: Recipe, examples: Examples, settings: Settings) -> None:
+    digests = examples.digests()
+    if settings.records and len(examples.texts) < MIN_TEXTS_BESIDE_RECORDS:
+        records = examples.records + [msgspec.structs.replace(text, scan=None) for text in examples.texts]
+        examples = Examples([], records, examples.fair_below)
+    has_texts, has_records = bool(examples.texts) or not settings.records, bool(recipe.records_per_class)
+    cases = [BOOK] * (has_texts and has_records) + [TEXT] * has_texts + [RECORD] * has_records
+    outline = settings.load_outline()
+    labels = Labels.learn(examples.all, outline)
+    targets = labels.targets(examples.all)
+    folds = Folds(examples, has_records)
+    judged = len(examples.texts) if has_texts else len(examples.records)
+    subclasses = targets[:judged, labels.columns(SUBCLASSES)]
+    if judged < MIN_WORKS or len(set(subclasses.indices)) < 2:
+        hint = "; with no texts, try --records" if examples.records and has_texts and not judged else ""
+        raise ModelError(
+            f"Too few books to train: {judged} works have a class{' and a text' * has_texts}, in "
+            f"{len(set(subclasses.indices))} subclasses, and it takes {MIN_WORKS} works in 2{hint}"
+        )
+    training = list(folds.training())
+    if any(len(set(subclasses[allowed[:judged]].indices)) < 2 for allowed in training):
+        raise ModelError(
+            "Too few authors to train: with some of them held out, the books of only one subclass are left"
+        )
+    if recipe.encoder:
+        from olclassify.features.encoder import install
+
+        install(recipe.encoder, folder / "encoder")
+
+    log.info(
+        "Training %s on %s texts and %s records",
+        folder.version,
+        f"{len(examples.texts):,}",
+        f"{len(examples.records):,}",
+    )
+    is_text = np.arange(targets.shape[0]) < len(examples.texts)
+    counts = [[(allowed & source) @ targets for source in (is_text, True)] for allowed in [*training, is_text | True]]
+    editions = np.array([example.edition for example in examples.all])
+    save_arrays(folder / "learned.npz", {**digests, "counts": np.array(counts, np.float32), "editions": editions})
+    save_arrays(folder / "work/targets.npz", {"targets": targets})
+    with atomic(folder / "work/examples") as file:
+        file.write(msgspec.msgpack.encode(examples))
+    members = [name for name in recipe.members if has_texts or not MEMBERS[name].needs_texts]
+    names, tables = (labels.subclasses, labels.ranges, labels.headings), (outline.classes, outline.ranges)
+    write_json(
+        folder / "plan.json", Plan(recipe, members, cases, len(examples.texts), len(examples.records), names, tables)
+    )

@@ -1,0 +1,90 @@
+"""Classify the store's editions with the current model."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+
+from olclassify.books import Edition, Work
+from olclassify.errors import ModelError
+from olclassify.features.document import Document
+from olclassify.models.classifier import Book, Classifier
+from olclassify.models.folder import ModelFolder
+from olclassify.models.recipe import RECORD
+from olclassify.progress import Progress
+from olclassify.settings import Settings
+from olclassify.store import Database, catalogue, models, predictions, scans
+from olclassify.store.database import batches
+from olclassify.store.predictions import Stored
+
+TOP_NGRAMS = 100
+
+
+def current_folder(db: Database, home: Path) -> ModelFolder:
+    version = models.current(db)
+    if not version:
+        raise ModelError("There is no model yet; 'olclassify run' trains one")
+    folder = ModelFolder(home, version)
+    folder.manifest()
+    return folder
+
+
+load_classifier = lru_cache(maxsize=1)(Classifier)
+
+
+def plan(db: Database, settings: Settings) -> tuple[list[int], list[int]]:
+    """Tonight's editions: those with a text, and those with only a record."""
+    folder = current_folder(db, settings.home)
+    predictions.remove_orphans(db)
+    records = settings.max_records if settings.records and RECORD in folder.plan.cases else 0
+    # Classifying is quick beside fetching, so a new model gets through old books faster than they came.
+    limits = {True: 10 * settings.max_books, False: records}
+    texts, others = (
+        predictions.pending(db, folder.version, folder.plan.recipe.analyser, *kind) for kind in limits.items()
+    )
+    return texts, others
+
+
+def books_of(db: Database, editions: Sequence[Edition]) -> list[Book]:
+    works = catalogue.find(db, Work, {edition.work for edition in editions if not edition.description})
+    texts = scans.packed_ngrams(db, (edition.scan for edition in editions))
+    return [
+        Book(
+            edition.full_title,
+            edition.description or (works[edition.work].description if edition.work in works else ""),
+            Document.unpack(packed) if packed else None,
+        )
+        for edition, packed in zip(editions, texts, strict=True)
+    ]
+
+
+def classify(db: Database, home: Path, wanted: Sequence[int], deadline: float) -> Counter[str]:
+    """Classify until the deadline; the rest waits for another night."""
+    counts: Counter[str] = Counter()
+    progress = Progress("Classifying", len(wanted), "books")
+    folder = current_folder(db, home)
+    for batch in batches(wanted, 300):
+        if time.time() > deadline:
+            break
+        editions = list(catalogue.find(db, Edition, batch).values())
+        books, rows = books_of(db, editions), []
+        for edition, book, said in zip(editions, books, load_classifier(folder).classify(books), strict=True):
+            scan, body = book.text and edition.scan, msgspec.json.encode(said).decode()
+            rows.append(Stored(edition.id, edition.revision, scan, said.model, said.best, said.accepted, body))
+            counts[f"skipped: {said.reason}" if said.reason else "predictions"] += 1
+        predictions.save(db, rows)
+        progress.advance(len(batch))
+    return counts
+
+
+def list_top_ngrams(db: Database, home: Path, wanted: Sequence[str]) -> Counter[str]:
+    """Store each book's most telling n-grams as plain rows, for people who ask in SQL."""
+    views = current_folder(db, home).views
+    for batch in batches(wanted, 200):
+        found = zip(batch, scans.packed_ngrams(db, batch), strict=True)
+        telling = {scan: views.most_telling(Document.unpack(packed), TOP_NGRAMS) for scan, packed in found if packed}
+        scans.save_top_ngrams(db, telling)
+    return Counter(books=len(wanted))

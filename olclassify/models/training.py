@@ -1,0 +1,59 @@
+"""Fit one member: once without each fold, for honest scores to calibrate on, and once on everything."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from olclassify import __version__
+from olclassify.features.arrays import Matrix, save_arrays
+from olclassify.models.corpus import Corpus
+from olclassify.models.evaluation import accuracy
+from olclassify.models.folder import ModelFolder, write_json
+from olclassify.models.learners.neighbours import Captions
+from olclassify.models.recipe import CASES, FORMAT, MEMBERS, RECORD
+
+
+def member_path(folder: ModelFolder, member: str, part: str) -> Path:
+    return folder / f"members/{member}.{part}.npz"
+
+
+def opinions_path(folder: ModelFolder, member: str, part: str) -> Path:
+    return folder / f"work/opinions/{member}.{part}.npz"
+
+
+def fit_member(folder: ModelFolder, name: str, part: str) -> None:
+    corpus, member = Corpus(folder), MEMBERS[name]
+    folds, books = corpus.folds, corpus.view(member.learns)
+    targets = corpus.targets[: books.shape[0]]
+    options = {"captions": corpus.captions(member.learns)} if member.learner is Captions else {}
+    read = {view for case in folder.plan.cases for other, view in folder.opinions(case) if other == name}
+    views = {view: books if view == member.learns else corpus.view(view) for view in read}
+    held_out = {view: folds.held_out if view in CASES[RECORD] else folds.texts for view in read}
+
+    scores: dict[str, list[Matrix]] = {view: [] for view in read}
+    for fold, allowed in enumerate(folds.training()):
+        rows = {view: rows[folds.fold[rows] == fold] for view, rows in held_out.items()}
+        if any(map(len, rows.values())):
+            learner = folder.learner(name, part, **options)
+            learner.fit(books[allowed[: books.shape[0]]], targets[allowed[: books.shape[0]]])
+            for view in (view for view in read if len(rows[view])):
+                scores[view].append(learner.scores(views[view][rows[view]]))
+    in_order = {view: np.argsort(np.argsort(folds.fold[rows], kind="stable")) for view, rows in held_out.items()}
+    save_arrays(
+        opinions_path(folder, name, part), {v: sparse.vstack(scores[v], format="csr")[in_order[v]] for v in read}
+    )
+
+    learner = folder.learner(name, part, **options)
+    learner.fit(books, targets)
+    save_arrays(member_path(folder, name, part), learner.arrays)
+
+
+def finish(folder: ModelFolder) -> None:
+    """Write the manifest, which makes the model whole."""
+    plan = folder.plan
+    held_out = folder.held_out(plan.cases[0])
+    summary = {"texts": plan.texts, "records": plan.records, "held_out": len(held_out), **accuracy(held_out)}
+    write_json(folder / "manifest.json", {"format": FORMAT, "release": __version__, **summary})
+    shutil.rmtree(folder / "work", ignore_errors=True)

@@ -1,0 +1,1 @@
+"""What a run has to show: predictions, statistics, status and the report."""

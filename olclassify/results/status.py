@@ -1,0 +1,79 @@
+"""Summaries of runs and models, for people and for monitoring."""
+
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from olclassify.errors import Busy
+from olclassify.files import locked
+from olclassify.settings import Settings
+from olclassify.store import Database, models, predictions, runs, scans, state
+
+HEALTH = {"ok": 0, "failed": 1, "overdue": 2}  # and its exit code
+OVERDUE = timedelta(hours=50)  # two nights missed
+_SKIPPED = "skipped: "
+
+
+def summary_of(db: Database, run: Any) -> dict[str, Any]:
+    steps = runs.steps_of(db, run.id)
+    stages: dict[str, dict[str, Any]] = {}
+    counts: Counter[str] = Counter()
+    for step in steps:
+        stage = stages.setdefault(step.stage, {"tasks": 0, "seconds": 0.0, "counts": Counter()})
+        stage.update(tasks=stage["tasks"] + 1, seconds=round(stage["seconds"] + step.seconds, 2))
+        stage["counts"].update({name: n for name, n in step.counts.items() if not name.startswith(_SKIPPED)})
+        counts.update(step.counts)
+    ended = run.finished or (steps[-1].finished if steps else run.started)
+    return {
+        "run": run.id,
+        "outcome": run.outcome,
+        "problem": run.problem,
+        "started": run.started,
+        "seconds": round((datetime.fromisoformat(ended) - datetime.fromisoformat(run.started)).total_seconds()),
+        "model": run.model,
+        "accuracy": run.accuracy,
+        "trained": "finish" in stages,
+        "tasks": len(steps),
+        "counts": {name: n for name, n in counts.items() if not name.startswith(_SKIPPED)},
+        "skipped": {name.removeprefix(_SKIPPED): n for name, n in counts.items() if name.startswith(_SKIPPED)},
+        "stages": stages,
+    }
+
+
+def models_of(db: Database) -> list[dict[str, Any]]:
+    current = models.current(db)
+    return [
+        {"version": row.version, "current": row.version == current, "created": row.created, "verdict": row.verdict}
+        | row.summary
+        for row in models.newest_first(db)
+    ]
+
+
+def status_of(db: Database, settings: Settings) -> dict[str, Any]:
+    latest = [summary_of(db, run) for run in runs.latest(db, "run", 7)]
+    if latest and latest[0]["outcome"] == runs.RUNNING and not _is_running(settings):
+        latest[0]["outcome"] = runs.INTERRUPTED
+    ended = next((run for run in latest if run["outcome"] != runs.RUNNING), None)
+    if ended and ended["outcome"] != runs.SUCCEEDED:
+        health = "failed"
+    else:
+        health = (
+            "ok" if latest and datetime.now(UTC) - datetime.fromisoformat(latest[0]["started"]) < OVERDUE else "overdue"
+        )
+    return {
+        "health": health,
+        "dump": (state.get(db, "dump") or {}).get("date"),
+        "watermark": state.get(db, "watermark"),
+        "model": next((model for model in models_of(db) if model["current"]), None),
+        "scans": {**scans.states(db), "waiting": scans.backlog(db)},
+        "predictions": predictions.by_model(db),
+        "runs": latest,
+    }
+
+
+def _is_running(settings: Settings) -> bool:
+    try:
+        with locked(settings.home, "run", wait=0):
+            return False
+    except Busy:
+        return True

@@ -1,0 +1,1 @@
+"""Clients for Open Library and the Internet Archive."""

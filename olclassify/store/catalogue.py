@@ -1,0 +1,81 @@
+"""Editions, works and authors."""
+
+from collections.abc import Container, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from msgspec.structs import astuple
+from sqlalchemy import ColumnElement, Table, delete, exists, select, update
+
+from olclassify.books import Author, Edition, Work
+from olclassify.store.database import Database, batches, replace
+from olclassify.store.schema import authors, editions, works
+
+Record = TypeVar("Record", Edition, Work, Author)
+
+_TABLES: dict[type, Table] = {Edition: editions, Work: works, Author: authors}
+MAX_MERGES = 10  # in one chain of redirects
+
+
+def has_class() -> ColumnElement[bool]:
+    """Of an edition: it, its work or any edition of its work has a class."""
+    sibling, work = editions.alias(), works.alias()
+    return (
+        editions.c.classes.is_not(None)
+        | exists().where(sibling.c.work == editions.c.work, sibling.c.classes.is_not(None))
+        | exists().where(work.c.id == editions.c.work, work.c.classes.is_not(None))
+    )
+
+
+def save(db: Database, records: Iterable[Record]) -> int:
+    """Store records of one kind. The higher revision wins. Returns how many were new or newer."""
+    changed = 0
+    for batch in batches(records, 20_000):
+        table = _TABLES[type(batch[0])]
+        with db.begin() as connection:
+            stored: dict[int, int] = {}
+            for ids in batches(record.id for record in batch):
+                query = select(table.c.id, table.c.revision).where(table.c.id.in_(ids))
+                stored.update(connection.execute(query).all())  # type: ignore[arg-type]
+            rows = []
+            for record in batch:
+                if record.revision >= (revision := stored.get(record.id, -1)):
+                    changed += record.revision > revision
+                    stored[record.id] = record.revision
+                    rows.append(astuple(record))
+            replace(connection, table, rows)
+    return changed
+
+
+def find(db: Database, kind: type[Record], ids: Iterable[int]) -> dict[int, Record]:
+    table = _TABLES[kind]
+    rows = (row for batch in batches(ids) for row in db.rows(select(table).where(table.c.id.in_(batch))))
+    return {row.id: kind(*row) for row in rows}
+
+
+def editions_of(db: Database, work_ids: Iterable[int]) -> Iterator[Edition]:
+    for batch in batches(work_ids):
+        query = select(editions).where(editions.c.work.in_(batch)).order_by(editions.c.id)
+        yield from (Edition(*row) for row in db.rows(query))
+
+
+def remove_absent(db: Database, kind: type[Record], kept: Container[int], before: str) -> int:
+    """Delete the records that a dump lacks, unless they are newer than it."""
+    table = _TABLES[kind]
+    older = db.stream(select(table.c.id).where(table.c.modified < before))
+    absent = [row.id for row in older if row.id not in kept]
+    return sum(db.execute(delete(table).where(table.c.id.in_(ids))) for ids in batches(absent))
+
+
+def follow_merges(db: Database) -> None:
+    """Point editions at the works that theirs were merged into."""
+    merged = select(works.c.id).where(works.c.merged_into.is_not(None))
+    target = select(works.c.merged_into).where(works.c.id == editions.c.work).scalar_subquery()
+    for _ in range(MAX_MERGES):
+        if not db.execute(update(editions).where(editions.c.work.in_(merged)).values(work=target)):
+            return
+
+
+def author_names(db: Database, books: Sequence[Edition]) -> dict[int, list[str]]:
+    """By edition id."""
+    known = find(db, Author, {int(author) for book in books for author in book.authors.split()})
+    return {book.id: [known[a].name for a in map(int, book.authors.split()) if a in known] for book in books}

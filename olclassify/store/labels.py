@@ -1,0 +1,34 @@
+"""Catalogued works: what there is to learn from."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import select
+
+from olclassify.store.catalogue import has_class
+from olclassify.store.database import Database
+from olclassify.store.scans import COUNTED
+from olclassify.store.schema import editions, scans, works
+
+
+def classed_works(db: Database, analyser: str, with_text_only: bool) -> Iterator[list[Any]]:
+    """Each classed work as its editions' rows, with the work's own fields and each counted scan's size."""
+    counted = (scans.c.id == editions.c.scan) & (scans.c.state == COUNTED) & (scans.c.analyser == analyser)
+    query = (
+        select(
+            editions,
+            scans.c.size,
+            works.c.classes.label("work_classes"),
+            works.c.description.label("work_description"),
+            works.c.authors.label("work_authors"),
+            works.c.subjects,
+        )
+        .outerjoin(scans, counted)
+        .outerjoin(works, works.c.id == editions.c.work)
+        .where(has_class())
+        .order_by(editions.c.work, editions.c.id)
+    )
+    if with_text_only:
+        query = query.where(editions.c.work.in_(select(editions.c.work).join(scans, counted).correlate(None)))
+    return (list(rows) for _, rows in groupby(db.stream(query), lambda row: row.work))

@@ -1,0 +1,158 @@
+"""The first tables. MySQL commits each statement by itself, so this must be safe to run again after a crash."""
+
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+from sqlalchemy.dialects import mysql
+
+revision = "0001"
+down_revision = None
+
+ID = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+LONG_TEXT = sa.Text().with_variant(mysql.MEDIUMTEXT, "mysql")
+BLOB = sa.LargeBinary().with_variant(mysql.MEDIUMBLOB, "mysql")
+
+
+def _create(name: str, *parts: Any, **options: Any) -> None:
+    for part in parts:
+        if isinstance(part, sa.Column):
+            part.autoincrement = False
+    op.create_table(name, *parts, if_not_exists=True, mysql_charset="utf8mb4", mysql_collate="utf8mb4_bin", **options)
+
+
+def _index(name: str, table: str, column: str) -> None:
+    if not sa.inspect(op.get_bind()).has_index(table, name):
+        op.create_index(name, table, [column])
+
+
+def upgrade() -> None:
+    _create(
+        "authors",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("modified", sa.String(length=10), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    _create(
+        "editions",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("modified", sa.String(length=10), nullable=False),
+        sa.Column("work", sa.BigInteger(), nullable=False),
+        sa.Column("classes", sa.Text()),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("subtitle", sa.Text(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("languages", sa.Text(), nullable=False),
+        sa.Column("authors", sa.Text(), nullable=False),
+        sa.Column("year", sa.Integer()),
+        sa.Column("scan", sa.String(length=100)),
+        sa.Column("priority", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    _index("editions_by_work", "editions", "work")
+    _create(
+        "features",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("term", sa.String(length=100), nullable=False),
+        sa.Column("books", sa.Integer(), nullable=False),
+        sa.Column("gain", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    _create(
+        "models",
+        sa.Column("version", sa.String(length=60), nullable=False),
+        sa.Column("created", sa.String(length=32), nullable=False),
+        sa.Column("verdict", sa.Text(), nullable=False),
+        sa.Column("summary", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("version"),
+    )
+    _create(
+        "ngrams",
+        sa.Column("scan", sa.String(length=100), nullable=False),
+        sa.Column("packed", BLOB, nullable=False),
+        sa.PrimaryKeyConstraint("scan"),
+    )
+    _create(
+        "predictions",
+        sa.Column("edition", ID, nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("scan", sa.String(length=100)),
+        sa.Column("model", sa.String(length=60), nullable=False),
+        sa.Column("best", sa.String(length=40)),
+        sa.Column("accepted", sa.String(length=40)),
+        sa.Column("body", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("edition"),
+    )
+    _create(
+        "runs",
+        sa.Column("id", sa.String(length=32), nullable=False),
+        sa.Column("command", sa.String(length=10), nullable=False),
+        sa.Column("settings", sa.String(length=16), nullable=False),
+        sa.Column("started", sa.String(length=32), nullable=False),
+        sa.Column("finished", sa.String(length=32)),
+        sa.Column("outcome", sa.String(length=12), nullable=False),
+        sa.Column("problem", sa.Text()),
+        sa.Column("model", sa.String(length=60)),
+        sa.Column("accuracy", sa.Double()),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    _create(
+        "scans",
+        sa.Column("id", sa.String(length=100), nullable=False),
+        sa.Column("state", sa.String(length=20), nullable=False),
+        sa.Column("source", sa.String(length=10), nullable=False),
+        sa.Column("retry", sa.String(length=10)),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.Column("analyser", sa.String(length=60)),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    _create(
+        "shards",
+        sa.Column("run", sa.String(length=32), nullable=False),
+        sa.Column("stage", sa.String(length=20), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("books", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("run", "stage", "number"),
+    )
+    _create(
+        "state",
+        sa.Column("name", sa.String(length=40), nullable=False),
+        sa.Column("value", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    _create(
+        "steps",
+        sa.Column("task", sa.String(length=150), nullable=False),
+        sa.Column("run", sa.String(length=32), nullable=False),
+        sa.Column("stage", sa.String(length=30), nullable=False),
+        sa.Column("finished", sa.String(length=32), nullable=False),
+        sa.Column("seconds", sa.Double(), nullable=False),
+        sa.Column("counts", sa.JSON(), nullable=False),
+        sa.Column("problem", sa.Text()),
+        sa.PrimaryKeyConstraint("task"),
+    )
+    _index("steps_by_run", "steps", "run")
+    _create(
+        "top_ngrams",
+        sa.Column("scan", sa.String(length=100), nullable=False),
+        sa.Column("place", sa.Integer(), nullable=False),
+        sa.Column("term", sa.String(length=100), nullable=False),
+        sa.Column("occurrences", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("scan", "place"),
+        sqlite_with_rowid=False,
+    )
+    _create(
+        "works",
+        sa.Column("id", ID, nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("modified", sa.String(length=10), nullable=False),
+        sa.Column("classes", sa.Text()),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("authors", sa.Text(), nullable=False),
+        sa.Column("subjects", LONG_TEXT),
+        sa.Column("merged_into", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("id"),
+    )

@@ -1,0 +1,74 @@
+"""Runs, their shards, and the steps that they finished."""
+
+import json
+import secrets
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import delete, func, insert, select, update
+
+from olclassify.store.database import Database, batches, replace
+from olclassify.store.schema import models, runs, shards, steps
+
+RUNNING, SUCCEEDED, FAILED, INTERRUPTED = "running", "succeeded", "failed", "interrupted"
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def start(db: Database, command: str, settings: str = "") -> str:
+    """Begin a run. The caller holds the lock, so any that still seems to be going has died."""
+    run = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    db.execute(
+        update(runs).where(runs.c.command == command, runs.c.outcome == RUNNING).values(outcome=INTERRUPTED),
+        insert(runs).values(id=run, command=command, settings=settings, started=now(), outcome=RUNNING),
+    )
+    return run
+
+
+def finish(db: Database, run: str, problem: str | None = None, model: str | None = None) -> None:
+    accuracy = (db.value(select(models.c.summary).where(models.c.version == model)) or {}).get("subclass")
+    values = {"outcome": FAILED if problem else SUCCEEDED, "problem": problem, "model": model, "accuracy": accuracy}
+    db.execute(update(runs).where(runs.c.id == run).values(finished=now(), **values))
+
+
+def find(db: Database, run: str) -> Any:
+    return next(iter(db.rows(select(runs).where(runs.c.id == run))), None)
+
+
+def latest(db: Database, command: str, limit: int = 1) -> Sequence[Any]:
+    return db.rows(select(runs).where(runs.c.command == command).order_by(runs.c.started.desc()).limit(limit))
+
+
+def plan_shards(db: Database, run: str, stage: str, books: Sequence[Any], size: int) -> None:
+    """Fix the batches of one stage. The shards of earlier runs are spent."""
+    with db.begin() as connection:
+        connection.execute(delete(shards).where(shards.c.stage == stage))
+        replace(
+            connection, shards, [(run, stage, n, json.dumps(shard)) for n, shard in enumerate(batches(books, size))]
+        )
+
+
+def shard_count(db: Database, run: str, stage: str) -> int:
+    return db.value(select(func.count()).select_from(shards).where(shards.c.run == run, shards.c.stage == stage))
+
+
+def shard(db: Database, run: str, stage: str, number: int) -> list[Any]:
+    return db.value(select(shards.c.books).filter_by(run=run, stage=stage, number=number)) or []
+
+
+def is_done(db: Database, task: str) -> bool:
+    return db.value(select(steps.c.task).where(steps.c.task == task)) is not None
+
+
+def mark_done(
+    db: Database, task: str, run: str, stage: str, seconds: float, counts: Mapping[str, Any], problem: str | None
+) -> None:
+    with db.begin() as connection:
+        replace(connection, steps, [(task, run, stage, now(), seconds, json.dumps(counts), problem)])
+
+
+def steps_of(db: Database, run: str) -> Sequence[Any]:
+    return db.rows(select(steps).where(steps.c.run == run).order_by(steps.c.finished))

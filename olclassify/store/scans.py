@@ -1,0 +1,103 @@
+"""Each scan's state, and its n-grams."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, delete, exists, func, select
+
+from olclassify.store.catalogue import has_class
+from olclassify.store.database import Database, batches, replace
+from olclassify.store.schema import editions, features, ngrams, scans, top_ngrams
+
+FETCHED, COUNTED = "fetched", "counted"
+
+
+class Scan(NamedTuple):
+    id: str
+    state: str
+    source: str
+    retry: str | None = None
+    size: int = 0
+    analyser: str | None = None
+
+
+def _in_use() -> ColumnElement[bool]:
+    return scans.c.id.in_(select(editions.c.scan).where(editions.c.scan.is_not(None)))
+
+
+def _due(source: str, today: str) -> ColumnElement[bool]:
+    """Never asked for, or failed and worth another try: its wait is over, or the source is another."""
+    return scans.c.id.is_(None) | (scans.c.retry.is_not(None) & ((scans.c.retry <= today) | (scans.c.source != source)))
+
+
+def to_fetch(db: Database, source: str, today: str, classed: bool, limit: int) -> list[str]:
+    """Each work's most promising scan before any work's second, and the likely open ones first."""
+    due = _due(source, today)
+    turn = func.row_number().over(partition_by=editions.c.work, order_by=(editions.c.priority, editions.c.id))
+    ranked = (
+        select(editions.c.scan, editions.c.priority, turn.label("turn"), due.label("due"))
+        .outerjoin(scans, scans.c.id == editions.c.scan)
+        .where(editions.c.scan.is_not(None), due | scans.c.retry.is_(None), has_class() if classed else ~has_class())
+        .subquery()
+    )
+    query = select(ranked.c.scan).where(ranked.c.due).order_by(ranked.c.turn > 1, ranked.c.priority, ranked.c.scan)
+    return [row.scan for row in db.rows(query.limit(limit))]
+
+
+def failed_as(db: Database, state: str) -> Iterator[str]:
+    return (row.id for row in db.stream(select(scans.c.id).where(scans.c.state == state, _in_use())))
+
+
+def backlog(db: Database) -> int:
+    untried = editions.c.scan.is_not(None) & ~exists().where(scans.c.id == editions.c.scan)
+    return db.value(select(func.count(editions.c.scan.distinct())).where(untried))
+
+
+def to_count(db: Database, analyser: str, limit: int) -> list[str]:
+    """Kept texts with no n-grams, or with those of another analyser."""
+    stale = (scans.c.state == FETCHED) | ((scans.c.state == COUNTED) & (scans.c.analyser != analyser))
+    return [row.id for row in db.rows(select(scans.c.id).where(stale, _in_use()).order_by(scans.c.id).limit(limit))]
+
+
+def find(db: Database, ids: Iterable[str]) -> dict[str, Scan]:
+    return {row.id: Scan(*row) for batch in batches(ids) for row in db.rows(select(scans).where(scans.c.id.in_(batch)))}
+
+
+def save(db: Database, states: Sequence[Scan], packed: Sequence[tuple[str, bytes]] = ()) -> None:
+    """A book's state is committed with its data."""
+    with db.begin() as connection:
+        replace(connection, ngrams, sorted(packed))
+        replace(connection, scans, sorted(map(tuple, states)))
+
+
+def packed_ngrams(db: Database, ids: Iterable[str | None]) -> Iterator[bytes | None]:
+    """In the order asked for, a few at a time."""
+    for batch in batches(ids, 100):
+        wanted = [scan for scan in batch if scan]
+        found = dict(db.rows(select(ngrams).where(ngrams.c.scan.in_(wanted)))) if wanted else {}
+        yield from map(found.get, batch)
+
+
+def states(db: Database) -> dict[str, int]:
+    return dict(db.rows(select(scans.c.state, func.count()).where(_in_use()).group_by(scans.c.state)))
+
+
+def without_top_ngrams(db: Database, limit: int) -> list[str]:
+    listed = exists().where(top_ngrams.c.scan == scans.c.id)
+    query = select(scans.c.id).where(scans.c.state == COUNTED, ~listed).order_by(scans.c.id).limit(limit)
+    return [row.id for row in db.rows(query)]
+
+
+def save_top_ngrams(db: Database, by_scan: dict[str, list[tuple[str, int]]]) -> None:
+    rows = [(scan, n, *term) for scan in sorted(by_scan) for n, term in enumerate(by_scan[scan], 1)]
+    with db.begin() as connection:
+        connection.execute(delete(top_ngrams).where(top_ngrams.c.scan.in_(by_scan)))
+        replace(connection, top_ngrams, rows)
+
+
+def save_features(db: Database, rows: Iterable[tuple[str, int, float]]) -> None:
+    """The current model's features: term, books and information gain."""
+    with db.begin() as connection:
+        connection.execute(delete(features))
+        for batch in batches(enumerate(rows), 20_000):
+            replace(connection, features, [(n, *row) for n, row in batch])

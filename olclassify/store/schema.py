@@ -1,0 +1,140 @@
+"""The tables. A change here needs a migration; a test compares the two."""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    Text,
+)
+from sqlalchemy.dialects.mysql import MEDIUMBLOB, MEDIUMTEXT
+
+# MySQL's default collations take "resume" for "résumé", and Archive ids differ by case.
+MYSQL_OPTIONS: dict[str, Any] = {"mysql_charset": "utf8mb4", "mysql_collate": "utf8mb4_bin"}
+ID = BigInteger().with_variant(Integer, "sqlite")
+LONG_TEXT = Text().with_variant(MEDIUMTEXT, "mysql")
+BLOB = LargeBinary().with_variant(MEDIUMBLOB, "mysql")
+
+metadata = MetaData()
+
+
+def _table(name: str, *parts: Any, **options: Any) -> Table:
+    return Table(name, metadata, *parts, **MYSQL_OPTIONS, **options)
+
+
+def _key(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _required(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def _record(name: str, *parts: Any) -> Table:
+    """Columns are in the order of the fields in olclassify.books."""
+    return _table(name, _key("id", ID), _required("revision", Integer), _required("modified", String(10)), *parts)
+
+
+editions = _record(
+    "editions",
+    _required("work", BigInteger),
+    Column("classes", Text),
+    _required("title", Text),
+    _required("subtitle", Text),
+    _required("description", Text),
+    _required("languages", Text),
+    _required("authors", Text),
+    Column("year", Integer),
+    Column("scan", String(100)),
+    _required("priority", BigInteger),
+    Index("editions_by_work", "work"),
+)
+works = _record(
+    "works",
+    Column("classes", Text),
+    _required("description", Text),
+    _required("authors", Text),
+    Column("subjects", LONG_TEXT),
+    Column("merged_into", BigInteger),
+)
+authors = _record("authors", _required("name", Text))
+
+scans = _table(
+    "scans",
+    _key("id", String(100)),
+    _required("state", String(20)),  # "fetched", "counted", or why there is no text
+    _required("source", String(10)),
+    Column("retry", String(10)),  # the day from which to ask again
+    _required("size", Integer),
+    Column("analyser", String(60)),
+)
+ngrams = _table("ngrams", _key("scan", String(100)), _required("packed", BLOB))
+top_ngrams = _table(
+    "top_ngrams",
+    _key("scan", String(100)),
+    _key("place", Integer),  # 1 is the most telling
+    _required("term", String(100)),
+    _required("occurrences", Integer),
+    sqlite_with_rowid=False,
+)
+features = _table(
+    "features",
+    _key("id", Integer),
+    _required("term", String(100)),
+    _required("books", Integer),
+    _required("gain", Double),
+)
+
+predictions = _table(
+    "predictions",
+    _key("edition", ID),
+    _required("revision", Integer),
+    Column("scan", String(100)),  # null if made from the record alone
+    _required("model", String(60)),
+    Column("best", String(40)),
+    Column("accepted", String(40)),
+    _required("body", Text),
+)
+models = _table(
+    "models",
+    _key("version", String(60)),
+    _required("created", String(32)),
+    _required("verdict", Text),
+    _required("summary", JSON),
+)
+
+runs = _table(
+    "runs",
+    _key("id", String(32)),
+    _required("command", String(10)),
+    _required("settings", String(16)),
+    _required("started", String(32)),
+    Column("finished", String(32)),
+    _required("outcome", String(12)),
+    Column("problem", Text),
+    Column("model", String(60)),
+    Column("accuracy", Double),
+)
+shards = _table(
+    "shards", _key("run", String(32)), _key("stage", String(20)), _key("number", Integer), _required("books", JSON)
+)
+steps = _table(
+    "steps",
+    _key("task", String(150)),
+    _required("run", String(32)),
+    _required("stage", String(30)),
+    _required("finished", String(32)),
+    _required("seconds", Double),
+    _required("counts", JSON),
+    Column("problem", Text),
+    Index("steps_by_run", "run"),
+)
+state = _table("state", _key("name", String(40)), _required("value", JSON))

@@ -1,0 +1,1 @@
+"""Fetching, keeping and cleaning full texts."""

@@ -1,0 +1,1 @@
+"""The nightly graph as Luigi tasks, and the command line that starts it."""

@@ -1,0 +1,123 @@
+"""What every task shares: the night's settings, a record of its work, and one line if it fails."""
+
+import importlib
+import math
+import multiprocessing
+import os
+import threading
+import time
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import Any, ClassVar
+
+import luigi
+from threadpoolctl import threadpool_limits
+
+from olclassify.errors import Error, describe
+from olclassify.progress import log
+from olclassify.settings import Settings
+from olclassify.store import Database, open_database, runs
+
+ANALYSER = "olclassify.features.analyser"
+
+Counts = Mapping[str, int] | None
+
+
+class StepTarget(luigi.Target):
+    """A row that says that a task is done."""
+
+    def __init__(self, db: Database, task: str) -> None:
+        self._db, self._task = db, task
+
+    def exists(self) -> bool:
+        return runs.is_done(self._db, self._task)
+
+
+class Step(luigi.Task):
+    """A task of one run. Settings reach it through the process, since Luigi shows and logs parameters."""
+
+    run_id = luigi.Parameter()
+
+    settings: ClassVar[Settings]
+    stage: ClassVar[str]
+    libraries: ClassVar[tuple[str, ...]] = ()  # slow to import, so done once before the workers fork
+    # Failures that fail the run at its end, but let it go on with what it has.
+    setbacks: ClassVar[tuple[type[Error], ...]] = ()
+
+    @property
+    def db(self) -> Database:
+        return open_database(self.settings)
+
+    @property
+    def home(self) -> Path:
+        return self.settings.home
+
+    def output(self) -> Any:
+        return StepTarget(self.db, self.task_id)
+
+    def work(self) -> Counts:
+        raise NotImplementedError
+
+    def run(self) -> None:
+        _die_with_parent()
+        started, counts, problem = time.monotonic(), None, None
+        try:
+            with threadpool_limits(1):  # results must not depend on how many workers share the cores
+                counts = self.work()
+        except self.setbacks as error:
+            problem = describe(error)
+        counts = {name: count for name, count in (counts or {}).items() if count}
+        seconds = time.monotonic() - started
+        runs.mark_done(self.db, self.task_id, self.run_id, self.stage, seconds, counts, problem)
+        if counts or seconds > 2:
+            log.info("%s%s (%.0f s)", self.label, "".join(f", {n:,} {name}" for name, n in counts.items()), seconds)
+
+    @property
+    def label(self) -> str:
+        parts = [str(value) for name, value in self.param_kwargs.items() if name not in ("run_id", "version")]
+        return " ".join([self.stage.capitalize(), *(part for part in parts if part != "all")])
+
+    def on_failure(self, exception: BaseException) -> str:
+        if not isinstance(exception, Error | OSError):
+            log.debug("%s failed", self.task_id, exc_info=exception)
+        return describe(exception) if isinstance(exception, Error) else f"{self.label} failed: {describe(exception)}"
+
+
+class ShardStep(Step):
+    """Works through one fixed batch of books."""
+
+    number = luigi.IntParameter()
+
+    @classmethod
+    def all_of(cls, task: Step) -> list["ShardStep"]:
+        return [cls(task.run_id, number) for number in range(runs.shard_count(task.db, task.run_id, cls.stage))]
+
+    @property
+    def priority(self) -> int:
+        return -self.number  # the plan puts what matters most first
+
+    def deadline(self, share: float) -> float:
+        """When that share of the night's hours is spent. A first shard has none, so that every night gets somewhere."""
+        started = datetime.fromisoformat(runs.find(self.db, self.run_id).started)
+        return started.timestamp() + share * self.settings.max_hours * 3600 if self.number else math.inf
+
+    def books(self) -> list[Any]:
+        return runs.shard(self.db, self.run_id, self.stage, self.number)
+
+
+@Step.event_handler(luigi.Event.DEPENDENCY_DISCOVERED)
+def _import_early(_: Step, needed: Step) -> None:
+    for library in needed.libraries:
+        importlib.import_module(library)
+
+
+def _die_with_parent() -> None:
+    """A worker that outlived a killed run would hold its lock, and work on unseen."""
+    if parent := multiprocessing.parent_process():
+
+        def watch() -> None:
+            parent.join()
+            os._exit(1)
+
+        threading.Thread(target=watch, daemon=True).start()

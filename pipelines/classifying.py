@@ -1,0 +1,55 @@
+"""From the current model to predictions."""
+
+from typing import Any
+
+from olclassify.models import predicting
+from olclassify.store import runs, scans
+from pipelines.base import ANALYSER, Counts, ShardStep, Step
+from pipelines.training import Promote
+
+RECORDS_PER_TEXT = 10  # in a shard
+
+
+class PlanPredictions(Step):
+    stage = "plan"
+
+    def requires(self) -> Promote:
+        return Promote(self.run_id)
+
+    def work(self) -> Counts:
+        texts, records = predicting.plan(self.db, self.settings)
+        unlisted = scans.without_top_ngrams(self.db, 10 * self.settings.max_books)
+        size = self.settings.shard_size
+        runs.plan_shards(self.db, self.run_id, ClassifyTexts.stage, texts, size)
+        runs.plan_shards(self.db, self.run_id, ClassifyRecords.stage, records, RECORDS_PER_TEXT * size)
+        runs.plan_shards(self.db, self.run_id, ListTopNgrams.stage, unlisted, 2 * size)
+        return None
+
+
+class ClassifyTexts(ShardStep):
+    stage = "classify"
+    libraries = (ANALYSER,)
+
+    def work(self) -> Counts:
+        return predicting.classify(self.db, self.home, self.books(), self.deadline(1))
+
+
+class ClassifyRecords(ClassifyTexts):
+    stage = "classify records"
+
+
+class ListTopNgrams(ShardStep):
+    stage = "top n-grams"
+
+    def work(self) -> Counts:
+        return predicting.list_top_ngrams(self.db, self.home, self.books())
+
+
+class Publish(Step):
+    stage = "publish"
+
+    def requires(self) -> list[Any]:
+        return [shard for kind in (ClassifyTexts, ClassifyRecords, ListTopNgrams) for shard in kind.all_of(self)]
+
+    def work(self) -> Counts:
+        return None

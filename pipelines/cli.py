@@ -1,0 +1,50 @@
+"""The `olclassify` command: the commands that start the graph, added to all the others."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from olclassify.commands import app, start
+from olclassify.commands.options import settings_of
+
+PANEL = "Run"
+
+
+@app.command(rich_help_panel=PANEL)
+def run(
+    context: typer.Context,
+    dumps: Annotated[
+        Path | None, typer.Option(help="A folder of ol_dump_KIND_DATE.txt.gz, in place of Open Library.")
+    ] = None,
+    texts: Annotated[
+        Path | None, typer.Option(help="A folder of ID/*_djvu.txt, in place of the Internet Archive.")
+    ] = None,
+    limit: Annotated[int | None, typer.Option(help="A first run: only a sample of this many books.")] = None,
+    workers: Annotated[int | None, typer.Option(help="Processes. Default: one a core, up to 4.")] = None,
+    model: Annotated[str | None, typer.Option(help="ensemble (the default), linear or forest.")] = None,
+    records: Annotated[bool | None, typer.Option("--records", help="Also classify editions that have no text.")] = None,
+) -> None:
+    """Do tonight's work: read what is new, train if enough has changed, and classify."""
+    from olclassify.commands.status import show_run
+    from pipelines import night
+
+    settings = settings_of(
+        context, dumps=dumps, texts=texts, limit=limit, workers=workers, model=model, records=records
+    )
+    show_run(settings, night.run(settings))
+
+
+@app.command(rich_help_panel=PANEL)
+def demo(folder: Annotated[Path, typer.Option(help="The demo's own home.")] = Path("olclassify-demo")) -> None:
+    """Run the whole graph offline, on a small model-written library."""
+    from olclassify.commands import demo
+    from pipelines import night
+
+    settings = demo.prepare(folder)
+    night.run(settings)
+    demo.show(settings)
+
+
+def main() -> None:
+    start()

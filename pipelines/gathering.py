@@ -1,0 +1,55 @@
+"""From Open Library's dumps to stored n-grams."""
+
+import luigi
+
+from olclassify.catalogue import loading
+from olclassify.errors import DumpError, ServiceError
+from olclassify.features import counting
+from olclassify.store import runs, scans
+from olclassify.text import fetching
+from pipelines.base import ANALYSER, Counts, ShardStep, Step
+
+FETCHING_SHARE = 0.5  # of the night's hours; the rest is for training and classifying
+
+
+class LoadDump(Step):
+    stage = "dump"
+    setbacks = (DumpError, ServiceError)
+
+    def work(self) -> Counts:
+        return loading.load_newest(self.db, self.settings)
+
+
+class PlanTexts(Step):
+    stage = "plan"
+
+    def requires(self) -> luigi.Task:
+        return LoadDump(self.run_id)
+
+    def work(self) -> Counts:
+        uncounted = scans.to_count(self.db, counting.analyser_version(), 10 * self.settings.max_books)
+        wanted = fetching.plan(self.db, self.settings)
+        runs.plan_shards(self.db, self.run_id, FetchTexts.stage, wanted, self.settings.shard_size)
+        runs.plan_shards(self.db, self.run_id, CountNgrams.stage, wanted + uncounted, self.settings.shard_size)
+        return None
+
+
+class FetchTexts(ShardStep):
+    stage = "fetch"
+    setbacks = (ServiceError,)
+
+    def work(self) -> Counts:
+        if any(step.problem for step in runs.steps_of(self.db, self.run_id) if step.stage == self.stage):
+            return None  # the Archive is down
+        return fetching.fetch(self.db, self.settings, self.books(), self.deadline(FETCHING_SHARE))
+
+
+class CountNgrams(ShardStep):
+    stage = "count"
+    libraries = (ANALYSER,)
+
+    def requires(self) -> list[ShardStep]:
+        return FetchTexts.all_of(self)[self.number : self.number + 1]
+
+    def work(self) -> Counts:
+        return counting.count(self.db, self.home, self.books())
