@@ -95,7 +95,7 @@ class ShardStep(Step):
 
     @property
     def priority(self) -> int:
-        return -self.number  # the plan puts what matters most first
+        return 1_000_000 - self.number  # the plan puts what matters most first
 
     def deadline(self, share: float) -> float:
         """When that share of the night's hours is spent. A first shard has none, so that every night gets somewhere."""

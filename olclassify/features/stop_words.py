@@ -16,3 +16,9 @@ STOP_WORDS = frozenset(
 
 # A fifth of any English prose, and next to nothing of any other language.
 ENGLISH_MARKERS = frozenset("and from have his it not of that the they this were which with you".split())
+
+# The commonest words of the languages that English books quote most, and whose words a model therefore knows.
+FOREIGN_MARKERS = """
+    de la le les des du et une est que qui dans pour der das und ist nicht ein eine mit von zu sich el los las del por
+    una con il di che della não uma het een niet och att og det ett ut sed cum quod ja ei
+"""

@@ -97,6 +97,7 @@ def threshold_for(chances: Array, right: Array, target: float) -> float:
     order = np.argsort(-chances, kind="stable")
     taken = np.arange(1, len(order) + 1)
     met = (np.cumsum(right[order]) / (taken + 1) >= target) & (np.cumsum(chances[order]) / taken >= target)
+    met &= np.diff(chances[order], append=-1) < 0  # a threshold cannot part equal scores
     return float(chances[order][met].min(initial=2.0))
 
 

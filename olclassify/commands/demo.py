@@ -1,0 +1,51 @@
+"""The demo: its settings, and what it shows at the end."""
+
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+from olclassify import demo
+from olclassify.books import edition_key
+from olclassify.commands.options import print_table
+from olclassify.errors import InputError
+from olclassify.results.formats import stored
+from olclassify.settings import Settings
+from olclassify.store import open_database, state
+
+
+def prepare(home: Path) -> Settings:
+    """Nothing is taken from the environment or a file, so the demo cannot touch a real database."""
+    library = home / "library"
+    if home.exists() and any(home.iterdir()) and not library.exists():
+        raise InputError(f"{home} holds something other than a demo; name another with --folder")
+    demo.lay_out(library)
+    settings = Settings.model_construct(home=home, dumps=library, texts=library / "texts", encoder="none")
+    state.put(open_database(settings, create=True), demo=True)  # its keys are made up, and must never be exported
+    return settings
+
+
+def show(settings: Settings) -> None:
+    predicted = list(stored(open_database(settings)))
+    rows = [
+        (
+            edition.title,
+            f"{said.accepted} {said.accepted_path[-1].caption}" if said.accepted else f"unsure; perhaps {said.best}",
+            "; ".join(subject.heading for subject in said.subjects),
+            ", ".join(said.evidence[:3]),
+        )
+        for edition, said in predicted
+    ]
+    print_table("Predictions for the books with no class", ["Title", "Class", "Subjects", "Evidence"], rows)
+    program = "olclassify" if shutil.which("olclassify") == sys.argv[0] else shlex.quote(sys.argv[0])
+    command, book = f"{program} --home {shlex.quote(str(settings.home))}", edition_key(predicted[0][0].id)[7:]
+    print(f"""
+These books are model-written, so they say nothing about accuracy. Try next:
+
+  echo "The spore cases ripen under each fertile frond." | {command} classify -
+  {command} stats
+  {command} ngrams {book}
+
+Then learn from real books, in a few minutes:
+
+  {program} run --limit 500""")

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+
+from lcc_mapping import builtin_outline
+from olclassify.books import RANKS
+from olclassify.models.blend import Blend
+from olclassify.models.examples import Example, Examples
+from olclassify.models.folds import Folds
+from olclassify.models.labels import Labels, nodes_of
+from olclassify.models.verdicts import Verdict, accepted_node, is_right, stopping_thresholds, threshold_for
+
+OUTLINE = builtin_outline()
+
+
+def test_no_fold_learns_from_a_held_out_books_authors():
+    dice = np.random.default_rng(0)
+    books = [
+        Example(n, n, "A title", "", dice.integers(1, 200, n % 3).tolist(), ["QK"], [], "scan") for n in range(1, 300)
+    ]
+    folds = Folds(Examples(books[:100], books[100:], RANKS), records_too=True)
+    for fold, allowed in enumerate(folds.training()):
+        held_out = [row for row in folds.held_out if folds.fold[row] == fold]
+        learned = {author for row in np.flatnonzero(allowed) for author in books[row].authors}
+        assert held_out
+        assert not allowed[held_out].any()
+        assert learned.isdisjoint(author for row in held_out for author in books[row].authors)
+
+
+def test_a_blend_turns_an_overconfident_score_into_the_true_chance():
+    dice = np.random.default_rng(0)
+    chance = dice.random(6_000)
+    scores, rows = (chance[:, None] * 50).astype(np.float32), np.arange(6_000)
+    blend = Blend.fit(scores, rows, dice.random(6_000) < chance, rows % 5)
+    assert np.abs(blend.probabilities(scores, rows, rows % 5) - chance).mean() < 0.03
+
+
+def test_a_few_lucky_books_set_no_threshold():
+    assert threshold_for(np.full(10, 0.99), np.ones(10), 0.95) > 1
+    assert threshold_for(np.full(30, 0.99), np.ones(30), 0.95) == pytest.approx(0.99)
+
+
+def test_a_prediction_stops_where_its_level_is_sure():
+    verdicts = [Verdict([], [("Q", 0.99), ("QK", 0.99 if n < 50 else 0.6)], []) for n in range(100)]
+    truths = [nodes_of(["QK" if n < 50 or n % 2 else "QL"], OUTLINE) for n in range(100)]
+    thresholds = stopping_thresholds(verdicts, truths, 0.95, OUTLINE)
+    assert [accepted_node(verdicts[n].path, thresholds, OUTLINE) for n in (0, 99)] == ["QK", "Q"]
+
+
+def test_bare_letters_cannot_judge_a_range():
+    ferns = OUTLINE["QK504-638"]
+    assert [is_right(ferns, nodes_of([given], OUTLINE)) for given in ("QK524", "QK", "QK650", "QL")] == [
+        True,
+        None,
+        False,
+        False,
+    ]
+
+
+def test_headings_are_learned_in_their_commonest_spelling():
+    spelt = ["Ferns", "Ferns.", "ferns", "Fern", "Rare"]
+    assert Labels.learn([Example(1, 1, "", "", [], ["QK"], [one], None) for one in spelt], OUTLINE).headings == [
+        "Ferns"
+    ]

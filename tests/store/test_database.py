@@ -1,0 +1,42 @@
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+
+from olclassify.books import Edition
+from olclassify.errors import DatabaseError
+from olclassify.features.counting import MAX_PACKED_BYTES
+from olclassify.store import catalogue, database, scans, schema
+from olclassify.store.scans import Scan
+
+
+def test_migrations_build_the_schema_and_can_be_rerun_after_a_crash(db):
+    db.execute(text("DELETE FROM alembic_version"))
+    database._migrate(db)
+    with db.begin() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+    assert database._revision(db) == database.REVISION
+
+
+def test_a_later_releases_database_is_refused(db):
+    db.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(DatabaseError, match="later release"):
+        database._migrate(db)
+
+
+def test_text_is_stored_as_it_is(db):
+    book = Edition(10**14, 1, "2020-01-01", -1, title="𠀀 résumé'); DROP TABLE x; -- 100%s \\")
+    catalogue.save(db, [book])
+    assert catalogue.find(db, Edition, [book.id]) == {book.id: book}
+
+
+def test_scans_differ_by_case_and_the_largest_value_fits(db):
+    largest = b"\0" * MAX_PACKED_BYTES
+    scans.save(db, [Scan("Polish", "counted", "folder"), Scan("polish", "dark", "folder")], [("Polish", largest)])
+    assert list(scans.packed_ngrams(db, ["polish", "Polish"])) == [None, largest]
+
+
+def test_the_higher_revision_wins(db):
+    for revision in (2, 3, 1):
+        catalogue.save(db, [Edition(1, revision, "2020-01-01", 1, title=str(revision))])
+    assert catalogue.find(db, Edition, [1])[1].title == "3"
