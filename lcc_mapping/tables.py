@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from lcc_mapping.builtin import captions
+from lcc_mapping.delimited import decode, read_table
 from lcc_mapping.outline import Outline
 from lcc_mapping.ranges import Range, parse_range, plain_code
 
@@ -55,25 +56,14 @@ def _subclass_of(code: str) -> str:
 
 
 def read_outline(path: Path) -> Outline:
-    """Read a UTF-8 table that has `code` and `caption` columns. Nesting follows from the codes."""
+    """Read a table that has `code` and `caption` columns. Nesting follows from the codes."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise OutlineError(f"it is larger than {MAX_BYTES // 10**6} MB")
-        return outline_of(_rows(path.read_text(encoding="utf-8-sig").splitlines()))
-    except UnicodeDecodeError:
-        raise OutlineError(f"Cannot read the outline {path}: it is not UTF-8 text") from None
-    except (OSError, csv.Error, OutlineError) as error:
+        rows = read_table(decode(path.read_bytes()), ("code", "caption"))
+        return outline_of((row["code"], row["caption"]) for _, row in rows)
+    except (OSError, ValueError) as error:
         raise OutlineError(f"Cannot read the outline {path}: {getattr(error, 'strerror', None) or error}") from error
-
-
-def _rows(lines: list[str]) -> list[tuple[str, str]]:
-    for start, line in enumerate(lines[:20]):  # a title may stand above the header
-        for separator in "\t,;|":
-            header = [name.strip().lower() for name in next(csv.reader([line], delimiter=separator), [])]
-            if "code" in header and "caption" in header:
-                rows = csv.DictReader(lines[start + 1 :], header, restval="", delimiter=separator, strict=True)
-                return [(row["code"], " ".join(row["caption"].split())) for row in rows]
-    raise OutlineError("it has no header with the columns 'code' and 'caption'")
 
 
 def write_outline(rows: Iterable[tuple[str, str]], file: TextIO) -> None:

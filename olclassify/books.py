@@ -39,6 +39,10 @@ class Work(Struct, array_like=True, gc=False):
     subjects: str | None = None  # of every subject field, one a line
     merged_into: int | None = None
 
+    @property
+    def headings(self) -> list[str]:
+        return self.subjects.split("\n") if self.subjects else []
+
 
 class Author(Struct, array_like=True, gc=False):
     id: int
@@ -54,7 +58,7 @@ def rank(number: int) -> int:
 
 
 def first_subclass(classes: str) -> str:
-    return classes[:3].partition(" ")[0].partition(".")[0].rstrip("0123456789")
+    return classes[:3].partition(" ")[0].partition(".")[0].rstrip("0123456789-")
 
 
 def edition_key(edition: int) -> str:

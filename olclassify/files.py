@@ -1,4 +1,4 @@
-"""Files that survive a crash, locks that a crash lets go of, and text as users save it."""
+"""Files that survive a crash, and locks that a crash lets go of."""
 
 import hashlib
 import json
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from olclassify.errors import Busy, InputError
+from olclassify.errors import Busy
 
 
 @contextmanager
@@ -44,12 +44,3 @@ def locked(home: Path, name: str, wait: float = -1) -> Iterator[None]:
 
 def fingerprint(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
-
-
-def decode(data: bytes, name: str) -> str:
-    from charset_normalizer import from_bytes
-
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None or "\0" in str(text):
-        raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(text)

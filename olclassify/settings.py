@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from lcc_mapping import Outline, OutlineError, builtin_outline, read_outline
@@ -72,6 +72,20 @@ class Settings(BaseSettings):
     subject_precision: Annotated[float, Field(ge=0.5, lt=1)] = 0.9
     retrain_share: Share = 0.05
     keep_models: PositiveInt = 3
+
+    access_key: SecretStr | None = None
+    secret_key: SecretStr | None = None
+    bot_approval: str = ""
+    nightly_export: bool = False
+    max_exports: PositiveInt = 1_000
+    subjects_per_work: PositiveInt = 3
+
+    @field_validator("bot_approval")
+    @classmethod
+    def _is_an_approval(cls, value: str) -> str:
+        if value and not value.startswith("https://"):
+            raise ValueError("give the https:// address of the review in which Open Library approved your bot")
+        return value
 
     @property
     def imported_outline(self) -> Path:

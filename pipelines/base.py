@@ -53,6 +53,11 @@ class Step(luigi.Task):
     def home(self) -> Path:
         return self.settings.home
 
+    def deadline(self, share: float) -> float:
+        """When that share of the night's hours is spent."""
+        started = datetime.fromisoformat(runs.find(self.db, self.run_id).started)
+        return started.timestamp() + share * self.settings.max_hours * 3600
+
     def output(self) -> Any:
         return StepTarget(self.db, self.task_id)
 
@@ -98,9 +103,8 @@ class ShardStep(Step):
         return 1_000_000 - self.number  # the plan puts what matters most first
 
     def deadline(self, share: float) -> float:
-        """When that share of the night's hours is spent. A first shard has none, so that every night gets somewhere."""
-        started = datetime.fromisoformat(runs.find(self.db, self.run_id).started)
-        return started.timestamp() + share * self.settings.max_hours * 3600 if self.number else math.inf
+        """A first shard has none, so that every night gets somewhere."""
+        return super().deadline(share) if self.number else math.inf
 
     def books(self) -> list[Any]:
         return runs.shard(self.db, self.run_id, self.stage, self.number)

@@ -2,14 +2,15 @@
 
 import luigi
 
-from olclassify.catalogue import loading
+from olclassify.catalogue import changes, loading
 from olclassify.errors import DumpError, ServiceError
 from olclassify.features import counting
 from olclassify.store import runs, scans
 from olclassify.text import fetching
 from pipelines.base import ANALYSER, Counts, ShardStep, Step
 
-FETCHING_SHARE = 0.5  # of the night's hours; the rest is for training and classifying
+# When each stage stops, as a share of the night's hours. The rest is for training and classifying.
+CATCHING_UP_SHARE, FETCHING_SHARE = 0.25, 0.5
 
 
 class LoadDump(Step):
@@ -20,11 +21,22 @@ class LoadDump(Step):
         return loading.load_newest(self.db, self.settings)
 
 
+class CatchUp(Step):
+    stage = "changes"
+    setbacks = (ServiceError,)
+
+    def requires(self) -> luigi.Task:
+        return LoadDump(self.run_id)
+
+    def work(self) -> Counts:
+        return changes.catch_up(self.db, self.settings, self.deadline(CATCHING_UP_SHARE))
+
+
 class PlanTexts(Step):
     stage = "plan"
 
     def requires(self) -> luigi.Task:
-        return LoadDump(self.run_id)
+        return CatchUp(self.run_id)
 
     def work(self) -> Counts:
         uncounted = scans.to_count(self.db, counting.analyser_version(), 10 * self.settings.max_books)

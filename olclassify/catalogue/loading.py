@@ -21,6 +21,7 @@ from olclassify.services.openlibrary import OpenLibrary
 from olclassify.settings import Settings
 from olclassify.store import Database, catalogue, state
 from olclassify.store.catalogue import Record
+from olclassify.store.runs import today
 
 MIN_SHARE_OF_LAST = 0.7  # Open Library only grows, so a much shorter dump has lost rows
 
@@ -45,15 +46,18 @@ def load_newest(db: Database, settings: Settings) -> Counter[str]:
         return counts
 
     dump = local or dumps.download(Archive(settings), date, settings.home / "dumps")
-    reading = _read(dump, settings, last)
+    reading = _read(dump, settings, last, catalogue.works_with_history(db))
     counts, facts = _store(db, dump, reading, last)
-    state.put(db, dump={"identity": identity, "records": settings.records, **facts})
+    # Edits are read anew from the dump's day on, as it may have brought in books whose edits were passed over.
+    same_day = (facts["as_of"], settings.records) == (last.get("as_of"), last.get("records"))
+    watermark = state.get(db, "watermark") if same_day else min(facts["as_of"], today())
+    state.put(db, dump={"identity": identity, "records": settings.records, **facts}, watermark=watermark)
     if not local:
         dumps.clear(settings.home / "dumps", keep=date)
     return counts
 
 
-def _read(dump: dumps.Dump, settings: Settings, last: dict[str, Any]) -> Reading:
+def _read(dump: dumps.Dump, settings: Settings, last: dict[str, Any], followed: Iterable[int]) -> Reading:
     reading, editions = Reading(settings.home, settings.records_per_class), dump.files["editions"]
     sieve = Sieve(settings.records_per_class, settings.records)
     if settings.records and "works" in dump.files:
@@ -62,6 +66,7 @@ def _read(dump: dumps.Dump, settings: Settings, last: dict[str, Any]) -> Reading
         reading.add(sieve.sift(block), editions.name)
     reading.check(editions.name)
     reading.want(chain(reading.kept, reading.sample()))
+    reading.work_ids.update(followed)
     reading.read_companions(dump.files)
     for kind, path in dump.files.items():
         rows, before = reading.tallies[path.name].rows, last.get("rows", {}).get(kind, 0)

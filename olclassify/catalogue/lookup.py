@@ -1,7 +1,7 @@
 """Works and authors from Open Library's API, for the few editions that need them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from olclassify.books import Author, Edition, Work, author_key, work_key
 from olclassify.catalogue.records import from_api
@@ -9,10 +9,12 @@ from olclassify.services.openlibrary import OpenLibrary
 from olclassify.store import Database, catalogue
 
 
-def fetch_works_and_authors(db: Database, service: OpenLibrary, editions: Sequence[Edition]) -> Counter[str]:
+def fetch_works_and_authors(
+    db: Database, service: OpenLibrary, editions: Sequence[Edition], works: Iterable[int] = ()
+) -> Counter[str]:
     """Store those that the store lacks, following merged works."""
     counts: Counter[str] = Counter()
-    work_ids = {edition.work for edition in editions if edition.work > 0}
+    work_ids = {edition.work for edition in editions if edition.work > 0} | set(works)
     author_ids = {int(author) for edition in editions for author in edition.authors.split()}
     for _ in range(catalogue.MAX_MERGES):
         stored = catalogue.find(db, Work, work_ids)

@@ -35,18 +35,23 @@ def _print_status(report: dict[str, Any]) -> None:
         print(f"Model: {model['version']}, {model['subclass']:.1%} of held-out subclasses right")
     print(f"Predictions: {sum(report['predictions'].values()):,}")
     print_table("Scans", ["State", "Scans"], [item for item in report["scans"].items() if item[1]])
-    rows = [(run["run"], run["outcome"], run["seconds"], run["tasks"], run["problem"]) for run in report["runs"]]
+    rows: list[Any] = [
+        (run["run"], run["outcome"], run["seconds"], run["tasks"], run["problem"]) for run in report["runs"]
+    ]
     print_table("Runs", ["Run", "Outcome", "Seconds", "Tasks", "Problem"], rows)
+    rows = [(run["run"], run["outcome"], _listed(run["subjects"]), run["problem"]) for run in report["exports"]]
+    print_table("Exports", ["Run", "Outcome", "Subjects", "Problem"], rows)
     for run in report["runs"][:1]:
         rows = [
-            (name, stage["tasks"], round(stage["seconds"]), _counts(stage)) for name, stage in run["stages"].items()
+            (name, stage["tasks"], round(stage["seconds"]), _listed(stage["counts"]))
+            for name, stage in run["stages"].items()
         ]
         print_table("The last run", ["Stage", "Tasks", "Seconds", "Done"], rows)
         print_table("Skipped in the last run", ["Reason", "Count"], run["skipped"].items())
 
 
-def _counts(stage: dict[str, Any]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in stage["counts"].items())
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
 
 
 def show_run(settings: "Settings", run_id: str) -> None:

@@ -3,8 +3,7 @@
 import heapq
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 from msgspec import Struct
@@ -12,7 +11,8 @@ from msgspec import Struct
 from olclassify.books import RANKS, first_subclass, rank
 from olclassify.features.arrays import Array
 from olclassify.features.counting import analyser_version
-from olclassify.store import Database, labels
+from olclassify.headings import heading_key
+from olclassify.store import Database, labels, ledger, reviews
 
 _MIN_TEXT_BYTES = 100
 
@@ -52,7 +52,7 @@ class Examples(Struct):
 
 def gather(db: Database, books_per_class: int, records_per_class: int) -> Examples:
     texts, records = _Sample(books_per_class), _Sample(records_per_class)
-    for example in _examples(labels.classed_works(db, analyser_version(), with_text_only=not records_per_class)):
+    for example in _examples(db, with_text_only=not records_per_class):
         spare = texts.offer(example) if example.scan else example
         if spare and spare.title and records_per_class:
             spare.scan = None
@@ -62,20 +62,22 @@ def gather(db: Database, books_per_class: int, records_per_class: int) -> Exampl
     return Examples(sorted(distinct.values(), key=_order), records.ranked(), records.fair_below())
 
 
-def _examples(works: Iterable[list[Any]]) -> Iterator[Example]:
-    for rows in works:
+def _examples(db: Database, with_text_only: bool) -> Iterator[Example]:
+    reviewed, ours = reviews.approved(db, reviews.CLASS), ledger.unapproved(db)
+    for rows in labels.classed_works(db, analyser_version(), with_text_only):
         shown = max(rows, key=lambda row: (row.size or 0, bool(row.title)))  # the fullest text
         first = rows[0]
         classes = " ".join(filter(None, [first.work_classes, *(row.classes for row in rows)]))
         authors = " ".join([shown.authors, first.work_authors or "", *(row.authors for row in rows)])
+        headings = first.subjects.split("\n") if first.subjects else []
         yield Example(
             first.work,
             shown.id,
             f"{shown.title}: {shown.subtitle}" if shown.subtitle else shown.title,
             shown.description or first.work_description or "",
             list(dict.fromkeys(map(int, authors.split()))),
-            sorted(set(classes.split())),
-            first.subjects.split("\n") if first.subjects else [],
+            sorted(set(classes.split() or reviewed[first.work])),
+            [h for h in headings if heading_key(h) not in ours[first.work]] if first.work in ours else headings,
             shown.scan if (shown.size or 0) >= _MIN_TEXT_BYTES else None,
         )
 

@@ -18,8 +18,9 @@ MAX_HEADINGS = 20_000
 
 
 def nodes_of(classes: Sequence[str], outline: Outline) -> list[tuple[Node, bool]]:
-    """For each call number, its node and whether it has a number at all."""
-    return [(outline.locate(c), c.number is not None) for c in map(parse, classes) if c]
+    """For each call number, or range that a reviewer chose: its node, and whether it has a number at all."""
+    found = ((outline[text] if "-" in text and text in outline else None, parse(text)) for text in classes)
+    return [(node or outline.locate(c), c.number is not None) for node, c in found if c]
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,11 @@ class Labels:
     @cached_property
     def heading_columns(self) -> dict[str, int]:
         return {heading_key(heading): column for column, heading in enumerate(self.headings, len(self.nodes))}
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        """Each heading, by its key."""
+        return {heading_key(heading): heading for heading in self.headings}
 
     @cached_property
     def families(self) -> Matrix:

@@ -6,9 +6,10 @@ from typing import Any, BinaryIO
 import msgspec
 
 from olclassify.books import Edition, edition_key, work_key
+from olclassify.headings import heading_key
 from olclassify.prediction import Prediction
 from olclassify.results.spreadsheet import safe_cell
-from olclassify.store import Database, predictions
+from olclassify.store import Database, predictions, reviews
 from olclassify.store.database import batches
 
 Predicted = Iterable[tuple[Edition, Prediction]]
@@ -31,7 +32,22 @@ _CSV_COLUMNS = [
 
 
 def stored(db: Database, classed_too: bool = False) -> Iterator[tuple[Edition, Prediction]]:
-    return ((e, msgspec.json.decode(body, type=Prediction)) for e, body in predictions.current(db, classed_too))
+    for batch in batches(predictions.current(db, classed_too)):
+        decided = reviews.of_works(db, {edition.work for edition, _ in batch})
+        yield from (
+            (e, without_refused(msgspec.json.decode(body, type=Prediction), decided[e.work])) for e, body in batch
+        )
+
+
+def without_refused(said: Prediction, decided: list[reviews.Review]) -> Prediction:
+    """What a person has turned down is neither accepted nor listed."""
+    refused = [review for review in decided if review.verdict in (reviews.REJECTED, reviews.REMOVED)]
+    headings = {heading_key(review.value) for review in refused if review.kind == reviews.SUBJECT}
+    said.subjects = [subject for subject in said.subjects if heading_key(subject.heading) not in headings]
+    classes = {review.value for review in refused if review.kind == reviews.CLASS}
+    if said.subclasses and classes & {said.subclasses[0].code, *(step.code for step in said.path)}:
+        said.accepted = None
+    return said
 
 
 def as_object(edition: Edition, prediction: Prediction) -> dict[str, Any]:

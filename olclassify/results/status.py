@@ -7,7 +7,7 @@ from typing import Any
 from olclassify.errors import Busy
 from olclassify.files import locked
 from olclassify.settings import Settings
-from olclassify.store import Database, models, predictions, runs, scans, state
+from olclassify.store import Database, ledger, models, predictions, runs, scans, state
 
 HEALTH = {"ok": 0, "failed": 1, "overdue": 2}  # and its exit code
 OVERDUE = timedelta(hours=50)  # two nights missed
@@ -68,7 +68,13 @@ def status_of(db: Database, settings: Settings) -> dict[str, Any]:
         "scans": {**scans.states(db), "waiting": scans.backlog(db)},
         "predictions": predictions.by_model(db),
         "runs": latest,
+        "exports": [_export_of(db, run) for run in runs.latest(db, "export", 7)],
     }
+
+
+def _export_of(db: Database, run: Any) -> dict[str, Any]:
+    subjects = Counter(entry.state for entry in ledger.of_run(db, run.id))
+    return {"run": run.id, "outcome": run.outcome, "problem": run.problem, "subjects": subjects}
 
 
 def _is_running(settings: Settings) -> bool:

@@ -88,9 +88,9 @@ class Client:
     def pause(self, attempt: int) -> None:
         time.sleep(min(self._backoff * 2**attempt, 30))
 
-    def open(self, path: str, method: str = "GET", **options: Any) -> requests.Response:
+    def open(self, path: str, method: str = "GET", paced: bool = True, **options: Any) -> requests.Response:
         """Send a request, and leave the reply's body unread."""
-        if self._interval:
+        if self._interval and paced:
             wait_turn(self._home, self.name.replace(" ", "-").lower(), self._interval)
         try:
             return self.session.request(method, self.url + path, stream=True, timeout=_TIMEOUT, **options)
@@ -115,18 +115,20 @@ class Client:
                 raise TooLarge(f"A reply from {self.name} is larger than {limit // 10**6} MB")
         return bytes(body)
 
-    def get(self, path: str, limit: int = MAX_REPLY, **params: Any) -> tuple[int, bytes]:
+    def get(self, path: str, max_bytes: int = MAX_REPLY, **params: Any) -> tuple[int, bytes]:
         """Status and body. urllib3 retries up to the headers; a body that breaks off is asked for again here."""
         for attempt in range(TRIES):
             response = self.open(path, params=params)
             try:
-                return response.status_code, self.read(response, limit)
+                return response.status_code, self.read(response, max_bytes)
             except Cut:
                 self.pause(attempt)
         raise Cut(f"Every reply from {self.name} to {path[:80]} broke off")
 
-    def get_json(self, path: str, **params: Any) -> Any:
+    def get_json(self, path: str, missing_ok: bool = False, **params: Any) -> Any:
         status, body = self.get(path, **params)
+        if status == 404 and missing_ok:
+            return None
         if status != 200:
             raise ServiceError(f"{self.name} answered {status} to {path[:80]}")
         try:

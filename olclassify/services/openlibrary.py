@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
+from urllib.parse import quote
 
 from olclassify.errors import ServiceError
 from olclassify.services.http import Client
@@ -12,6 +13,8 @@ from olclassify.settings import Settings
 Document = dict[str, Any]
 
 _KEYS_PER_REQUEST = 100
+_PAGE, _LAST_OFFSET = 1_000, 10_000  # the service caps both, silently
+_KINDS = {"add-book", "edit-book", "edit-edition-ocaid", "merge-authors", "merge-works", "bulk_update", "update"}
 
 
 class OpenLibrary:
@@ -34,3 +37,30 @@ class OpenLibrary:
             if not isinstance(reply, dict) or reply.get("status") != "ok":  # a failure is a 200 too
                 raise ServiceError("Open Library failed to return records from /api/get_many")
             yield from ({**record, "key": key} for key, record in reply["result"].items() if record)
+
+    def changes(self, day: str) -> tuple[dict[str, int], bool]:
+        """The latest revision of each key edited on a day, and whether that is all of them."""
+        found: dict[str, int] = {}
+        kinds, path = set(_KINDS), f"/recentchanges/{day.replace('-', '/')}"
+
+        def read(path: str, **filters: str) -> bool:
+            for offset in range(0, _LAST_OFFSET + 1, _PAGE):
+                page = self._http.get_json(f"{path}.json", limit=_PAGE, offset=offset, **filters)
+                if not isinstance(page, list):
+                    raise ServiceError(f"Open Library gave no list of the changes of {day}")
+                for changeset in page:
+                    kinds.add(changeset["kind"])
+                    for change in changeset.get("changes") or []:
+                        found[change["key"]] = max(change["revision"], found.get(change["key"], 0))
+                if len(page) < _PAGE:
+                    return True
+            return False
+
+        # One filter reaches 11,000 changesets, so a busier day is read in parts. The set of kinds is open.
+        overfull = [] if read(path) else [bot for bot in ("true", "false") if not read(path, bot=bot)]
+        by_kind = [read(f"{path}/{quote(kind, safe='')}", bot=bot) for bot in overfull for kind in sorted(kinds)]
+        return found, all(by_kind)
+
+    def work(self, key: str) -> Document | None:
+        """As it stands now; a merged or deleted one has another type."""
+        return self._http.get_json(f"{key}.json", missing_ok=True)

@@ -4,11 +4,13 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from msgspec.structs import astuple
-from sqlalchemy import ColumnElement, Table, delete, exists, select, update
+from sqlalchemy import ColumnElement, Connection, Table, delete, exists, select, update
 
 from olclassify.books import Author, Edition, Work
+from olclassify.headings import heading_key
+from olclassify.store import reviews as decisions
 from olclassify.store.database import Database, batches, replace
-from olclassify.store.schema import authors, editions, works
+from olclassify.store.schema import authors, editions, ledger, reviews, works
 
 Record = TypeVar("Record", Edition, Work, Author)
 
@@ -31,19 +33,28 @@ def save(db: Database, records: Iterable[Record]) -> int:
     changed = 0
     for batch in batches(records, 20_000):
         table = _TABLES[type(batch[0])]
+        stored = revisions(db, type(batch[0]), (record.id for record in batch))
         with db.begin() as connection:
-            stored: dict[int, int] = {}
-            for ids in batches(record.id for record in batch):
-                query = select(table.c.id, table.c.revision).where(table.c.id.in_(ids))
-                stored.update(connection.execute(query).all())  # type: ignore[arg-type]
             rows = []
+            revised = {record.id for record in batch if record.revision > stored.get(record.id, record.revision)}
             for record in batch:
                 if record.revision >= (revision := stored.get(record.id, -1)):
                     changed += record.revision > revision
                     stored[record.id] = record.revision
                     rows.append(astuple(record))
+            if table is works:
+                _note_removed_subjects(connection, [Work(*row) for row in rows if row[0] in revised])
             replace(connection, table, rows)
     return changed
+
+
+def _note_removed_subjects(connection: Connection, revised: list[Work]) -> None:
+    """Somebody took them off the work, so they are never to be proposed for it."""
+    for batch in batches(work for work in revised if not work.merged_into):
+        now = {work.id: set(map(heading_key, work.headings)) for work in batch}
+        before = (Work(*row) for row in connection.execute(select(works).where(works.c.id.in_(now))).all())
+        gone = ((work.id, h) for work in before for h in work.headings if heading_key(h) not in now[work.id])
+        decisions.write(connection, [decisions.Review(id, decisions.SUBJECT, h, decisions.REMOVED) for id, h in gone])
 
 
 def find(db: Database, kind: type[Record], ids: Iterable[int]) -> dict[int, Record]:
@@ -67,12 +78,24 @@ def remove_absent(db: Database, kind: type[Record], kept: Container[int], before
 
 
 def follow_merges(db: Database) -> None:
-    """Point editions at the works that theirs were merged into."""
+    """Point editions, and what was written and decided, at the works that theirs were merged into."""
     merged = select(works.c.id).where(works.c.merged_into.is_not(None))
-    target = select(works.c.merged_into).where(works.c.id == editions.c.work).scalar_subquery()
-    for _ in range(MAX_MERGES):
-        if not db.execute(update(editions).where(editions.c.work.in_(merged)).values(work=target)):
-            return
+    for table in (editions, ledger, reviews):
+        target = select(works.c.merged_into).where(works.c.id == table.c.work).scalar_subquery()
+        for _ in range(MAX_MERGES):
+            if not db.execute(update(table).where(table.c.work.in_(merged)).values(work=target)):
+                break
+
+
+def works_with_history(db: Database) -> Iterator[int]:
+    """Those that we wrote to, or that a person decided about."""
+    return (row.work for row in db.stream(select(ledger.c.work).union(select(reviews.c.work))) if row.work > 0)
+
+
+def revisions(db: Database, kind: type[Record], ids: Iterable[int]) -> dict[int, int]:
+    table = _TABLES[kind]
+    query = select(table.c.id, table.c.revision)
+    return dict(row for batch in batches(ids) for row in db.rows(query.where(table.c.id.in_(batch))))
 
 
 def author_names(db: Database, books: Sequence[Edition]) -> dict[int, list[str]]:

@@ -8,13 +8,15 @@ from sqlalchemy import select
 
 from olclassify.store.catalogue import has_class
 from olclassify.store.database import Database
+from olclassify.store.reviews import APPROVED, CLASS
 from olclassify.store.scans import COUNTED
-from olclassify.store.schema import editions, scans, works
+from olclassify.store.schema import editions, reviews, scans, works
 
 
 def classed_works(db: Database, analyser: str, with_text_only: bool) -> Iterator[list[Any]]:
     """Each classed work as its editions' rows, with the work's own fields and each counted scan's size."""
     counted = (scans.c.id == editions.c.scan) & (scans.c.state == COUNTED) & (scans.c.analyser == analyser)
+    reviewed = select(reviews.c.work).where(reviews.c.kind == CLASS, reviews.c.verdict == APPROVED)
     query = (
         select(
             editions,
@@ -26,7 +28,7 @@ def classed_works(db: Database, analyser: str, with_text_only: bool) -> Iterator
         )
         .outerjoin(scans, counted)
         .outerjoin(works, works.c.id == editions.c.work)
-        .where(has_class())
+        .where(has_class() | editions.c.work.in_(reviewed))
         .order_by(editions.c.work, editions.c.id)
     )
     if with_text_only:

@@ -1,6 +1,7 @@
 """Predictions, and the editions that are waiting for one."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, case, delete, exists, func, select
@@ -70,9 +71,22 @@ def current(db: Database, classed_too: bool = False) -> Iterator[tuple[Edition, 
     return _pairs(db.stream(query if classed_too else query.where(~has_class())))
 
 
-def find(db: Database, ids: Iterable[int]) -> dict[int, str]:
-    rows = (row for batch in batches(ids) for row in db.rows(_with_editions().where(editions.c.id.in_(batch))))
-    return {row.id: row.body for row in rows}
+def _with_class_flag() -> Select[Any]:
+    return _with_editions().add_columns(has_class().label("classed"))
+
+
+def by_work(db: Database) -> Iterator[list[tuple[Edition, str, bool]]]:
+    """Each work's editions, their predictions, and whether the work has a class."""
+    for _, rows in groupby(
+        db.stream(_with_class_flag().order_by(editions.c.work, editions.c.id)), lambda row: row.work
+    ):
+        yield [(Edition(*row[:-2]), row.body, bool(row.classed)) for row in rows]
+
+
+def find(db: Database, ids: Iterable[int]) -> dict[int, tuple[str, bool]]:
+    """By edition: its prediction, and whether its work has a class."""
+    rows = (row for batch in batches(ids) for row in db.rows(_with_class_flag().where(editions.c.id.in_(batch))))
+    return {row.id: (row.body, bool(row.classed)) for row in rows}
 
 
 def by_model(db: Database) -> dict[str, int]:

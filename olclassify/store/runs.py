@@ -18,6 +18,10 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
 
 
+def today() -> str:
+    return now()[:10]
+
+
 def start(db: Database, command: str, settings: str = "") -> str:
     """Begin a run. The caller holds the lock, so any that still seems to be going has died."""
     run = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"

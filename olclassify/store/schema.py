@@ -111,6 +111,33 @@ models = _table(
     _required("summary", JSON),
 )
 
+ledger = _table(
+    "ledger",
+    _key("written_to", BigInteger),  # a work
+    _key("item", String(16)),  # the same for every spelling of the heading
+    _required("work", BigInteger),  # the one that it has since been merged into, if any
+    _required("heading", String(200)),
+    _required("run", String(32)),
+    _required("state", String(10)),
+    _required("revision", Integer),  # of the work, as it was read
+    _required("model", String(60)),
+    _required("score", Double),
+    _required("time", String(32)),
+    Column("note", Text),
+    Index("ledger_by_work", "work"),
+    Index("ledger_by_run", "run"),
+)
+reviews = _table(
+    "reviews",
+    _key("id", String(40)),
+    _required("work", BigInteger),
+    _required("kind", String(10)),  # "subject" or "class"
+    _required("value", String(200)),
+    _required("verdict", String(10)),
+    _required("time", String(32)),
+    Index("reviews_by_work", "work"),
+)
+
 runs = _table(
     "runs",
     _key("id", String(32)),

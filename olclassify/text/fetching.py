@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from functools import partial
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -16,6 +16,7 @@ from olclassify.services.archive import MAX_TEXT_BYTES, TEXT_SUFFIX, Archive, No
 from olclassify.settings import Settings
 from olclassify.store import Database, scans
 from olclassify.store.database import batches
+from olclassify.store.runs import today
 from olclassify.store.scans import FETCHED, Scan
 from olclassify.text import shelf
 
@@ -30,16 +31,12 @@ def source_of(settings: Settings) -> str:
     return "folder" if settings.texts else "archive"
 
 
-def _today() -> date:
-    return datetime.now(UTC).date()
-
-
 def plan(db: Database, settings: Settings) -> list[str]:
     """Tonight's scans: by turns one to learn from and one to classify, so that any night gets both."""
     if settings.texts and not settings.texts.is_dir():
         raise InputError(f"There is no folder {settings.texts} to read texts from")
     budget = min(settings.max_books, settings.limit or settings.max_books)
-    due = [scans.to_fetch(db, source_of(settings), _today().isoformat(), classed, budget) for classed in (True, False)]
+    due = [scans.to_fetch(db, source_of(settings), today(), classed, budget) for classed in (True, False)]
     planned = list(dict.fromkeys(filter(None, chain(*zip_longest(*due)))))
     if settings.texts:  # a look in a folder costs nothing, so a text is taken as soon as it is there
         planned += [
@@ -83,7 +80,12 @@ def _fetch_one(settings: Settings, source: Callable[[str], bytes], scan: str) ->
     except (ServiceError, ValueError, TypeError, KeyError, AttributeError) as error:  # or metadata of an unknown shape
         log.warning("%s: %s", scan, error)
         reason = UNAVAILABLE
-    return Scan(scan, reason, source_of(settings), str(_today() + timedelta(RETRY_DAYS.get(reason, LONG_WAIT))))
+    return Scan(
+        scan,
+        reason,
+        source_of(settings),
+        str(date.fromisoformat(today()) + timedelta(RETRY_DAYS.get(reason, LONG_WAIT))),
+    )
 
 
 def _from_folder(folder: Path, scan: str) -> bytes:

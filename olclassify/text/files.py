@@ -7,8 +7,8 @@ import zipfile
 import zlib
 from pathlib import Path
 
+from lcc_mapping.delimited import decode
 from olclassify.errors import InputError, TooBig
-from olclassify.files import decode
 
 MAX_FILE_BYTES = 64_000_000
 MAX_UNPACKED_BYTES = 32_000_000  # of an EPUB's chapters, or a PDF's text
@@ -30,7 +30,10 @@ def extract_text(data: bytes, name: str) -> str:
         return _from_pdf(data, name)
     if data.startswith(b"PK\3\4"):
         return _from_epub(data, name)
-    text = decode(data, name)
+    try:
+        text = decode(data)
+    except ValueError as error:
+        raise InputError(f"Cannot read {name}: {error}") from error
     return _from_html(text) if _HTML.match(text) or name.lower().endswith((".html", ".htm")) else text
 
 
@@ -74,6 +77,6 @@ def _from_epub(data: bytes, name: str) -> str:
             if len(chapters) > MAX_PARTS or sum(part.file_size for part in chapters) > MAX_UNPACKED_BYTES:
                 raise TooBig(f"{name} unpacks to more than {MAX_UNPACKED_BYTES // 10**6} MB or {MAX_PARTS:,} chapters")
             # Reading a stated size, since a whole read would unpack all that a lying header hides.
-            return "\n".join(_from_html(decode(book.open(part).read(part.file_size), name)) for part in chapters)
+            return "\n".join(_from_html(decode(book.open(part).read(part.file_size))) for part in chapters)
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError) as error:
         raise InputError(f"{name} is an EPUB that cannot be read: {error}") from error

@@ -58,7 +58,7 @@ def test_text_is_made_storable():
 
 def test_old_books_are_fetched_first():
     dates = ["March 1898", None, "December 31, 1996"]
-    assert sorted(dates[::-1], key=lambda date: edition(publish_date=date).priority) == dates
+    assert sorted([dates[2], dates[0], dates[1]], key=lambda date: edition(publish_date=date).priority) == dates
 
 
 JSON = st.recursive(

@@ -6,7 +6,8 @@ LINE = "The frond of this fern is found in the shade of the rocks by the stream.
 
 
 def test_credits_and_stamps_go_and_the_sentence_stays():
-    credit = "Digitized by the Internet Archive\nin 2010 with funding from\nA Seminary Library\n\nhttp://www.archive.org/details/ferns\n"
+    credit = "Digitized by the Internet Archive\nin 2010 with funding from\nA Seminary Library\n"
+    credit += "\nhttp://www.archive.org/details/ferns\n"
     pages = (LINE * 40 + "Digitized by VjOOQIC\n") * 9 + "Digitized by\n\nGoogk\n"
     cleaned = clean(credit + pages + "The herbarium was digitized by volunteers.\n" + credit)
     assert cleaned.split() == (LINE * 360 + "The herbarium was digitized by volunteers.").split()

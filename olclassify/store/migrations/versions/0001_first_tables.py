@@ -62,6 +62,23 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     _create(
+        "ledger",
+        sa.Column("written_to", sa.BigInteger(), nullable=False),
+        sa.Column("item", sa.String(length=16), nullable=False),
+        sa.Column("work", sa.BigInteger(), nullable=False),
+        sa.Column("heading", sa.String(length=200), nullable=False),
+        sa.Column("run", sa.String(length=32), nullable=False),
+        sa.Column("state", sa.String(length=10), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("model", sa.String(length=60), nullable=False),
+        sa.Column("score", sa.Double(), nullable=False),
+        sa.Column("time", sa.String(length=32), nullable=False),
+        sa.Column("note", sa.Text()),
+        sa.PrimaryKeyConstraint("written_to", "item"),
+    )
+    _index("ledger_by_run", "ledger", "run")
+    _index("ledger_by_work", "ledger", "work")
+    _create(
         "models",
         sa.Column("version", sa.String(length=60), nullable=False),
         sa.Column("created", sa.String(length=32), nullable=False),
@@ -86,6 +103,17 @@ def upgrade() -> None:
         sa.Column("body", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("edition"),
     )
+    _create(
+        "reviews",
+        sa.Column("id", sa.String(length=40), nullable=False),
+        sa.Column("work", sa.BigInteger(), nullable=False),
+        sa.Column("kind", sa.String(length=10), nullable=False),
+        sa.Column("value", sa.String(length=200), nullable=False),
+        sa.Column("verdict", sa.String(length=10), nullable=False),
+        sa.Column("time", sa.String(length=32), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    _index("reviews_by_work", "reviews", "work")
     _create(
         "runs",
         sa.Column("id", sa.String(length=32), nullable=False),

@@ -1,0 +1,1 @@
+"""Writing subjects back to Open Library, taking them back, and the review in between."""

@@ -1,0 +1,78 @@
+"""Every subject that was ever sent to Open Library, recorded before it is sent and again after."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import delete, func, select
+
+from olclassify.files import fingerprint
+from olclassify.headings import heading_key
+from olclassify.store import reviews
+from olclassify.store.database import Database, batches, replace
+from olclassify.store.schema import ledger
+
+SENDING, WRITTEN, UNDONE = "sending", "written", "undone"
+REFUSED = "refused"  # by the service, so never on the work
+
+
+class Entry(NamedTuple):
+    written_to: int
+    work: int
+    heading: str
+    run: str
+    state: str
+    revision: int
+    model: str
+    score: float
+    time: str
+    note: str | None = None
+
+    @property
+    def item(self) -> str:
+        return fingerprint(heading_key(self.heading))
+
+
+_ENTRIES = select(*(ledger.c[name] for name in Entry._fields)).order_by(
+    ledger.c.time, ledger.c.written_to, ledger.c.item
+)
+
+
+def save(db: Database, entries: Iterable[Entry], **changes: str | None) -> None:
+    changed = (entry._replace(**changes) for entry in entries)  # type: ignore[arg-type]
+    with db.begin() as connection:
+        replace(connection, ledger, [(entry.written_to, entry.item, *entry[1:]) for entry in changed])
+
+
+def withdraw(db: Database, entries: Sequence[Entry]) -> None:
+    """Forget entries that are known never to have arrived."""
+    db.execute(*(delete(ledger).filter_by(written_to=entry.written_to, item=entry.item) for entry in entries))
+
+
+def of_run(db: Database, run: str) -> list[Entry]:
+    return [Entry(*row) for row in db.rows(_ENTRIES.where(ledger.c.run == run))]
+
+
+def unsettled(db: Database) -> list[Entry]:
+    return [Entry(*row) for row in db.rows(_ENTRIES.where(ledger.c.state == SENDING))]
+
+
+def of_works(db: Database, works: Iterable[int]) -> dict[int, list[Entry]]:
+    found = defaultdict(list)
+    for batch in batches(works):
+        for row in db.rows(_ENTRIES.where(ledger.c.work.in_(batch))):
+            found[row.work].append(Entry(*row))
+    return found
+
+
+def works_written(db: Database) -> int:
+    return db.value(select(func.count(ledger.c.written_to.distinct())).where(ledger.c.state != REFUSED))
+
+
+def unapproved(db: Database) -> dict[int, set[str]]:
+    """By work, the keys of the headings that we wrote with no person's approval."""
+    approved, found = reviews.approved(db, reviews.SUBJECT), defaultdict(set)
+    for row in db.stream(select(ledger.c.work, ledger.c.heading).where(ledger.c.state != REFUSED)):
+        if heading_key(row.heading) not in map(heading_key, approved.get(row.work, [])):
+            found[row.work].add(heading_key(row.heading))
+    return found

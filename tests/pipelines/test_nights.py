@@ -1,0 +1,127 @@
+import math
+import random
+from datetime import date, timedelta
+
+from olclassify import demo
+from olclassify.books import Edition
+from olclassify.catalogue.changes import catch_up
+from olclassify.files import locked
+from olclassify.services import openlibrary
+from olclassify.store import catalogue, state
+from olclassify.store.runs import today
+from tests.program import Program
+
+BOOKS = list(demo.books())
+
+
+def day(offset):
+    return str(date.fromisoformat(today()) + timedelta(offset))
+
+
+def add_book(services, n, like, at=None, **fields):
+    edition, _, _, text = BOOKS[like]
+    services.add_text(f"new{n}", text)
+    services.edit(f"/works/OL{n}W", at, title=edition["title"])
+    own = {"key": f"/books/OL{n}M", "works": [{"key": f"/works/OL{n}W"}], "ocaid": f"new{n}", "authors": None}
+    services.save(edition | own | {"lc_classifications": None, **fields}, at)
+
+
+def test_three_nights_do_only_each_nights_work(tmp_path, services):
+    services.stock(demo.books()).publish(day(-5))
+    program = Program(tmp_path / "home", services.url)
+    program("run")
+    assert program.last_run()["trained"]
+    assert (len(services.asked("/metadata/demo")), len(services.asked("/recentchanges"))) == (100, 6)
+
+    for n in range(200, 220):
+        add_book(services, n, like=n - 200)
+    services.edit("/books/OL9M", lc_classifications=["QK524"])
+    services.save({"key": "/books/OL10M", "type": {"key": "/type/delete"}})
+    services.save({"key": "/books/OL19M", "type": {"key": "/type/redirect"}, "location": "/books/OL20M"})
+    services.save({"key": "/works/OL29W", "type": {"key": "/type/redirect"}, "location": "/works/OL21W"})
+    services.edit("/books/OL39M", ocaid="demobook049")
+    services.requests.clear()
+    program("run")
+    run, predicted = program.last_run(), program.predictions()
+    assert not run["trained"]
+    assert (run["counts"]["texts"], run["stages"]["fetch"]["tasks"], run["stages"]["classify"]["tasks"]) == (20, 1, 1)
+    assert (len(services.asked("/node")), len(services.asked("/recentchanges"))) == (20, 1)
+    assert len(predicted) == 20 + 20 - 4
+    assert not {f"/books/OL{n}M" for n in (9, 10, 19, 29)} & set(predicted)
+    assert predicted["/books/OL39M"]["subclasses"][0]["code"] == "TX"
+
+    services.publish(day(0)).requests.clear()
+    program("run")
+    assert len(services.asked("/node")) == len(services.asked("/node/ol_dump")) == 4
+    assert not {"fetch", "count", "train", "classify"} & set(program.last_run()["stages"])
+    assert program.predictions() == predicted
+    assert [path.name for path in (program.home / "dumps").iterdir()] == [day(0)]
+
+
+def test_missed_nights_are_caught_up_and_today_is_read_again(db, settings, services):
+    state.put(db, watermark=day(-40), dump={"records": False})
+    add_book(services, 200, 0, at=f"{day(-39)}T10:00:00")
+    add_book(services, 201, 0)
+    services.edit("/books/OL202M", title="No scan, and no business of ours")
+    catch_up(db, settings, math.inf)
+    add_book(services, 203, 0)
+    catch_up(db, settings, math.inf)
+    assert sorted(catalogue.find(db, Edition, range(300))) == [200, 201, 203]
+    assert state.get(db, "watermark") == today()
+
+
+def test_a_day_too_busy_for_one_listing_is_read_in_parts(settings, services):
+    for n in range(1, 24_001):
+        services.save({"key": f"/books/OL{n}M"}, at="2026-03-01T00:00:00", by="bot" if n % 4 else "person")
+        services.changes[-1]["kind"] = ("add-book", "unheard-of")[n % 2]
+    found, complete = openlibrary.OpenLibrary(settings).changes("2026-03-01")
+    assert (len(found), complete) == (23_000, False), "12,000 of one kind, by bots, are 1,000 too many"
+
+
+def test_a_broken_dump_is_reported_and_the_night_goes_on(trained, services):
+    before = trained.predictions()
+    services.publish(day(-1))
+    name = f"ol_dump_editions_{day(-1)}.txt.gz"
+    services.files[f"ol_dump_{day(-1)}"][name] = demo.write_dump(services.folder, "editions", day(-1), []).read_bytes()
+    add_book(services, 200, 0)
+    assert trained.fails("run") == f"olclassify: {name} is empty"
+    assert set(trained.predictions()) == {*before, "/books/OL200M"}
+    assert trained.json("status", code=1)[0]["health"] == "failed"
+
+
+def test_budgets_bound_a_night_and_the_backlog_carries_over(tmp_path, services):
+    services.stock(demo.books()).publish(day(0))
+    program = Program(tmp_path / "home", services.url, model="linear", max_hours=1e-6, shard_size=40)
+    program("run")
+    status = program.json("status")[0]
+    assert (status["scans"], len(program.predictions())) == ({"counted": 40, "waiting": 60}, 20)
+    program.settings |= {"max_hours": 1, "max_books": 2, "retrain_share": 0.5}
+    program("run")
+    assert program.json("status")[0]["scans"] == {"counted": 42, "waiting": 58}
+
+
+def test_a_worse_model_is_rejected_and_a_promoted_one_can_be_rolled_back(trained, services):
+    (first,) = trained.json("models")
+    spoilt = [edition["key"] for edition, *_ in BOOKS if "lc_classifications" in edition][::2]
+    for key in spoilt:
+        services.edit(key, lc_classifications=[random.Random(key).choice(["PS", "PR", "HD"])])
+    trained("run")
+    worse, kept = trained.json("models")
+    assert worse["verdict"].startswith("rejected")
+    assert (kept["version"], kept["current"]) == (first["version"], True)
+    trained("run")
+    assert not trained.last_run()["trained"]
+
+    trained.settings |= {"model": "linear", "keep_models": 2}
+    trained("run")
+    assert {said["model"][:6] for said in trained.predictions().values()} == {"linear"}
+    assert not (trained.home / "models" / worse["version"]).exists()
+    assert first["version"] in trained("models", "rollback")
+    trained("run")
+    assert {said["model"] for said in trained.predictions().values()} == {first["version"]}
+
+
+def test_a_second_run_at_once_changes_nothing(trained, services):
+    with locked(trained.home, "run"):
+        assert "Another run is in progress" in trained.fails("run", code=75)
+    assert not services.requests
