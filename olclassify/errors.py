@@ -9,6 +9,10 @@ class InputError(Error):
     """A file, argument or setting cannot be used."""
 
 
+class NotFound(InputError):
+    """There is no such book, author or class."""
+
+
 class TooBig(InputError):
     """An input is past a stated limit."""
 

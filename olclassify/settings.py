@@ -80,6 +80,9 @@ class Settings(BaseSettings):
     max_exports: PositiveInt = 1_000
     subjects_per_work: PositiveInt = 3
 
+    review_token: SecretStr | None = None
+    texts_per_minute: PositiveInt = 300
+
     @field_validator("bot_approval")
     @classmethod
     def _is_an_approval(cls, value: str) -> str:

@@ -1,10 +1,5 @@
 """From the current model to predictions."""
 
-from collections import Counter
-from typing import Any
-
-from olclassify.export import writing
-from olclassify.export.changes import WRITTEN
 from olclassify.models import predicting
 from olclassify.store import runs, scans
 from pipelines.base import ANALYSER, Counts, ShardStep, Step
@@ -46,16 +41,3 @@ class ListTopNgrams(ShardStep):
 
     def work(self) -> Counts:
         return predicting.list_top_ngrams(self.db, self.home, self.books())
-
-
-class Publish(Step):
-    stage = "publish"
-
-    def requires(self) -> list[Any]:
-        return [shard for kind in (ClassifyTexts, ClassifyRecords, ListTopNgrams) for shard in kind.all_of(self)]
-
-    def work(self) -> Counts:
-        if not self.settings.nightly_export:
-            return None
-        outcomes = Counter(change.outcome for change in writing.Export(self.db, self.settings).apply())
-        return {"works written" if outcome == WRITTEN else f"skipped: {outcome}": n for outcome, n in outcomes.items()}

@@ -11,11 +11,12 @@ from olclassify.files import locked
 from olclassify.settings import Settings
 from olclassify.store import models, open_database, runs
 from pipelines.base import Step
-from pipelines.classifying import PlanPredictions, Publish
+from pipelines.classifying import PlanPredictions
 from pipelines.gathering import PlanTexts
+from pipelines.publishing import BuildIndex, PlanListings, Publish
 from pipelines.training import PlanModel
 
-PHASES = (PlanTexts, PlanModel, PlanPredictions, Publish)
+PHASES = (PlanTexts, PlanModel, PlanPredictions, PlanListings, BuildIndex, Publish)
 
 
 def run(settings: Settings) -> str:

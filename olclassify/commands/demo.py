@@ -43,8 +43,12 @@ def show(settings: Settings) -> None:
 These books are model-written, so they say nothing about accuracy. Try next:
 
   echo "The spore cases ripen under each fertile frond." | {command} classify -
+  {command} similar {book}
   {command} stats
-  {command} ngrams {book}
+
+Open the pages at http://127.0.0.1:8000 with:
+
+  {command} serve
 
 Then learn from real books, in a few minutes:
 

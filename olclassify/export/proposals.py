@@ -10,11 +10,10 @@ from olclassify.books import Edition, Work
 from olclassify.headings import heading_key, is_subdivision
 from olclassify.models.folder import ModelFolder
 from olclassify.prediction import Prediction, Subject
-from olclassify.results.formats import without_refused
 from olclassify.store import Database, catalogue, ledger, predictions, reviews
 from olclassify.store.database import batches
 from olclassify.store.ledger import Entry
-from olclassify.store.reviews import APPROVED, SUBJECT, Review
+from olclassify.store.reviews import APPROVED, SUBJECT, Review, without_refused
 
 # Classes that say what a book is, not what it is about; and one whose name fits only half of its books.
 _NO_TOPIC = {"A", "P", "M1-5000", "G1-9980", "LT"}

@@ -1,9 +1,11 @@
 """The ways in which a model sees a book. Each view is a matrix with a row for each book."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,18 +22,27 @@ TOPICS = "topics"  # its most telling n-grams, as if they were a title
 KEYWORDS = "keywords"  # the encoder's vector for its most telling words
 # Of the record:
 TERMS = "terms"
+LETTERS = "letters"  # runs of four, which find their way into compounds and other languages
 MEANING = "meaning"  # the encoder's vector
 # Of both:
 GIST = "gist"  # the encoder's vector for the title and the keywords
 
 ENCODED = (KEYWORDS, MEANING, GIST)
 
-MAX_STEMS, MAX_PHRASES, MAX_TERMS = 100_000, 150_000, 120_000
+MAX_STEMS, MAX_PHRASES, MAX_TERMS = 100_000, 150_000, 80_000
 _PER_BOOK = 1_200  # a book's heaviest features; the rest cost time and add nothing
 _OPENING_WORDS = 400
 _TOPICS = 100
 _KEYWORDS = 40
 _DESCRIPTION = 800  # characters
+
+
+class Telling(NamedTuple):
+    weight: float
+    key: int
+    occurrences: int
+    place: int
+    order: int
 
 
 def ngrams_of(document: Document, orders: Iterable[int]) -> tuple[Array, Array]:
@@ -76,6 +87,15 @@ def record_terms(title: str, description: str = "") -> tuple[Array, Array]:
     return ngrams_of(read_record(title, description), (1, 2))
 
 
+def record_letters(title: str, description: str = "") -> tuple[Array, Array]:
+    words = re.findall(r"\w+", f"{title} {description[:150]}".casefold())
+    data = f" {'  '.join(words)} ".encode(errors="replace").ljust(4)
+    return np.unique(np.ndarray(len(data) - 3, "<u4", data, strides=(1,)).astype(np.uint64), return_counts=True)
+
+
+OF_RECORDS = {TERMS: record_terms, LETTERS: record_letters}
+
+
 def terms_matrix(records: Iterable[tuple[Array, Array]], vocabulary: Vocabulary) -> Matrix:
     matrix = from_rows([vocabulary.row(keys, counts, _PER_BOOK) for keys, counts in records], len(vocabulary))
     matrix.sort_indices()
@@ -88,6 +108,7 @@ class Views:
     stems: Vocabulary
     phrases: Vocabulary
     terms: Vocabulary
+    letters: Vocabulary
 
     def of_texts(self, documents: Iterable[Document]) -> tuple[dict[str, Matrix], list[str]]:
         """The sparse views of texts, and each one's keywords."""
@@ -105,8 +126,7 @@ class Views:
             columns, known = self.stems.find(stems.keys)
             best = np.argsort(-stems.counts[known] * self.stems.idf[columns], kind="stable")[:_KEYWORDS]
             keywords.append(" ".join(document.phrase(place, 1) for place in stems.places[known[best]]))
-        widths = {PHRASES: len(self.phrases), TOPICS: len(self.terms)}
-        return {view: from_rows(rows[view], widths.get(view, len(self.stems))) for view in rows}, keywords
+        return {view: from_rows(rows[view], len(self.vocabulary(view))) for view in rows}, keywords
 
     @cached_property
     def _terms_idf_in_texts(self) -> Array:
@@ -116,11 +136,16 @@ class Views:
             idf[known] = vocabulary.idf[columns]
         return idf
 
+    def vocabulary(self, view: str) -> Vocabulary:
+        return {PHRASES: self.phrases, TERMS: self.terms, TOPICS: self.terms, LETTERS: self.letters}.get(
+            view, self.stems
+        )
+
     def keys(self, view: str) -> Array:
         """The n-gram that each of a sparse view's columns stands for."""
         if view == NGRAMS:
             return np.concatenate([self.stems.keys, self.phrases.keys])
-        return {PHRASES: self.phrases, TERMS: self.terms, TOPICS: self.terms}.get(view, self.stems).keys
+        return self.vocabulary(view).keys
 
     def known_ngrams(self, document: Document) -> Iterator[tuple[int, Array, Array, Array, Array]]:
         """For each order: the order, and the NGRAMS columns, counts, places and idf of those that survived pruning."""
@@ -130,14 +155,13 @@ class Views:
             columns, known = vocabulary.find(ngrams.keys)
             yield order, columns + offset, ngrams.counts[known], ngrams.places[known], vocabulary.idf[columns]
 
-    def most_telling(self, document: Document, count: int) -> list[tuple[str, int]]:
-        """Terms and their counts, by tf-idf."""
+    def most_telling(self, document: Document, count: int) -> list[Telling]:
+        """By tf-idf, the heaviest first."""
         found = []
-        for order, _, counts, places, idf in self.known_ngrams(document):
+        for order, columns, counts, places, idf in self.known_ngrams(document):
             weights = np.log(counts + 0.5) * idf
             best = np.argsort(-weights, kind="stable")[:count]
-            found += [
-                (-w, order, p, n)
-                for w, p, n in zip(*(a[best].tolist() for a in (weights, places, counts)), strict=True)
-            ]
-        return [(document.term(place, order), n) for _, order, place, n in sorted(found)[:count]]
+            keys = self.stems.keys[columns[best]] if order == 1 else self.phrases.keys[columns[best] - len(self.stems)]
+            parts = (part.tolist() for part in (weights[best], keys, counts[best], places[best]))
+            found += [Telling(weight, key, n, place, order) for weight, key, n, place in zip(*parts, strict=True)]
+        return sorted(found, reverse=True)[:count]

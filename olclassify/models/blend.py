@@ -13,7 +13,7 @@ from olclassify.features.arrays import Array
 from olclassify.models.folds import FOLDS
 
 HIDDEN = 10
-_PENALTY = 2.0
+_PENALTY = 12  # chosen on held-out books; a small collection gets less, or it could never be sure of anything
 _STEPS = 70
 
 
@@ -73,6 +73,8 @@ def _fit(start: Array, inputs: Array, starts: Array, truth: Array) -> Array:
         return start
     sizes, answered = np.diff(starts, append=len(inputs)), np.logical_or.reduceat(truth, starts)
 
+    penalty = np.clip(len(starts) / 200, 1, _PENALTY)
+
     def loss(weights: Array) -> tuple[float, Array]:
         logits, units, output = _forward(weights.astype(np.float32), inputs)
         probabilities, none = _softmax(logits, starts)
@@ -80,7 +82,7 @@ def _fit(start: Array, inputs: Array, starts: Array, truth: Array) -> Array:
         mass = np.where(answered, np.add.reduceat(right, starts), none).clip(1e-30)
         error = probabilities - right / np.repeat(mass, sizes)
         errors = np.vstack([error, error * output[:, None] * (1 - units * units)])
-        gradient = np.concatenate([(errors @ inputs).T.ravel(), units @ error]) + 2 * _PENALTY * weights
-        return (_PENALTY * weights @ weights - np.log(mass).sum(dtype=np.float64)) / len(starts), gradient / len(starts)
+        gradient = np.concatenate([(errors @ inputs).T.ravel(), units @ error]) + 2 * penalty * weights
+        return (penalty * weights @ weights - np.log(mass).sum(dtype=np.float64)) / len(starts), gradient / len(starts)
 
     return minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}).x

@@ -9,9 +9,8 @@ import numpy as np
 from olclassify.features.arrays import Array, Matrix, slices, top_columns
 from olclassify.models.labels import HEADINGS, MIN_HEADING_WORKS, RANGES, SUBCLASSES, Labels
 
-_CANDIDATES = {SUBCLASSES: 24, HEADINGS: 40}
+_CANDIDATES = {SUBCLASSES: 32, HEADINGS: 40}
 _FLOOR = 0.003
-FEATURES_PER_OPINION = 4
 
 
 class Candidates(NamedTuple):

@@ -21,7 +21,7 @@ from olclassify.models.evidence import evidence
 from olclassify.models.folder import ModelFolder, Thresholds
 from olclassify.models.labels import KINDS
 from olclassify.models.learners import Learner
-from olclassify.models.recipe import BOOK, RECORD, TEXT
+from olclassify.models.recipe import BOOK, CASES, RECORD, TEXT
 from olclassify.models.training import member_path
 from olclassify.models.verdicts import Verdict, accepted_node, decide
 from olclassify.prediction import Prediction, Step, Subclass, Subject
@@ -114,13 +114,13 @@ class Classifier:
     def _views(self, books: list[Book], wanted: set[str]) -> dict[str, Matrix]:
         seen: dict[str, Matrix] = {}
         keywords: list[str] = []
-        if wanted - {TERMS, MEANING}:
+        if wanted.difference(CASES[RECORD]):
             seen, keywords = self.folder.views.of_texts(book.text for book in books if book.text is not None)
         if NGRAMS in wanted:
             seen[NGRAMS] = sparse.hstack([seen[STEMS], seen[PHRASES]], format="csr")
-        if TERMS in wanted:
-            terms = (views.record_terms(book.title, book.description) for book in books)
-            seen[TERMS] = views.terms_matrix(terms, self.folder.views.terms)
+        for view in wanted.intersection(views.OF_RECORDS):
+            records = (views.OF_RECORDS[view](book.title, book.description) for book in books)
+            seen[view] = views.terms_matrix(records, self.folder.views.vocabulary(view))
         sentences = {
             MEANING: [views.record_sentence(book.title, book.description) for book in books],
             GIST: list(map(views.gist_sentence, (book.title for book in books), keywords)),

@@ -11,7 +11,7 @@ from olclassify.features import views
 from olclassify.features.arrays import Array, Matrix, from_rows, load_arrays, save_arrays, slices
 from olclassify.features.document import Document
 from olclassify.features.selection import books_having, information_gain
-from olclassify.features.views import ENCODED, GIST, KEYWORDS, MEANING, NGRAMS, PHRASES, STEMS, TERMS
+from olclassify.features.views import ENCODED, GIST, KEYWORDS, MEANING, NGRAMS, PHRASES, STEMS
 from olclassify.features.vocabulary import Vocabulary
 from olclassify.models.examples import Examples
 from olclassify.models.folder import ModelFolder, read_json, write_json
@@ -54,7 +54,7 @@ class Corpus:
         """The labels' own words, as if each were a book."""
         if view in ENCODED:
             return self.view(CAPTIONS)
-        vocabulary = self.folder.views.terms if view == TERMS else self.folder.views.stems
+        vocabulary = self.folder.views.vocabulary(view)
         rows = []
         for caption in self.folder.labels.captions:
             stems = views.read_record(caption).ngrams(1)
@@ -83,13 +83,15 @@ class Corpus:
 
     def prune_records(self) -> None:
         examples = self.examples.all if self.plan.recipe.records_per_class else []
-        progress, terms = Progress("Reading titles", len(examples)), []
-        for example in examples:
-            terms.append(views.record_terms(example.title, example.description))
-            progress.advance()
-        vocabulary = Vocabulary.learn((keys for keys, _ in terms), 2, views.MAX_TERMS)
-        save_arrays(self.folder / f"work/{TERMS}.npz", {TERMS: views.terms_matrix(terms, vocabulary)})
-        views.save_vocabularies(self.folder / "record-vocabulary.npz", **{TERMS: vocabulary})
+        vocabularies = {}
+        for view, read in views.OF_RECORDS.items():
+            progress, records = Progress(f"Reading the records' {view}", len(examples)), []
+            for example in examples:
+                records.append(read(example.title, example.description))
+                progress.advance()
+            vocabularies[view] = Vocabulary.learn((keys for keys, _ in records), 2, views.MAX_TERMS)
+            save_arrays(self.folder / f"work/{view}.npz", {view: views.terms_matrix(records, vocabularies[view])})
+        views.save_vocabularies(self.folder / "record-vocabulary.npz", **vocabularies)
 
     def prune_texts(self, db: Database) -> None:
         """The first pass: which n-grams are in enough books."""

@@ -85,6 +85,10 @@ def list_top_ngrams(db: Database, home: Path, wanted: Sequence[str]) -> Counter[
     views = current_folder(db, home).views
     for batch in batches(wanted, 200):
         found = zip(batch, scans.packed_ngrams(db, batch), strict=True)
-        telling = {scan: views.most_telling(Document.unpack(packed), TOP_NGRAMS) for scan, packed in found if packed}
+        documents = ((scan, Document.unpack(packed)) for scan, packed in found if packed)
+        telling = {
+            scan: [(document.term(t.place, t.order), t.occurrences) for t in views.most_telling(document, TOP_NGRAMS)]
+            for scan, document in documents
+        }
         scans.save_top_ngrams(db, telling)
     return Counter(books=len(wanted))

@@ -10,6 +10,7 @@ from olclassify.features.views import (
     ENCODED,
     GIST,
     KEYWORDS,
+    LETTERS,
     MEANING,
     NGRAMS,
     OPENING,
@@ -31,7 +32,11 @@ FORMAT = 1  # of a model's folder
 # What may be known of a book, and the views that are then read. Each case is calibrated by itself.
 BOOK, TEXT, RECORD = "book", "text", "record"
 _OF_TEXT = (STEMS, PHRASES, NGRAMS, OPENING, TOPICS)
-CASES = {BOOK: (*_OF_TEXT, TERMS, MEANING, GIST), TEXT: (*_OF_TEXT, KEYWORDS), RECORD: (TERMS, MEANING)}
+CASES = {
+    BOOK: (*_OF_TEXT, TERMS, LETTERS, MEANING, GIST),
+    TEXT: (*_OF_TEXT, KEYWORDS),
+    RECORD: (TERMS, LETTERS, MEANING),
+}
 
 
 class Member(NamedTuple):
@@ -58,12 +63,13 @@ MEMBERS = {
     "near-texts": Member(Neighbours, STEMS, (RANGES, HEADINGS), {"count": 30, "sharpness": 20}),
     "mentions": Member(Captions, STEMS, (HEADINGS,)),
     "titles": Member(Ridge, TERMS, (SUBCLASSES, HEADINGS), {"penalty": 1.0}),
+    "letters": Member(Ridge, LETTERS, (SUBCLASSES,), {"penalty": 1.5}),
     "near-titles": Member(Neighbours, TERMS, KINDS, {"count": 50, "sharpness": 10}),
     "title-mentions": Member(Captions, TERMS, (RANGES, HEADINGS)),
-    "title-centroids": Member(Centroids, TERMS, (SUBCLASSES, RANGES)),
+    "title-centroids": Member(Centroids, TERMS, (RANGES,)),
     "network": Member(Network, MEANING, (SUBCLASSES,)),
     "near-meanings": Member(Neighbours, MEANING, KINDS, {"count": 60, "sharpness": 20}),
-    "captions": Member(Captions, MEANING, KINDS),
+    "captions": Member(Captions, MEANING, (RANGES, HEADINGS)),
     "centroids": Member(Centroids, MEANING, KINDS),
 }
 _FOR_RECORDS = [name for name, member in MEMBERS.items() if not member.needs_texts]
@@ -92,7 +98,7 @@ class Recipe(Struct, frozen=True):
     def of(cls, settings: Settings) -> Self:
         names = MODELS[settings.model] + _FOR_RECORDS * settings.records
         names += ["forests"] * (settings.model == "ensemble" and settings.ensemble_forests)
-        views = {STEMS, NGRAMS, OPENING, TERMS} | ({PHRASES} if settings.ngram_order > 1 else set())
+        views = {STEMS, NGRAMS, OPENING, TERMS, LETTERS} | ({PHRASES} if settings.ngram_order > 1 else set())
         views |= set(ENCODED) if settings.encoder.lower() not in ("none", "off", "false") else set()
         members = [name for name, member in MEMBERS.items() if name in names and member.learns in views]
         learned = {MEMBERS[name].learns for name in members}

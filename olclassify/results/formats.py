@@ -6,7 +6,6 @@ from typing import Any, BinaryIO
 import msgspec
 
 from olclassify.books import Edition, edition_key, work_key
-from olclassify.headings import heading_key
 from olclassify.prediction import Prediction
 from olclassify.results.spreadsheet import safe_cell
 from olclassify.store import Database, predictions, reviews
@@ -35,19 +34,9 @@ def stored(db: Database, classed_too: bool = False) -> Iterator[tuple[Edition, P
     for batch in batches(predictions.current(db, classed_too)):
         decided = reviews.of_works(db, {edition.work for edition, _ in batch})
         yield from (
-            (e, without_refused(msgspec.json.decode(body, type=Prediction), decided[e.work])) for e, body in batch
+            (e, reviews.without_refused(msgspec.json.decode(body, type=Prediction), decided[e.work]))
+            for e, body in batch
         )
-
-
-def without_refused(said: Prediction, decided: list[reviews.Review]) -> Prediction:
-    """What a person has turned down is neither accepted nor listed."""
-    refused = [review for review in decided if review.verdict in (reviews.REJECTED, reviews.REMOVED)]
-    headings = {heading_key(review.value) for review in refused if review.kind == reviews.SUBJECT}
-    said.subjects = [subject for subject in said.subjects if heading_key(subject.heading) not in headings]
-    classes = {review.value for review in refused if review.kind == reviews.CLASS}
-    if said.subclasses and classes & {said.subclasses[0].code, *(step.code for step in said.path)}:
-        said.accepted = None
-    return said
 
 
 def as_object(edition: Edition, prediction: Prediction) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Results about a single text: its n-grams, and its class."""
+"""Results about a single text: its n-grams, its class, and books like it."""
 
 from typing import Any
 
@@ -12,6 +12,9 @@ from olclassify.features.document import Document
 from olclassify.features.views import STEMS
 from olclassify.models.classifier import Book, Classifier, Reading
 from olclassify.models.learners.neighbours import Neighbours
+from olclassify.neighbours.describing import Description
+from olclassify.neighbours.similar import LIMIT, PER_AUTHOR, Finder, Neighbour
+from olclassify.prediction import Prediction
 from olclassify.store import Database, catalogue, scans
 
 _NEAREST = 5
@@ -59,3 +62,14 @@ def _nearest_catalogued(db: Database, classifier: Classifier, reading: Reading) 
         for n in np.argsort(-cosines, kind="stable")
         if ids[n] in editions and cosines[n] > 0
     ]
+
+
+def classify_and_match(
+    db: Database, classifier: Classifier, text: str, title: str = "", limit: int = LIMIT, per_author: int = PER_AUTHOR
+) -> tuple[Prediction, list[Neighbour]]:
+    document = read_text(text)
+    (said,) = classifier.classify([Book(title, text=document)])
+    if said.reason:
+        return said, []
+    query = Description([], [], said).profile(document, classifier.folder)
+    return said, Finder(db, classifier.folder.home).like(query, limit, per_author)

@@ -23,7 +23,7 @@ class Stored(NamedTuple):
     body: str  # JSON
 
 
-def _is_about_this_book() -> ColumnElement[bool]:
+def is_about_this_book() -> ColumnElement[bool]:
     """False once an edition is deleted, or its scan proves to be another book's."""
     same_text = predictions.c.scan == editions.c.scan
     return (predictions.c.edition == editions.c.id) & (
@@ -41,7 +41,7 @@ def pending(db: Database, model: str, analyser: str, with_text: bool, limit: int
         missing |= predictions.c.scan.is_(None)
     query = (
         select(editions.c.id)
-        .outerjoin(predictions, _is_about_this_book())
+        .outerjoin(predictions, is_about_this_book())
         .where(has_text if with_text else ~has_text & (editions.c.title != ""))
         .where(missing | changed | (predictions.c.model != model), ~has_class() | lacks_subjects)
         .order_by(case((missing, 0), (changed, 1), else_=2), has_class(), editions.c.id)
@@ -55,11 +55,11 @@ def save(db: Database, rows: Sequence[Stored]) -> None:
 
 
 def remove_orphans(db: Database) -> int:
-    return db.execute(delete(predictions).where(~exists().where(_is_about_this_book()).correlate(predictions)))
+    return db.execute(delete(predictions).where(~exists().where(is_about_this_book()).correlate(predictions)))
 
 
 def _with_editions() -> Select[Any]:
-    return select(editions, predictions.c.body).join(predictions, _is_about_this_book())
+    return select(editions, predictions.c.body).join(predictions, is_about_this_book())
 
 
 def _pairs(rows: Iterable[Any]) -> Iterator[tuple[Edition, str]]:
@@ -90,11 +90,11 @@ def find(db: Database, ids: Iterable[int]) -> dict[int, tuple[str, bool]]:
 
 
 def by_model(db: Database) -> dict[str, int]:
-    query = select(predictions.c.model, func.count()).join(editions, _is_about_this_book())
+    query = select(predictions.c.model, func.count()).join(editions, is_about_this_book())
     return dict(db.rows(query.group_by(predictions.c.model)))
 
 
 def accepted_by_work(db: Database) -> Iterator[Any]:
     """Work, accepted node and scan, for editions with no class, in order of work."""
-    query = select(editions.c.work, predictions.c.accepted, predictions.c.scan).join(predictions, _is_about_this_book())
+    query = select(editions.c.work, predictions.c.accepted, predictions.c.scan).join(predictions, is_about_this_book())
     return db.stream(query.where(predictions.c.accepted.is_not(None), ~has_class()).order_by(editions.c.work))

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, select
 
 from olclassify.files import fingerprint
 from olclassify.headings import heading_key
+from olclassify.prediction import Prediction
 from olclassify.store.database import Database, batches, replace
 from olclassify.store.runs import now
 from olclassify.store.schema import reviews
@@ -62,3 +63,14 @@ def approved(db: Database, kind: str) -> dict[int, list[str]]:
     for row in db.stream(_FIELDS.where(reviews.c.kind == kind, reviews.c.verdict == APPROVED).order_by(reviews.c.id)):
         found[row.work].append(row.value)
     return found
+
+
+def without_refused(said: Prediction, decided: list[Review]) -> Prediction:
+    """What a person has turned down is neither accepted nor listed."""
+    refused = [review for review in decided if review.verdict in (REJECTED, REMOVED)]
+    headings = {heading_key(review.value) for review in refused if review.kind == SUBJECT}
+    said.subjects = [subject for subject in said.subjects if heading_key(subject.heading) not in headings]
+    classes = {review.value for review in refused if review.kind == CLASS}
+    if said.subclasses and classes & {said.subclasses[0].code, *(step.code for step in said.path)}:
+        said.accepted = None
+    return said

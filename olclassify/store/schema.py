@@ -111,6 +111,27 @@ models = _table(
     _required("summary", JSON),
 )
 
+listings = _table(
+    "listings",
+    _key("edition", ID),
+    _required("stamp", String(250)),  # of all that it was made from
+    _required("shelf", String(700)),  # the codes on its path, each followed by a slash
+    _required("source", String(10)),  # of its class: "catalogued", "predicted" or "none"
+    _required("words", Text),
+    _required("stage", Integer),  # how far it has come towards having its neighbours listed
+    Column("profile", BLOB),
+    Index("listings_by_shelf", "shelf"),
+    Index("listings_by_stage", "stage"),
+)
+words = _table("words", _key("word", String(40)), _key("edition", BigInteger), sqlite_with_rowid=False)
+neighbours = _table(
+    "neighbours",
+    _key("edition", BigInteger),
+    _key("other", BigInteger),
+    Index("neighbours_by_other", "other"),
+    sqlite_with_rowid=False,
+)
+
 ledger = _table(
     "ledger",
     _key("written_to", BigInteger),  # a work

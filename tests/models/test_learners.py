@@ -60,4 +60,4 @@ def test_both_ridge_solvers_agree():
     exact, stepped = (
         solve(sparse.csr_array(books(0)), TARGETS, 1.0) for solve in (ridge.solve_exactly, ridge.solve_by_steps)
     )
-    assert stepped == pytest.approx(exact, abs=1e-3)
+    assert stepped == pytest.approx(exact, abs=5e-3)

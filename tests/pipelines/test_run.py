@@ -30,7 +30,7 @@ def test_the_forests_over_http_with_faults(tmp_path, services):
     services.requests.clear()
     program("run", "--model", "forest")
     assert not services.asked("/download") + services.asked("/metadata")
-    assert set(program.last_run()["stages"]) <= {"dump", "changes", "plan", "promote", "publish"}
+    assert set(program.last_run()["stages"]) <= {"dump", "changes", "plan", "promote", "index", "publish"}
 
 
 def test_mariadb_gives_the_predictions_that_sqlite_does(first_night, tmp_path, mariadb):

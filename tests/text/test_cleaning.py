@@ -14,7 +14,8 @@ def test_credits_and_stamps_go_and_the_sentence_stays():
 
 
 def test_googles_notice_goes_despite_its_ocr_errors():
-    notice = "This is a digital copy of a book that was presei-ved by Google\n\nUsage guidelines\n\nat |http: //books .google .com/I\n"
+    notice = "This is a digital copy of a book that was presei-ved by Google\n\nUsage guidelines\n"
+    notice += "\nat |http: //books .google .com/I\n"
     assert clean(notice + LINE).strip() == LINE.strip()
 
 

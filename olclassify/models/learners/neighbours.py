@@ -1,12 +1,13 @@
 """Learners that go by likeness: to other books, to a label's typical book, or to its caption."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from olclassify.features.arrays import Array, Matrix, dense, from_rows, slices, top_columns
-from olclassify.models.labels import HEADINGS, RANGES, SUBCLASSES
+from olclassify.models.labels import HEADINGS, KINDS, RANGES, SUBCLASSES
 from olclassify.models.learners import Learner
 
 _CELLS = 10_000_000  # of a likeness matrix, at a time
@@ -21,10 +22,6 @@ def _parts(books: Matrix, others: Matrix) -> Iterator[Matrix]:
     return (books[rows] for rows in slices(books.shape[0], max(_CELLS // max(others.shape[1], 1), 1)))
 
 
-def _cosines(books: Matrix, others: Matrix) -> Array:
-    return dense(books @ others)
-
-
 class Neighbours(Learner):
     """The nearest books vote, each by its likeness."""
 
@@ -35,7 +32,7 @@ class Neighbours(Learner):
         """Rows among the books learned from, and their cosines."""
         rows, cosines = [], []
         for part in _parts(books, self.arrays["books"]):
-            likeness = _cosines(part, self.arrays["books"])
+            likeness = dense(part @ self.arrays["books"])
             rows.append(top_columns(likeness, count))
             cosines.append(np.take_along_axis(likeness, rows[-1], axis=1))
         return np.concatenate(rows), np.concatenate(cosines)
@@ -43,15 +40,20 @@ class Neighbours(Learner):
     def scores(self, books: Matrix) -> Matrix:
         rows, cosines = self.nearest(books, self.options["count"])
         nearness = np.exp(self.options["sharpness"] * (cosines - cosines.max(axis=1, keepdims=True))) * (cosines > 0)
-        targets = self.arrays["targets"]
-        voters = from_rows(list(zip(rows, nearness, strict=True)), targets.shape[0])
-        scores = []
-        for kind in _KEPT:
-            known = targets[:, self.labels.columns(kind)] * float(kind in self.kinds)
-            # A book with no headings, or no class number, does not vote against any.
-            turnout = voters @ (known.sum(axis=1) > 0).astype(np.float32)
-            scores.append(sparse.diags_array(1 / (turnout + 0.3)) @ voters @ known)
-        return sparse.hstack(scores, format="csr", dtype=np.float32)
+        kind_of, has_kind = self._kinds
+        voters = from_rows(list(zip(rows, nearness, strict=True)), len(has_kind))
+        votes = voters @ self.arrays["targets"]
+        turnout = voters @ has_kind  # a book with no headings, or no class number, does not vote against any
+        book, kind = np.repeat(np.arange(len(rows)), np.diff(votes.indptr)), kind_of[votes.indices]
+        votes.data *= np.isin(KINDS, self.kinds)[kind] / (turnout[book, kind] + 0.3)
+        votes.eliminate_zeros()
+        return votes
+
+    @cached_property
+    def _kinds(self) -> tuple[Array, Array]:
+        """Each label's kind, and for each book whether it has any label of each kind."""
+        kind_of = np.repeat(np.arange(len(KINDS)), [len(getattr(self.labels, kind)) for kind in KINDS])
+        return kind_of, (self.arrays["targets"] @ np.eye(len(KINDS))[kind_of] > 0).astype(np.float32)
 
 
 class Centroids(Learner):
@@ -63,7 +65,7 @@ class Centroids(Learner):
         self.arrays = {"labels": _transposed(sparse.diags_array(1 / lengths) @ sums)}
 
     def _likeness(self, books: Matrix) -> Array:
-        return _cosines(books, self.arrays["labels"])
+        return dense(books @ self.arrays["labels"])
 
     def scores(self, books: Matrix) -> Matrix:
         columns, parts = self.wanted_columns(), []
@@ -87,5 +89,5 @@ class Captions(Centroids):
     def _likeness(self, books: Matrix) -> Array:
         likeness = super()._likeness(books)
         if sparse.issparse(books):  # half of a heading's words is far less than half a mention
-            likeness *= _cosines(books.sign(), self.arrays["labels"].power(2)) ** 2
+            likeness *= dense(books.sign() @ self.arrays["labels"].power(2)) ** 2
         return likeness

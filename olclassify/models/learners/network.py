@@ -1,7 +1,5 @@
 """A network with one hidden layer, from the encoder's vectors to subclasses."""
 
-import warnings
-
 import numpy as np
 from scipy.special import softmax
 
@@ -10,24 +8,25 @@ from olclassify.models.labels import SUBCLASSES
 from olclassify.models.learners import Learner
 
 _GAIN = 5  # a unit vector's parts are too small to learn from quickly
-_PASSES = 8
-_MIN_STEPS = 400
+_DROPOUT = 0.2
+_PASSES, _AVERAGED = 7, 4  # the mean of the last few passes does better than the last
+_MIN_STEPS = 150
 
 
 class Network(Learner):
     def fit(self, books: Matrix, targets: Matrix) -> None:
-        from sklearn.exceptions import ConvergenceWarning
         from sklearn.neural_network import MLPClassifier
 
         rows, columns = targets[:, self.labels.columns(SUBCLASSES)].nonzero()
-        batch = min(256, len(rows))
-        passes = max(_PASSES, _MIN_STEPS * batch // len(rows))
-        network = MLPClassifier(
-            (512,), alpha=1e-3, batch_size=batch, learning_rate_init=0.003, max_iter=passes, random_state=0
-        )
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # stopping early is the point
-            network.fit(books[rows] * _GAIN, columns)
-        (hidden, output), (hidden_bias, output_bias) = network.coefs_, network.intercepts_
+        inputs, dice, batch = books[rows] * _GAIN, np.random.default_rng(0), min(256, len(rows))
+        network = MLPClassifier((512,), alpha=2e-3, batch_size=batch, learning_rate_init=0.003, random_state=0)
+        passes, later = max(_PASSES, _MIN_STEPS * batch // len(rows)), []
+        for left in reversed(range(passes)):
+            kept = dice.random(inputs.shape, np.float32) > _DROPOUT
+            network.partial_fit(inputs * kept / np.float32(1 - _DROPOUT), columns, np.unique(columns))
+            if left < _AVERAGED:
+                later.append([weights.copy() for weights in network.coefs_ + network.intercepts_])
+        hidden, output, hidden_bias, output_bias = (np.mean(weights, axis=0) for weights in zip(*later, strict=True))
         if len(network.classes_) == 2:  # scikit-learn then keeps one output, for the second
             output, output_bias = np.pad(output, ((0, 0), (1, 0))), np.pad(output_bias, (1, 0))
         self.arrays = {

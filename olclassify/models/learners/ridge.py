@@ -9,7 +9,7 @@ from olclassify.models.labels import HEADINGS, SUBCLASSES
 from olclassify.models.learners import Learner
 
 EXACT_UP_TO = 5_000  # books. The exact solution is the quicker up to here, but its cost is quadratic
-_STEPS = 12
+_STEPS = 9
 _COMMON_HEADINGS = 100  # the rarer ones are left to the neighbours
 
 
@@ -19,8 +19,7 @@ class Ridge(Learner):
         headings = every[self.labels.columns(HEADINGS)][: _COMMON_HEADINGS if HEADINGS in self.kinds else 0]
         columns = np.concatenate([every[self.labels.columns(SUBCLASSES)], headings])
         solve = solve_exactly if books.shape[0] <= EXACT_UP_TO else solve_by_steps
-        parts = solve(books, targets[:, columns], self.options["penalty"])
-        self.arrays = {"columns": columns, "weights": parts}
+        self.arrays = {"columns": columns, "weights": solve(books, targets[:, columns], self.options["penalty"])}
 
     def scores(self, books: Matrix) -> Matrix:
         return self.spread(books @ self.arrays["weights"], self.arrays["columns"])

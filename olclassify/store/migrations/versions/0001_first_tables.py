@@ -79,6 +79,19 @@ def upgrade() -> None:
     _index("ledger_by_run", "ledger", "run")
     _index("ledger_by_work", "ledger", "work")
     _create(
+        "listings",
+        sa.Column("edition", ID, nullable=False),
+        sa.Column("stamp", sa.String(length=250), nullable=False),
+        sa.Column("shelf", sa.String(length=700), nullable=False),
+        sa.Column("source", sa.String(length=10), nullable=False),
+        sa.Column("words", sa.Text(), nullable=False),
+        sa.Column("stage", sa.Integer(), nullable=False),
+        sa.Column("profile", BLOB),
+        sa.PrimaryKeyConstraint("edition"),
+    )
+    _index("listings_by_shelf", "listings", "shelf")
+    _index("listings_by_stage", "listings", "stage")
+    _create(
         "models",
         sa.Column("version", sa.String(length=60), nullable=False),
         sa.Column("created", sa.String(length=32), nullable=False),
@@ -86,6 +99,14 @@ def upgrade() -> None:
         sa.Column("summary", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("version"),
     )
+    _create(
+        "neighbours",
+        sa.Column("edition", sa.BigInteger(), nullable=False),
+        sa.Column("other", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("edition", "other"),
+        sqlite_with_rowid=False,
+    )
+    _index("neighbours_by_other", "neighbours", "other")
     _create(
         "ngrams",
         sa.Column("scan", sa.String(length=100), nullable=False),
@@ -170,6 +191,13 @@ def upgrade() -> None:
         sa.Column("term", sa.String(length=100), nullable=False),
         sa.Column("occurrences", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("scan", "place"),
+        sqlite_with_rowid=False,
+    )
+    _create(
+        "words",
+        sa.Column("word", sa.String(length=40), nullable=False),
+        sa.Column("edition", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("word", "edition"),
         sqlite_with_rowid=False,
     )
     _create(

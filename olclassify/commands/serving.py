@@ -1,0 +1,73 @@
+"""Commands for finding books like others, and for serving the pages."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from olclassify.commands.options import Json, print_json, print_table, store_of
+from olclassify.errors import InputError, describe
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel="Results")
+def similar(
+    context: typer.Context,
+    editions: Annotated[list[str] | None, typer.Argument(help="Such as OL123M.")] = None,
+    file: Annotated[Path | None, typer.Option(help="Any text instead; - is standard input.")] = None,
+    limit: Annotated[int, typer.Option(min=1, max=200)] = 10,
+    per_author: Annotated[int, typer.Option(min=0, help="At most this many by one author; 0 for no cap.")] = 2,
+    as_json: Json = False,
+) -> None:
+    """List books like an edition or a text, and say why each is alike."""
+    import msgspec
+
+    from olclassify.books import edition_key, parse_key
+    from olclassify.models.predicting import current_folder, load_classifier
+    from olclassify.neighbours.similar import Finder
+    from olclassify.results.texts import classify_and_match
+    from olclassify.text.files import read_file
+
+    if not editions and not file:
+        raise InputError("Name an edition, such as OL123M, or give a text with --file")
+    settings, db = store_of(context)
+    folder, finder, failed = current_folder(db, settings.home), Finder(db, settings.home), False
+
+    def show(about: dict[str, Any], name: str, books: list[Any]) -> None:
+        if as_json:
+            print_json(about | {"similar": msgspec.to_builtins(books)})
+            return
+        why = ["; ".join([*b.why.classes[:1], *b.why.subjects[:2], ", ".join(b.why.phrases[:3])]) for b in books]
+        rows = [(b.edition[7:], b.title, b.score, shared) for b, shared in zip(books, why, strict=True)]
+        print_table(f"Like {name}", ["Edition", "Title", "Score", "In common"], rows)
+        if not books:
+            print(f"Nothing is like {name}" + (f": {about['reason']}" if about.get("reason") else ""))
+
+    for edition in editions or []:
+        try:
+            id = parse_key(edition)
+            show(
+                {"edition": edition_key(id)},
+                edition_key(id),
+                finder.like(finder.profile_of(id, folder), limit, per_author),
+            )
+        except InputError as error:
+            typer.echo(f"olclassify: {describe(error)}", err=True)
+            failed = True
+    if file:
+        said, books = classify_and_match(db, load_classifier(folder), read_file(file), "", limit, per_author)
+        show({"edition": None, "file": str(file), "reason": said.reason}, str(file), books)
+    raise typer.Exit(failed)
+
+
+@app.command(rich_help_panel="Results")
+def serve(
+    context: typer.Context,
+    host: Annotated[str, typer.Option(help="Give 0.0.0.0 to be reached from other machines.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+) -> None:
+    """Serve the pages, the API and the widget."""
+    from olclassify.web.app import serve
+
+    serve(*store_of(context), host, port)

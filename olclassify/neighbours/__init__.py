@@ -1,0 +1,1 @@
+"""Books like this one."""

@@ -1,0 +1,82 @@
+"""Give each book its shelf, the words that find it and, if it has a text, its profile."""
+
+import re
+import time
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from olclassify.books import Edition
+from olclassify.features.document import Document
+from olclassify.features.quality import objection
+from olclassify.models.folder import ModelFolder
+from olclassify.models.predicting import current_folder
+from olclassify.neighbours.describing import Description, describe
+from olclassify.progress import Progress
+from olclassify.settings import Settings
+from olclassify.store import Database, catalogue, listings, scans
+from olclassify.store.database import batches
+from olclassify.store.listings import CATALOGUED, PREDICTED, UNCLASSED, Listing
+
+_MAX_WORDS = 60
+
+
+def search_words(text: str) -> list[str]:
+    """Without case or accents."""
+    plain = (
+        text
+        if text.isascii()
+        else "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    )
+    return list(dict.fromkeys(word[:30] for word in re.findall(r"[^\W_]+", plain.casefold())))[:_MAX_WORDS]
+
+
+def author_word(author: int) -> str:
+    """Finds one author's books, and cannot be typed in a search."""
+    return f"#{author}#"
+
+
+def plan(db: Database, settings: Settings) -> list[int]:
+    listings.remove_gone(db)
+    return listings.pending(db, current_folder(db, settings.home).plan.recipe.outline, 2 * settings.max_records)
+
+
+def list_books(db: Database, home: Path, wanted: Sequence[int], deadline: float) -> Counter[str]:
+    folder, counts = current_folder(db, home), Counter[str]()
+    progress = Progress("Listing", len(wanted), "books")
+    for batch in batches(wanted, 1_000):
+        if time.time() > deadline:
+            break
+        stamps, editions = (
+            listings.stamps(db, folder.plan.recipe.outline, batch),
+            list(catalogue.find(db, Edition, batch).values()),
+        )
+        names, texts = catalogue.author_names(db, editions), scans.packed_ngrams(db, (e.scan for e in editions))
+        rows = []
+        for edition, known, packed in zip(editions, describe(db, folder, editions), texts, strict=True):
+            authors = list(map(int, edition.authors.split()))
+            words = search_words(" ".join([*names[edition.id], edition.full_title])) + list(map(author_word, authors))
+            profile = _profile(edition, known, Document.unpack(packed), folder) if packed else None
+            stage = listings.NEW if profile else listings.DONE
+            rows.append(Listing(edition.id, stamps[edition.id], *_shelf(known), " " + " ".join(words), stage, profile))
+        listings.save(db, rows)
+        counts["books"] += len(rows)
+        progress.advance(len(batch))
+    return counts
+
+
+def _profile(edition: Edition, known: Description, document: Document, folder: ModelFolder) -> bytes | None:
+    if objection(document, folder.views.stems):
+        return None
+    profile = known.profile(document, folder)
+    profile.work, profile.authors = edition.work, list(map(int, edition.authors.split()))
+    return profile.pack()
+
+
+def _shelf(known: Description) -> tuple[str, str]:
+    """A predicted book stands only as deep as its class is accepted."""
+    if known.nodes:
+        return "".join(f"{node.code}/" for node in known.nodes[0].path), CATALOGUED
+    steps = known.prediction.accepted_path if known.prediction else []
+    return "".join(f"{step.code}/" for step in steps), PREDICTED if steps else UNCLASSED

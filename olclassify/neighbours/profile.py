@@ -1,0 +1,108 @@
+"""What a book is compared by: its most telling n-grams, its subject headings and its class.
+
+Keys are hashes of the words themselves, so profiles made under different models can be compared.
+"""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+from msgspec import Struct, msgpack
+
+from olclassify.features.arrays import Array
+from olclassify.features.document import Document, mix
+from olclassify.features.views import Views
+from olclassify.features.vocabulary import locate
+from olclassify.headings import heading_key
+
+DIMENSIONS = 384
+TERM, HEADING, CLASS = range(3)
+SHARES = {TERM: 0.5, HEADING: 0.4, CLASS: 0.1}  # of a likeness of 1
+
+_TERMS = 200
+_SPREAD = 4  # dimensions that each key falls on
+_SKETCH = 128
+_SHORT_TEXT = 1_000  # words
+_SAME_TEXT, _SAME_SHORT_TEXT = 0.25, 0.85  # share of word pairs in common; OCR errors spoil many
+
+
+class Profile(Struct, array_like=True, dict=True):
+    packed_keys: bytes  # sorted; the lowest two bits tell a term from a heading or a class
+    packed_weights: bytes
+    packed_names: str  # a line for each key
+    packed_sketch: bytes  # the lowest hashes of its word pairs, which two scans of one book share
+    length: int
+    work: int | None = None
+    authors: list[int] = []
+
+    @cached_property
+    def keys(self) -> Array:
+        return np.frombuffer(self.packed_keys, "<u4")
+
+    @cached_property
+    def weights(self) -> Array:
+        return np.frombuffer(self.packed_weights, "<f2").astype(np.float32)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return self.packed_names.split("\n")
+
+    @cached_property
+    def sketch(self) -> frozenset[int]:
+        return frozenset(np.frombuffer(self.packed_sketch, "<u4").tolist())
+
+    def pack(self) -> bytes:
+        return msgpack.encode(self)
+
+    def vector(self) -> Array:
+        """A random projection, good enough for the index to find candidates with."""
+        hashes = mix(self.keys.astype(np.uint64)[:, None] * np.uint64(_SPREAD) + np.arange(_SPREAD, dtype=np.uint64))
+        signed = np.where(hashes >> np.uint64(63), 1, -1) * self.weights[:, None]
+        return np.bincount((hashes % DIMENSIONS).astype(np.intp).ravel(), signed.ravel(), DIMENSIONS).astype(np.float32)
+
+    def likeness(self, others: Sequence["Profile"]) -> Array:
+        owners = np.repeat(np.arange(len(others)), [len(other.keys) for other in others])
+        at, shared = locate(self.keys, np.concatenate([other.keys for other in others]))
+        products = self.weights[at[shared]] * np.concatenate([other.weights for other in others])[shared]
+        return np.bincount(owners[shared], products, len(others))
+
+    def shared(self, other: "Profile") -> dict[int, list[str]]:
+        """By kind, what the two have in common, the weightiest first."""
+        at, shared = locate(self.keys, other.keys)
+        own = at[shared][np.argsort(-self.weights[at[shared]] * other.weights[shared], kind="stable")]
+        return {kind: [self.names[n] for n in own[self.keys[own] & 3 == kind][:6].tolist()] for kind in SHARES}
+
+    def is_same_text(self, other: "Profile") -> bool:
+        shared = len(self.sketch & other.sketch) / max(len(self.sketch), len(other.sketch), 1)
+        return shared >= (_SAME_TEXT if min(self.length, other.length) >= _SHORT_TEXT else _SAME_SHORT_TEXT)
+
+
+unpack = msgpack.Decoder(Profile).decode
+
+
+def profile_of(
+    document: Document, views: Views, headings: Mapping[str, tuple[float, float]], classes: Mapping[str, float]
+) -> Profile:
+    """`headings` has each one's probability and rarity; `classes` has the probability of each node, by its caption."""
+    terms = [(t.key, t.weight, document.phrase(t.place, t.order)) for t in views.most_telling(document, _TERMS)]
+    subjects = [(_hash(heading_key(name)), chance * rarity**0.5, name) for name, (chance, rarity) in headings.items()]
+    nodes = [(_hash(caption), chance, caption) for caption, chance in classes.items()]
+    rows: dict[int, tuple[float, str]] = {}
+    for kind, found in {TERM: terms, HEADING: subjects, CLASS: nodes}.items():
+        scale = (SHARES[kind] / (sum(weight**2 for _, weight, _ in found) or 1)) ** 0.5
+        rows |= {key & 0xFFFFFFFC | kind: (weight * scale, name) for key, weight, name in found}
+    keys = sorted(rows)
+    words = document.stem_keys[document.sequence]
+    pairs = np.unique((mix(words[:-1] + np.uint64(3) * words[1:]) >> np.uint64(32)).astype("<u4"))
+    return Profile(
+        np.array(keys, "<u4").tobytes(),
+        np.array([rows[key][0] for key in keys], "<f2").tobytes(),
+        "\n".join(rows[key][1] for key in keys),
+        pairs[:_SKETCH].tobytes(),
+        len(words),
+    )
+
+
+def _hash(text: str) -> int:
+    return zlib.crc32(text.encode())

@@ -1,0 +1,1 @@
+"""The HTTP layer: pages, API and widget. It only translates."""

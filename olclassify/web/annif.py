@@ -1,0 +1,146 @@
+"""Annif's REST API, so that cataloguing tools built for it work unchanged."""
+
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import APIRouter, Query, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import PlainTextResponse
+from pydantic import BaseModel, Field
+
+from olclassify import __version__
+from olclassify.errors import NotFound
+from olclassify.features.counting import read_text
+from olclassify.models.classifier import Book
+from olclassify.models.labels import Labels
+from olclassify.web.guard import MAX_BODY
+from olclassify.web.library import Current, Library
+
+router = APIRouter(prefix="/v1", tags=["Annif"])
+PROJECTS = {"lcc": "Library of Congress subclasses", "subjects": "Open Library subject headings"}
+
+
+class Options(BaseModel):
+    limit: int = Field(10, ge=1)
+    threshold: float = Field(0, ge=0, le=1)
+
+
+class SuggestForm(Options):
+    text: str
+    metadata_title: str = ""
+
+
+class Document(BaseModel):
+    text: str
+    document_id: str | None = None
+    metadata: dict[str, str] = {}
+
+
+class Batch(BaseModel):
+    documents: list[Document] = Field(max_length=32)
+
+
+def _concepts(labels: Labels, project: str, names: Iterable[str] | None = None) -> list[dict[str, Any]]:
+    """All of a project's, or those named."""
+    if project not in PROJECTS:
+        raise NotFound(f"Project '{project[:40]}' not found")
+    if project == "lcc":
+        uri = "http://id.loc.gov/authorities/classification/"
+        codes = labels.subclasses if names is None else names
+        return [{"uri": uri + code, "label": labels.outline.subclass(code).caption, "notation": code} for code in codes]
+    uri, headings = "https://openlibrary.org/subjects/", labels.headings if names is None else names
+    return [{"uri": uri + quote(h.lower().replace(" ", "_"), safe=""), "label": h, "notation": None} for h in headings]
+
+
+def _vocabulary(library: Library, project: str) -> dict[str, Any]:
+    return {
+        "vocab_id": project,
+        "languages": ["en"],
+        "size": len(_concepts(library.folder.labels, project)),
+        "loaded": True,
+    }
+
+
+@router.get("/")
+def about() -> dict[str, str]:
+    """The service's name and version."""
+    return {"title": "olclassify", "version": __version__}
+
+
+@router.get("/projects")
+def projects(library: Current) -> dict[str, Any]:
+    """There are two: `lcc` and `subjects`."""
+    return {"projects": [project(name, library) for name in PROJECTS]}
+
+
+@router.get("/projects/{project_id}")
+def project(project_id: str, library: Current) -> dict[str, Any]:
+    """One project."""
+    return {
+        "vocab": _vocabulary(library, project_id),
+        "project_id": project_id,
+        "name": PROJECTS[project_id],
+        "language": "en",
+        "backend": {"backend_id": "olclassify"},
+        "vocab_language": "en",
+        "is_trained": True,
+        "modification_time": datetime.fromtimestamp(
+            (library.folder / "manifest.json").stat().st_mtime, UTC
+        ).isoformat(),
+    }
+
+
+@router.get("/vocabs")
+def vocabularies(library: Current) -> dict[str, Any]:
+    """One for each project."""
+    return {"vocabs": [_vocabulary(library, name) for name in PROJECTS]}
+
+
+@router.get("/vocabs/{vocab_id}.tsv", response_class=PlainTextResponse)
+def vocabulary_file(vocab_id: str, library: Current) -> str:
+    """A vocabulary for `annif load-vocab`, which its `http` backend needs. Annif itself has no such call."""
+    return "".join(
+        f"<{c['uri']}>\t{c['label']}\t{c['notation'] or ''}\n" for c in _concepts(library.folder.labels, vocab_id)
+    )
+
+
+def _suggest(
+    library: Library, project: str, documents: Sequence[Document], options: Options
+) -> list[list[dict[str, Any]]]:
+    classifier = library.classifier
+    labels = classifier.folder.labels
+    _concepts(labels, project, [])
+    with library.one_at_a_time:
+        readings = classifier.read(
+            [Book(d.metadata.get("title", "")[:1_000], text=read_text(d.text)) for d in documents]
+        )
+    results = []
+    for _, verdict, _ in readings:
+        ranked = verdict.subclasses if project == "lcc" else verdict.headings
+        scores = {name: chance for name, chance in ranked[: options.limit] if chance >= options.threshold}
+        results.append(
+            [c | {"score": p} for c, p in zip(_concepts(labels, project, scores), scores.values(), strict=True)]
+        )
+    return results
+
+
+_FORM = {"requestBody": {"content": {"application/x-www-form-urlencoded": {"schema": SuggestForm.model_json_schema()}}}}
+
+
+@router.post("/projects/{project_id}/suggest", openapi_extra=_FORM)
+async def suggest(project_id: str, request: Request, library: Current) -> dict[str, Any]:
+    """Up to ten suggestions for one text, sent as a form."""
+    form = SuggestForm.model_validate(dict(await request.form(max_part_size=MAX_BODY)))  # FastAPI's own stops at 1 MB
+    document = Document(text=form.text, metadata={"title": form.metadata_title})
+    return {"results": (await run_in_threadpool(_suggest, library, project_id, [document], form))[0]}
+
+
+@router.post("/projects/{project_id}/suggest-batch")
+def suggest_batch(project_id: str, batch: Batch, options: Annotated[Options, Query()], library: Current) -> list[Any]:
+    """The same for up to 32 texts."""
+    found = _suggest(library, project_id, batch.documents, options)
+    return [
+        {"results": results, "document_id": d.document_id} for d, results in zip(batch.documents, found, strict=True)
+    ]

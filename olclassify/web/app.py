@@ -1,0 +1,71 @@
+"""The application, and the server that runs it."""
+
+import socket
+from contextlib import suppress
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from pydantic import ValidationError
+from starlette.exceptions import HTTPException
+from starlette.formparsers import MultiPartParser
+
+from olclassify import __version__
+from olclassify.errors import DatabaseError, Error, InputError, ModelError, NotFound, TooBig, describe
+from olclassify.progress import log
+from olclassify.settings import Settings
+from olclassify.store import Database
+from olclassify.web import annif, api, pages, review
+from olclassify.web.guard import MAX_BODY, Limits, Origins, problem
+from olclassify.web.library import Library
+
+_STATUSES = {NotFound: 404, TooBig: 413, InputError: 400}
+
+
+def create_app(settings: Settings, db: Database) -> FastAPI:
+    MultiPartParser.spool_max_size = MAX_BODY  # an upload never reaches the disk
+    app = FastAPI(title="olclassify", version=__version__, docs_url=None, redoc_url=None)
+    app.state.library, app.state.token = Library(settings, db), review.load_token(settings)
+    for module in (api, annif, review, pages):
+        app.include_router(module.router)
+    app.mount("/static", StaticFiles(packages=[("olclassify.web", "static")]))
+    app.add_middleware(Limits, per_minute=settings.texts_per_minute)
+    app.add_middleware(Origins)
+    for kind in (Error, HTTPException, RequestValidationError, ValidationError):
+        app.add_exception_handler(kind, _refuse)
+    return app
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    headers: dict[str, str] = {}
+    if isinstance(error, HTTPException):
+        status, detail, headers = error.status_code, error.detail, dict(error.headers or {})
+    elif isinstance(error, RequestValidationError | ValidationError):
+        first = error.errors()[0]
+        status, detail = 400, f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+    elif isinstance(error, DatabaseError):
+        log.warning("%s", error)
+        status, detail = 503, "The database cannot be reached"  # its address is not for other sites
+    else:
+        status, detail = _STATUSES.get(type(error), 503), describe(error)  # type: ignore[arg-type]
+    if "text/html" in request.headers.get("accept", ""):
+        return pages.render("problem", status, detail=detail)
+    return problem(status, detail, **headers)
+
+
+def serve(settings: Settings, db: Database, host: str, port: int) -> None:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
+        )
+    except OSError as error:
+        raise InputError(f"Cannot listen on {host}, port {port}: {str(error.strerror).partition(' (')[0]}") from error
+    app = create_app(settings, db)
+    with suppress(ModelError):  # load the model now, not in the first visitor's time
+        app.state.library.classify("The history of the people, and the world in which they lived and worked.")
+    log.info("Serving http://%s:%d", f"[{host}]" if ":" in host else host, listener.getsockname()[1])
+    if not settings.review_token:
+        log.info("The token for /review is in %s", review.token_file(settings))
+    # No access log: what people search for is their own business.
+    uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="warning", server_header=False)).run([listener])

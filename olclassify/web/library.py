@@ -1,0 +1,118 @@
+"""What a running server knows: the store, and whichever model is current."""
+
+import threading
+from collections import Counter, defaultdict
+from functools import lru_cache
+from typing import Annotated, Any
+
+import msgspec
+from fastapi import Depends, Request
+
+from olclassify.books import Author, Edition, edition_key, work_key
+from olclassify.errors import NotFound
+from olclassify.models.classifier import Classifier
+from olclassify.models.folder import ModelFolder
+from olclassify.models.predicting import current_folder, load_classifier
+from olclassify.neighbours.describing import describe
+from olclassify.neighbours.listing import search_words
+from olclassify.neighbours.similar import LIMIT, PER_AUTHOR, Finder, Neighbour
+from olclassify.results.texts import classify_and_match
+from olclassify.settings import Settings
+from olclassify.store import Database, catalogue, listings, runs
+from olclassify.text.files import extract_text
+
+MAX_QUERY_WORDS = 12
+
+
+class Library:
+    def __init__(self, settings: Settings, db: Database) -> None:
+        self.settings, self.db, self.home = settings, db, settings.home
+        self.one_at_a_time = threading.RLock()  # neither the analyser nor PDFium may be shared between threads
+
+    @property
+    def classifier(self) -> Classifier:
+        """Asked for at each request, so that a new model is taken up with no restart."""
+        return load_classifier(current_folder(self.db, self.home))
+
+    @property
+    def folder(self) -> ModelFolder:
+        return self.classifier.folder
+
+    def classify(self, text: str | bytes, title: str = "", limit: int = LIMIT) -> dict[str, Any]:
+        """A text, or the bytes of a file."""
+        with self.one_at_a_time:
+            text = text if isinstance(text, str) else extract_text(text, "The file")
+            said, similar = classify_and_match(self.db, self.classifier, text, title, limit)
+        return msgspec.to_builtins(said) | {"similar": msgspec.to_builtins(similar)}
+
+    def similar(self, id: int, limit: int = LIMIT, per_author: int = PER_AUTHOR) -> list[Neighbour]:
+        finder = Finder(self.db, self.home)
+        with self.one_at_a_time:
+            return finder.like(finder.profile_of(id, self.folder), limit, per_author)
+
+    def book(self, id: int) -> dict[str, Any]:
+        edition = catalogue.find(self.db, Edition, [id]).get(id)
+        if not edition or not (edition.title or edition.scan):
+            raise NotFound(f"{edition_key(id)} is not among the stored editions")
+        (known,) = describe(self.db, self.folder, [edition])
+        return self._cards([edition])[0] | {
+            "work": work_key(edition.work),
+            "subtitle": edition.subtitle,
+            "description": edition.description,
+            "scan": edition.scan,
+            "classes": [[{"code": step.code, "caption": step.caption} for step in node.path] for node in known.nodes],
+            "subjects": known.headings,
+            "prediction": msgspec.to_builtins(known.prediction),
+        }
+
+    def _cards(self, editions: list[Edition]) -> list[dict[str, Any]]:
+        authors = catalogue.find(self.db, Author, {int(a) for edition in editions for a in edition.authors.split()})
+        return [
+            {
+                "edition": edition_key(edition.id),
+                "title": edition.title,
+                "year": edition.year,
+                "authors": [
+                    {"key": f"/authors/OL{a}A", "name": authors[a].name}
+                    for a in map(int, edition.authors.split())
+                    if a in authors
+                ],
+            }
+            for edition in editions
+        ]
+
+    def cards(self, found: list[tuple[Edition, str, str]]) -> list[dict[str, Any]]:
+        """Books as a list shows them."""
+        outline, cards = self.folder.labels.outline, self._cards([edition for edition, *_ in found])
+        for card, (_, shelf, source) in zip(cards, found, strict=True):
+            code = shelf.rstrip("/").rpartition("/")[2]
+            card |= {
+                "class": code or None,
+                "caption": outline[code].caption if code in outline else "",
+                "source": source,
+            }
+        return cards
+
+    def search(self, query: str, limit: int, offset: int = 0) -> list[dict[str, Any]]:
+        words = search_words(query)[:MAX_QUERY_WORDS]
+        return self.cards(listings.search(self.db, words, limit, offset)) if words else []
+
+    def shelf_counts(self) -> dict[str, Counter[str]]:
+        """By code, then by source. The whole collection is under ""."""
+        return _shelf_counts(self.db, tuple(runs.latest(self.db, "run")))
+
+
+@lru_cache(maxsize=1)
+def _shelf_counts(db: Database, _last_run: object) -> dict[str, Counter[str]]:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for shelf, source, books in listings.shelf_counts(db):
+        for code in shelf.split("/"):
+            counts[code][source] += books
+    return counts
+
+
+async def _library(request: Request) -> Library:
+    return request.app.state.library
+
+
+Current = Annotated[Library, Depends(_library)]

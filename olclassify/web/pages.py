@@ -1,0 +1,132 @@
+"""The pages."""
+
+from functools import lru_cache
+from typing import Annotated, Any, Literal
+
+import msgspec
+from fastapi import APIRouter, Query, Request
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import HTMLResponse
+from starlette.datastructures import UploadFile
+
+from olclassify.books import Author, parse_key
+from olclassify.errors import NotFound
+from olclassify.models.folder import ModelFolder
+from olclassify.neighbours.listing import author_word
+from olclassify.neighbours.similar import Finder
+from olclassify.results.evaluation import evaluation_of
+from olclassify.results.report import render_report
+from olclassify.results.status import status_of
+from olclassify.store import catalogue, listings
+from olclassify.templating import environment
+from olclassify.web.guard import MAX_BODY
+from olclassify.web.library import Current
+
+router = APIRouter(include_in_schema=False)
+PAGE = 30
+Page = Annotated[int, Query(ge=1, le=100_000)]
+
+
+def render(template: str, status_code: int = 200, **values: Any) -> HTMLResponse:
+    return HTMLResponse(environment("olclassify.web").get_template(f"{template}.html").render(values), status_code)
+
+
+def _paged(books: list[Any], page: int, **query: Any) -> dict[str, Any]:
+    """`books` has one more than a page, if there is a next."""
+    return {
+        "books": books[:PAGE],
+        "page": page,
+        "more": len(books) > PAGE,
+        "query": {k: v for k, v in query.items() if v},
+    }
+
+
+@router.get("/")
+def home(library: Current) -> HTMLResponse:
+    counts = library.shelf_counts()
+    shelves = [
+        (node, counts[node.code]) for node in library.folder.labels.outline if not node.parent and counts[node.code]
+    ]
+    return render("home", total=counts[""], shelves=shelves)
+
+
+@router.get("/shelves/{code}")
+def shelf(
+    code: str, library: Current, page: Page = 1, source: Literal["catalogued", "predicted"] | None = None
+) -> HTMLResponse:
+    outline, counts = library.folder.labels.outline, library.shelf_counts()
+    node = outline[code] if code in outline else outline.lookup(code)
+    if not node:
+        raise NotFound(f"'{code[:40]}' is no class of the outline")
+    below = sorted(
+        (n for n in outline if n.parent is node and counts[n.code]), key=lambda n: (n.subclass, n.span or ())
+    )
+    found = listings.on_shelf(library.db, "".join(f"{n.code}/" for n in node.path), source, PAGE + 1, (page - 1) * PAGE)
+    values = {
+        "node": node,
+        "total": counts[node.code],
+        "shelves": [(n, counts[n.code]) for n in below],
+        "source": source,
+    }
+    return render("shelf", 200, **values, **_paged(library.cards(found), page, source=source))
+
+
+@router.get("/search")
+def search(library: Current, q: Annotated[str, Query(max_length=500)] = "", page: Page = 1) -> HTMLResponse:
+    return render("search", q=q, **_paged(library.search(q, PAGE + 1, (page - 1) * PAGE), page, q=q))
+
+
+@router.get("/books/{edition}")
+def book(edition: str, library: Current) -> HTMLResponse:
+    id = parse_key(edition)
+    return render("book", book=library.book(id), similar=msgspec.to_builtins(library.similar(id)))
+
+
+@router.get("/authors/{author}")
+def author(author: str, library: Current, page: Page = 1) -> HTMLResponse:
+    id = parse_key(author, "A")
+    known = catalogue.find(library.db, Author, [id]).get(id)
+    if not known:
+        raise NotFound(f"OL{id}A is not among the stored authors")
+    found = listings.search(library.db, [author_word(id)], PAGE + 1, (page - 1) * PAGE)
+    similar = Finder(library.db, library.home).like_author(id, [edition.id for edition, *_ in found])
+    return render("author", author=known, similar=msgspec.to_builtins(similar), **_paged(library.cards(found), page))
+
+
+@router.get("/classify")
+def classify_form() -> HTMLResponse:
+    return render("classify", said=None)
+
+
+@router.post("/classify")
+async def classify(request: Request, library: Current) -> HTMLResponse:
+    async with request.form(max_files=1, max_part_size=MAX_BODY) as form:
+        file, title = form.get("file"), str(form.get("title", ""))[:1_000]
+        text = await file.read() if isinstance(file, UploadFile) and file.filename else str(form.get("text", ""))
+    return render("classify", said=await run_in_threadpool(library.classify, text, title))
+
+
+@router.get("/status")
+def status(library: Current) -> HTMLResponse:
+    return render("status", status=status_of(library.db, library.settings))
+
+
+@lru_cache(maxsize=1)
+def _report(folder: ModelFolder) -> str:
+    return render_report(evaluation_of(folder))
+
+
+@router.get("/report")
+def report(library: Current) -> HTMLResponse:
+    return HTMLResponse(_report(library.folder))
+
+
+@router.get("/review")
+def review() -> HTMLResponse:
+    return render("review")
+
+
+@router.get("/docs")
+def docs(request: Request) -> HTMLResponse:
+    """FastAPI's own page would load its scripts from a third party."""
+    return render("docs", api=request.app.openapi(), base=str(request.base_url))

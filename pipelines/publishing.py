@@ -1,0 +1,65 @@
+"""From predictions to what the server shows, and to Open Library."""
+
+from collections import Counter
+from typing import Any
+
+from olclassify.export import writing
+from olclassify.export.changes import WRITTEN
+from olclassify.neighbours import index, listing, site
+from olclassify.store import listings, runs
+from pipelines.base import ANALYSER, Counts, ShardStep, Step
+from pipelines.classifying import RECORDS_PER_TEXT, ClassifyRecords, ClassifyTexts, ListTopNgrams
+
+
+class PlanListings(Step):
+    stage = "plan"
+
+    def requires(self) -> list[Any]:
+        return [shard for kind in (ClassifyTexts, ClassifyRecords, ListTopNgrams) for shard in kind.all_of(self)]
+
+    def work(self) -> Counts:
+        size = RECORDS_PER_TEXT * self.settings.shard_size
+        runs.plan_shards(self.db, self.run_id, ListBooks.stage, listing.plan(self.db, self.settings), size)
+        return None
+
+
+class ListBooks(ShardStep):
+    stage = "list"
+    libraries = (ANALYSER,)
+
+    def work(self) -> Counts:
+        return listing.list_books(self.db, self.home, self.books(), self.deadline(1))
+
+
+class BuildIndex(Step):
+    stage = "index"
+
+    def requires(self) -> list[ShardStep]:
+        return ListBooks.all_of(self)
+
+    def work(self) -> Counts:
+        counts = index.update(self.db, self.home)
+        waiting = listings.at_stage(self.db, listings.INDEXED)
+        runs.plan_shards(self.db, self.run_id, FindNeighbours.stage, waiting, 2 * self.settings.shard_size)
+        return counts
+
+
+class FindNeighbours(ShardStep):
+    stage = "neighbours"
+
+    def work(self) -> Counts:
+        return site.write_lists(self.db, self.home, self.books(), self.deadline(1))
+
+
+class Publish(Step):
+    stage = "publish"
+
+    def requires(self) -> list[ShardStep]:
+        return FindNeighbours.all_of(self)
+
+    def work(self) -> Counts:
+        site.write_widget(self.home)
+        if not self.settings.nightly_export:
+            return None
+        outcomes = Counter(change.outcome for change in writing.Export(self.db, self.settings).apply())
+        return {"works written" if outcome == WRITTEN else f"skipped: {outcome}": n for outcome, n in outcomes.items()}

@@ -1,0 +1,44 @@
+import re
+import shutil
+
+import pytest
+import requests
+
+from olclassify import demo
+from tests.program import Program
+
+HOSTILE = '<img src=x onerror="window.hacked=1">Ferns & <b>Fronds</b>'
+
+
+class Server:
+    def __init__(self, program):
+        self.program, self._process = program, program.start("serve", "--port", 0)
+        self.url = re.search(r"http://\S+", self._process.stderr.readline())[0]
+
+    def get(self, path, **options):
+        return requests.get(self.url + path, timeout=60, **options)
+
+    def post(self, path, **options):
+        return requests.post(self.url + path, timeout=60, **options)
+
+    def stop(self):
+        """All that it logged."""
+        self._process.terminate()
+        return "".join(self._process.communicate())
+
+
+@pytest.fixture(scope="session")
+def server(first_night, tmp_path_factory):
+    """Serves the demo's library after a night in which two titles turned to markup, and two books to one work."""
+    folder = tmp_path_factory.mktemp("served")
+    shutil.copytree(first_night / "home", folder / "home")
+    editions = [edition for edition, *_ in demo.books()]
+    for n in (1, 8):
+        editions[n] |= {"title": HOSTILE, "revision": 2}
+    editions[18] |= {"works": editions[8]["works"], "revision": 2}
+    demo.write_dump(folder, "editions", "2026-02-28", editions)
+    program = Program(folder / "home")
+    program("run", "--dumps", folder, "--texts", first_night / "library/texts")
+    running = Server(program)
+    yield running
+    running.stop()

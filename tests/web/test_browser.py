@@ -1,0 +1,115 @@
+import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from olclassify.neighbours.site import WIDGET
+from olclassify.settings import Settings
+from olclassify.store import open_database, reviews
+from tests.documents import pdf
+from tests.program import NOWHERE
+from tests.web.conftest import HOSTILE
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+COMETS = "A small telescope will show the planets, and the tail of a comet in its orbit round the sun."
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[offline, "--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        page, errors = context.new_page(), []
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+        assert not errors
+        assert page.evaluate("window.hacked") is None
+
+
+@pytest.fixture
+def embed(page, server, tmp_path):
+    """Opens a page of another origin that has the widget, and a copy of the static files."""
+    shutil.copytree(server.program.home / "site", tmp_path / "books")
+    site = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    threading.Thread(target=site.serve_forever, args=(0.01,), daemon=True).start()
+
+    def embed(attributes="", text="", script=f"{server.url}/widget.js"):
+        watch = "<script>addEventListener('settled', () => document.title = 'settled', true)</script>"
+        style = "<style>a, h2 { display: none !important }</style>"
+        widget = f'<script src="{script}" async></script><pages-like-this {attributes}></pages-like-this>'
+        (tmp_path / "index.html").write_text(f"{watch}{style}<p>{text}<p hidden>ferns fronds spores</p>{widget}")
+        page.goto(f"http://127.0.0.1:{site.server_port}/")
+        expect(page).to_have_title("settled")
+        return page.locator("pages-like-this")
+
+    yield embed
+    site.shutdown()
+
+
+@pytest.mark.parametrize("static", [False, True])
+def test_the_widget_for_an_edition(embed, page, static):
+    widget = embed('edition="/books/OL1M" limit="10"', **({"script": "/books/widget.js"} if static else {}))
+    expect(widget.get_by_role("link", name=HOSTILE).first).to_be_visible()
+    page.keyboard.press("Tab")
+    expect(widget.get_by_role("link").first).to_be_focused()
+    assert widget.get_by_role("link").first.get_attribute("href").startswith("https://openlibrary.org/books/OL")
+    assert len(WIDGET.read_bytes()) < 10_000
+
+
+def test_the_widget_reads_the_visible_page(embed):
+    widget = embed(text=COMETS)
+    expect(widget).to_contain_text("about Descriptive Astronomy")
+    expect(widget.get_by_role("link")).to_have_count(6)
+
+
+def test_the_widget_stays_quiet(embed, page):
+    for arguments in (['edition="OL999M"'], ["", "Lorem ipsum dolor sit amet, sed ut labore et dolore."]):
+        expect(embed(*arguments).locator("section")).to_have_count(0)
+    page.route("**/similar/*", lambda route: route.continue_(url=NOWHERE))
+    expect(embed('edition="OL1M"').locator("section")).to_have_count(0)
+
+
+def test_search_to_book_to_author(page, server):
+    page.goto(server.url)
+    page.get_by_role("searchbox").fill("green walk")
+    page.keyboard.press("Enter")
+    page.get_by_role("link", name="A Walk among Green Things").click()
+    expect(page.locator("main")).to_contain_text("Cryptogams")
+    page.get_by_role("link", name="Demo author 10").click()
+    expect(page.get_by_role("link", name="Spores and Fronds")).to_be_visible()
+
+
+def test_an_upload(page, server):
+    page.goto(f"{server.url}/classify")
+    page.locator("[type=file]").set_input_files(
+        {"name": "draft.pdf", "mimeType": "application/pdf", "buffer": pdf(COMETS)}
+    )
+    page.get_by_role("button", name="Classify").click()
+    expect(page.locator(".path")).to_contain_text("Astronomy")
+
+
+def test_a_review_by_keyboard(page, server):
+    db = open_database(Settings(home=server.program.home))
+    page.goto(f"{server.url}/review")
+    page.locator("#token").fill((server.program.home / "review-token").read_text())
+    page.keyboard.press("Enter")
+    expect(page.locator("#place")).to_contain_text("0 done")
+    first = page.locator("#proposal").inner_text()
+    for key, done in (("n", 1), ("u", 0), ("y", 1)):
+        page.keyboard.press(key)
+        expect(page.locator("#place")).to_contain_text(f"{done} done")
+    page.keyboard.press("c")
+    page.keyboard.type("Stony gorges\n")
+    expect(page.locator("#place")).to_contain_text("2 done")
+    decided = {review.value: review.verdict for review in reviews.of_works(db, [9])[9]}
+    assert (decided.pop(first), decided.pop("Stony gorges"), *decided.values()) == ("approved", "approved", "rejected")
