@@ -45,7 +45,10 @@ def _lay_out(folder: Path, work: Path) -> None:
         if classes or path:
             print(json.dumps(document | {"text": title}), file=files[f"{part}-titles"])
         if path:
-            print(json.dumps(document | {"text": f"{title}\n{path.read_text(errors='replace')}"}), file=files[f"{part}-texts"])
+            print(
+                json.dumps(document | {"text": f"{title}\n{path.read_text(errors='replace')}"}),
+                file=files[f"{part}-texts"],
+            )
     for file in files.values():
         file.close()
     (work / "lcc.tsv").write_text("".join(f"<lcc:{letters}>\t{letters}\n" for letters in sorted(seen)))
@@ -68,7 +71,9 @@ def run(folder: Path, work: Path) -> dict[str, tuple[Scores, float]]:
             suggest = measure(annif, "index", name, f"test-{documents}.jsonl", *output, **options)
             (work / f"{name}.seconds").write_text(str(train.cpu_seconds + suggest.cpu_seconds))
         lines = corpus.read_lines(work / f"{name}.jsonl")
-        scores = {line["document_id"]: Counter({hit["label"]: hit["score"] for hit in line["results"]}) for line in lines}
+        scores = {
+            line["document_id"]: Counter({hit["label"]: hit["score"] for hit in line["results"]}) for line in lines
+        }
         results[name] = scores, float((work / f"{name}.seconds").read_text())
     mix: Scores = {edition: Counter() for edition in results["svc"][0]}
     for name, weight in BEST_MIX.items():

@@ -28,5 +28,8 @@ def measure(*command: object, **options: Any) -> Cost:
 def print_table(header: list[str], rows: list[list[Any]]) -> None:
     """As Markdown."""
     for row in [header, ["---"] * len(header), *rows]:
-        print("| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row) + " |", flush=True)
+        print(
+            "| " + " | ".join(f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row) + " |",
+            flush=True,
+        )
     print()

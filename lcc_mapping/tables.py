@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import TextIO
+from typing import IO
 
 from lcc_mapping.builtin import captions
 from lcc_mapping.delimited import decode, read_table
@@ -66,6 +66,6 @@ def read_outline(path: Path) -> Outline:
         raise OutlineError(f"Cannot read the outline {path}: {getattr(error, 'strerror', None) or error}") from error
 
 
-def write_outline(rows: Iterable[tuple[str, str]], file: TextIO) -> None:
+def write_outline(rows: Iterable[tuple[str, str]], file: IO[str]) -> None:
     """Write (code, caption) rows as a table that `read_outline` reads."""
     csv.writer(file, delimiter="\t", lineterminator="\n").writerows([("code", "caption"), *rows])

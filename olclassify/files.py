@@ -1,8 +1,10 @@
 """Files that survive a crash, and locks that a crash lets go of."""
 
+import fcntl
 import hashlib
 import json
 import os
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,16 +31,20 @@ def atomic(path: Path, mode: str = "wb", durable: bool = True) -> Iterator[IO[An
 
 
 @contextmanager
-def locked(home: Path, name: str, wait: float = -1) -> Iterator[None]:
+def locked(home: Path, name: str, wait: float | None = None, shared: bool = False) -> Iterator[None]:
     """Hold a lock among all processes that share the home. By default, wait as long as it takes."""
-    from filelock import FileLock, Timeout
-
     (home / "locks").mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(home / "locks" / name).acquire(timeout=wait, poll_interval=0.01)
-    except Timeout:
-        raise Busy(f"Another {name} is in progress in {home}; this one changed nothing") from None
-    with lock:
+    mode = (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait is None else fcntl.LOCK_NB)
+    deadline = time.monotonic() + (wait or 0)
+    with (home / "locks" / name).open("a+") as file:
+        while True:
+            try:
+                fcntl.flock(file, mode)
+                break
+            except BlockingIOError:
+                if time.monotonic() >= deadline:
+                    raise Busy(f"Another {name} is in progress in {home}; this one changed nothing") from None
+                time.sleep(0.05)
         yield
 
 

@@ -52,6 +52,7 @@ class Settings(BaseSettings):
     texts: Place | None = None
     limit: PositiveInt | None = None
     workers: PositiveInt = Field(default_factory=_default_workers)
+    scheduler: Url | None = None
     shard_size: PositiveInt = 600
     max_books: PositiveInt = 20_000
     max_hours: PositiveFloat = 8

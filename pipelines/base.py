@@ -2,9 +2,6 @@
 
 import importlib
 import math
-import multiprocessing
-import os
-import threading
 import time
 from collections.abc import Mapping
 from datetime import datetime
@@ -15,11 +12,14 @@ import luigi
 from threadpoolctl import threadpool_limits
 
 from olclassify.errors import Error, describe
+from olclassify.processes import die_with_parent
 from olclassify.progress import log
 from olclassify.settings import Settings
 from olclassify.store import Database, open_database, runs
 
 ANALYSER = "olclassify.features.analyser"
+
+_MIN_SHARD = 50
 
 Counts = Mapping[str, int] | None
 
@@ -38,6 +38,7 @@ class Step(luigi.Task):
     """A task of one run. Settings reach it through the process, since Luigi shows and logs parameters."""
 
     run_id = luigi.Parameter()
+    retry_count = 3  # under luigid, which gives the task of a dead worker to another
 
     settings: ClassVar[Settings]
     stage: ClassVar[str]
@@ -58,6 +59,11 @@ class Step(luigi.Task):
         started = datetime.fromisoformat(runs.find(self.db, self.run_id).started)
         return started.timestamp() + share * self.settings.max_hours * 3600
 
+    def plan(self, stage: str, books: list[Any], scale: int = 1) -> None:
+        """A small night is still shared among the workers. `scale` is for stages that are quicker for each book."""
+        shared = max(math.ceil(len(books) / self.settings.workers), _MIN_SHARD * scale)
+        runs.plan_shards(self.db, self.run_id, stage, books, min(self.settings.shard_size * scale, shared))
+
     def output(self) -> Any:
         return StepTarget(self.db, self.task_id)
 
@@ -65,7 +71,7 @@ class Step(luigi.Task):
         raise NotImplementedError
 
     def run(self) -> None:
-        _die_with_parent()
+        die_with_parent()
         started, counts, problem = time.monotonic(), None, None
         try:
             with threadpool_limits(1):  # results must not depend on how many workers share the cores
@@ -99,7 +105,7 @@ class ShardStep(Step):
         return [cls(task.run_id, number) for number in range(runs.shard_count(task.db, task.run_id, cls.stage))]
 
     @property
-    def priority(self) -> int:
+    def priority(self) -> int:  # type: ignore[override]
         return 1_000_000 - self.number  # the plan puts what matters most first
 
     def deadline(self, share: float) -> float:
@@ -114,14 +120,3 @@ class ShardStep(Step):
 def _import_early(_: Step, needed: Step) -> None:
     for library in needed.libraries:
         importlib.import_module(library)
-
-
-def _die_with_parent() -> None:
-    """A worker that outlived a killed run would hold its lock, and work on unseen."""
-    if parent := multiprocessing.parent_process():
-
-        def watch() -> None:
-            parent.join()
-            os._exit(1)
-
-        threading.Thread(target=watch, daemon=True).start()

@@ -1,7 +1,7 @@
 """From the current model to predictions."""
 
 from olclassify.models import predicting
-from olclassify.store import runs, scans
+from olclassify.store import scans
 from pipelines.base import ANALYSER, Counts, ShardStep, Step
 from pipelines.training import Promote
 
@@ -17,10 +17,9 @@ class PlanPredictions(Step):
     def work(self) -> Counts:
         texts, records = predicting.plan(self.db, self.settings)
         unlisted = scans.without_top_ngrams(self.db, 10 * self.settings.max_books)
-        size = self.settings.shard_size
-        runs.plan_shards(self.db, self.run_id, ClassifyTexts.stage, texts, size)
-        runs.plan_shards(self.db, self.run_id, ClassifyRecords.stage, records, RECORDS_PER_TEXT * size)
-        runs.plan_shards(self.db, self.run_id, ListTopNgrams.stage, unlisted, 2 * size)
+        self.plan(ClassifyTexts.stage, texts)
+        self.plan(ClassifyRecords.stage, records, RECORDS_PER_TEXT)
+        self.plan(ListTopNgrams.stage, unlisted, 2)
         return None
 
 

@@ -41,8 +41,9 @@ class PlanTexts(Step):
     def work(self) -> Counts:
         uncounted = scans.to_count(self.db, counting.analyser_version(), 10 * self.settings.max_books)
         wanted = fetching.plan(self.db, self.settings)
-        runs.plan_shards(self.db, self.run_id, FetchTexts.stage, wanted, self.settings.shard_size)
-        runs.plan_shards(self.db, self.run_id, CountNgrams.stage, wanted + uncounted, self.settings.shard_size)
+        # Both stages have the same shards. A text that is already kept is not fetched.
+        for stage in (FetchTexts.stage, CountNgrams.stage):
+            self.plan(stage, wanted + uncounted)
         return None
 
 
@@ -60,8 +61,8 @@ class CountNgrams(ShardStep):
     stage = "count"
     libraries = (ANALYSER,)
 
-    def requires(self) -> list[ShardStep]:
-        return FetchTexts.all_of(self)[self.number : self.number + 1]
+    def requires(self) -> luigi.Task:
+        return FetchTexts(self.run_id, self.number)
 
     def work(self) -> Counts:
         return counting.count(self.db, self.home, self.books())

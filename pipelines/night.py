@@ -1,15 +1,21 @@
 """One run: the graph in phases, each of which ends by planning the shards of the next."""
 
+import json
 import logging
 import multiprocessing
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from typing import Any
 
+from luigi.rpc import RemoteScheduler, RPCError
 from luigi.scheduler import Scheduler
 from luigi.worker import Worker
 
-from olclassify.errors import Error, describe
-from olclassify.files import locked
+from olclassify.errors import Busy, Error, describe
+from olclassify.files import fingerprint, locked
+from olclassify.models.recipe import Recipe
 from olclassify.settings import Settings
-from olclassify.store import models, open_database, runs
+from olclassify.store import Database, models, open_database, runs
 from pipelines.base import Step
 from pipelines.classifying import PlanPredictions
 from pipelines.gathering import PlanTexts
@@ -29,12 +35,11 @@ def run(settings: Settings) -> str:
         logging.getLogger(name).propagate = False
     if settings.workers > 1:
         multiprocessing.set_start_method("fork", force=True)
-    with locked(settings.home, "run", wait=2):
-        run_id = runs.start(db, "run")
-        failure = None
+    with locked(settings.home, "run", wait=2, shared=bool(settings.scheduler)):
+        run_id, failure = _start_or_join(db, settings), None
         try:
             for phase in PHASES:
-                _build(phase(run_id), settings.workers)
+                _build(phase(run_id), settings)
         except (Error, OSError) as error:
             failure = describe(error)
         problem = next((step.problem for step in runs.steps_of(db, run_id) if step.problem), failure)
@@ -44,17 +49,42 @@ def run(settings: Settings) -> str:
     return run_id
 
 
-def _build(task: Step, workers: int) -> None:
-    scheduler = Scheduler(record_task_history=False)
-    options = {
-        "check_complete_on_run": True,
-        "wait_interval": 0.1,
-        "wait_jitter": 0,
-        "no_install_shutdown_handler": True,
-    }
-    with Worker(scheduler, worker_processes=workers, **options) as worker:
-        worker.add(task)
-        worker.run()
-    if not task.complete():  # Luigi's own verdict is true for a graph that it could not finish
-        causes = (scheduler.fetch_error(failed)["error"] for failed in scheduler.task_list("FAILED", ""))
-        raise Error(next(causes, f"The task {task.task_family} could not be scheduled").strip('"'))
+def _start_or_join(db: Database, settings: Settings) -> str:
+    """Machines under one scheduler share a run, so that their tasks are the same tasks."""
+    shared = fingerprint(Recipe.of(settings), settings.records, settings.limit) if settings.scheduler else ""
+    with locked(settings.home, "planning"):
+        for last in runs.latest(db, "run") if shared else ():
+            is_tonights = datetime.now(UTC) - datetime.fromisoformat(last.started) < timedelta(hours=settings.max_hours)
+            if last.outcome == runs.RUNNING and last.settings and is_tonights:
+                if last.settings != shared:
+                    raise Busy(f"Run {last.id} is in progress with other settings; give every machine the same")
+                return last.id
+        return runs.start(db, "run", shared)
+
+
+def _build(task: Step, settings: Settings) -> None:
+    scheduler: Any = RemoteScheduler(settings.scheduler) if settings.scheduler else Scheduler(record_task_history=False)
+    worker = Worker(
+        scheduler,
+        worker_processes=settings.workers,
+        keep_alive=bool(settings.scheduler),  # another machine's task may yet need doing
+        check_complete_on_run=True,
+        wait_interval=0.5 if settings.scheduler else 0.1,
+        wait_jitter=0,
+        no_install_shutdown_handler=True,
+    )
+    try:
+        with worker:
+            worker.add(task)
+            worker.run()
+        if not task.complete():  # Luigi's own verdict is true for a graph that it could not finish
+            raise Error(next(_causes(scheduler, task.run_id), f"The task {task.task_family} could not be scheduled"))
+    except RPCError as error:
+        raise Error(f"Cannot reach the scheduler at {settings.scheduler}") from error
+
+
+def _causes(scheduler: Any, run_id: str) -> Iterator[str]:
+    for status in ("FAILED", "DISABLED"):
+        for task, details in scheduler.task_list(status, "", limit=False).items():
+            if details["params"].get("run_id") == run_id and (cause := scheduler.fetch_error(task)["error"]):
+                yield json.loads(cause) if cause.startswith('"') else cause

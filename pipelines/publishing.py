@@ -6,9 +6,9 @@ from typing import Any
 from olclassify.export import writing
 from olclassify.export.changes import WRITTEN
 from olclassify.neighbours import index, listing, site
-from olclassify.store import listings, runs
+from olclassify.store import listings
 from pipelines.base import ANALYSER, Counts, ShardStep, Step
-from pipelines.classifying import RECORDS_PER_TEXT, ClassifyRecords, ClassifyTexts, ListTopNgrams
+from pipelines.classifying import ClassifyRecords, ClassifyTexts, ListTopNgrams
 
 
 class PlanListings(Step):
@@ -18,8 +18,7 @@ class PlanListings(Step):
         return [shard for kind in (ClassifyTexts, ClassifyRecords, ListTopNgrams) for shard in kind.all_of(self)]
 
     def work(self) -> Counts:
-        size = RECORDS_PER_TEXT * self.settings.shard_size
-        runs.plan_shards(self.db, self.run_id, ListBooks.stage, listing.plan(self.db, self.settings), size)
+        self.plan(ListBooks.stage, listing.plan(self.db, self.settings), 5)
         return None
 
 
@@ -39,8 +38,7 @@ class BuildIndex(Step):
 
     def work(self) -> Counts:
         counts = index.update(self.db, self.home)
-        waiting = listings.at_stage(self.db, listings.INDEXED)
-        runs.plan_shards(self.db, self.run_id, FindNeighbours.stage, waiting, 2 * self.settings.shard_size)
+        self.plan(FindNeighbours.stage, listings.at_stage(self.db, listings.INDEXED), 2)
         return counts
 
 

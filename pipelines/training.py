@@ -25,7 +25,7 @@ class PlanModel(Step):
         return CountNgrams.all_of(self)
 
     def work(self) -> Counts:
-        runs.plan_shards(self.db, self.run_id, "train", [planning.plan_model(self.db, self.settings)], 1)
+        self.plan("train", [planning.plan_model(self.db, self.settings)])
         return None
 
 

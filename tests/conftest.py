@@ -1,11 +1,11 @@
 import os
 import shutil
 
-import filelock
 import pytest
 from hypothesis import settings as hypothesis
 
 from olclassify import demo
+from olclassify.files import locked
 from olclassify.settings import Settings
 from olclassify.store import open_database
 from tests.mariadb import SERVER, MariaDB
@@ -55,7 +55,7 @@ def first_night(tmp_path_factory, worker_id):
     """A folder with the demo's library, and the home that a run over it leaves. All test processes share it."""
     base = tmp_path_factory.getbasetemp()
     folder = (base if worker_id == "master" else base.parent) / "first-night"
-    with filelock.FileLock(f"{folder}.lock"):
+    with locked(folder.parent, "first-night"):
         if not folder.exists():
             demo.lay_out(folder / "library")
             Program(folder / "home")("run", "--dumps", folder / "library", "--texts", folder / "library/texts")

@@ -1,7 +1,7 @@
 """Read a dump's files into spools. Memory holds only sets of ids, at about a bit each."""
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from pyroaring import BitMap64
 from olclassify.books import Author, Edition, Work, first_subclass
 from olclassify.catalogue import records
 from olclassify.catalogue.rows import Tally, file_blocks, split_rows
-from olclassify.catalogue.sieve import Sifted, in_sample
+from olclassify.catalogue.sieve import Classed, Sifted, in_sample
 from olclassify.catalogue.spool import Spool
 from olclassify.progress import log
 from olclassify.store.catalogue import MAX_MERGES
@@ -21,7 +21,11 @@ class Reading:
 
     def __init__(self, folder: Path, per_class: int) -> None:
         self.tallies: dict[str, Tally] = {}
-        self.kept, self.candidates, self.classed = (Spool(Edition, folder) for _ in range(3))
+        self.kept, self.candidates, self.classed = (
+            Spool(Edition, folder),
+            Spool(Edition, folder),
+            Spool(Classed, folder),
+        )
         self.works, self.authors = Spool(Work, folder), Spool(Author, folder)
         self.work_ids, self.author_ids = BitMap64(), BitMap64()
         self._seen: Counter[str] = Counter()
@@ -68,10 +72,12 @@ class Reading:
         for edition in self.sample():
             sampled.add(edition.id)
             yield edition
-        for spool in (self.candidates, self.classed):
-            for e in spool:
-                if e.work > 0 and e.work in self.work_ids and e.id not in sampled:
-                    yield Edition(e.id, e.revision, e.modified, e.work, e.classes)
+        for e in self.candidates:
+            if e.work > 0 and e.work in self.work_ids and e.id not in sampled:
+                yield Edition(e.id, e.revision, e.modified, e.work, e.classes)
+        for c in self.classed:
+            if c.work > 0 and c.work in self.work_ids and (classes := records.classes_of(c.call_numbers)):
+                yield Edition(c.id, c.revision, c.modified, c.work, classes)
 
     def read_companions(self, files: dict[str, Path]) -> None:
         """Whichever of the other files there are, each of which adds to what is wanted of the next."""
@@ -110,7 +116,7 @@ class Reading:
         return bare
 
     def _read(
-        self, path: Path, kind: bytes, wanted: Container[int] | None, convert: Callable[..., Any]
+        self, path: Path, kind: bytes, wanted: BitMap64 | None, convert: Callable[..., Any]
     ) -> Iterator[list[Any]]:
         total = self.tallies[path.name] = Tally()
         for block in file_blocks(path):

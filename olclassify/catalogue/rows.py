@@ -98,7 +98,7 @@ def _inflate(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
                 chunk = b"" if inflater.eof else inflater.unconsumed_tail
                 if not (inflater.unused_data if inflater.eof else chunk or data):
                     break
-    except isal_zlib.error as error:
+    except isal_zlib.error as error:  # type: ignore[misc]
         raise DumpError(f"{name} is damaged: {error}") from error
     if packed and not inflater.eof:
         raise DumpError(f"{name} is cut off before its end")

@@ -1,15 +1,30 @@
 """Sort the rows of an editions dump into those to keep, and those that may yet be wanted."""
 
-from collections import Counter
-from collections.abc import Container
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from multiprocessing import get_context
+from typing import Any, NamedTuple
 
-from msgspec import msgpack
+from msgspec import Struct, msgpack
+from pyroaring import BitMap64
 
+from lcc_mapping.call_numbers import subclasses
 from olclassify.books import RANKS, Edition, first_subclass, rank
 from olclassify.catalogue import records
 from olclassify.catalogue.rows import Tally, split_rows
+from olclassify.processes import die_with_parent
+
+
+class Classed(Struct, array_like=True, gc=False):
+    """An edition that matters only if its work turns out to be wanted."""
+
+    id: int
+    revision: int
+    modified: str
+    work: int
+    call_numbers: list[str]  # as written
 
 
 class Sifted(NamedTuple):
@@ -34,14 +49,14 @@ def in_sample(work: int, seen: int, per_class: int) -> bool:
 class Sieve:
     per_class: int
     records: bool = False  # keep editions that can be classified from their record alone
-    without_subjects: Container[int] = ()  # works
-    seen: Counter[str] = field(default_factory=Counter)
+    without_subjects: BitMap64 = field(default_factory=BitMap64)  # works
+    seen: dict[str, int] = field(default_factory=dict)
 
     def sift(self, block: bytes) -> Sifted:
-        tally, before = Tally(), self.seen.copy()
+        tally, seen, before = Tally(), self.seen, Counter(self.seen)
         kept: list[Edition] = []
         candidates: list[Edition] = []
-        classed: list[Edition] = []
+        classed: list[Classed] = []
         for line, id, revision, modified, data in split_rows(block, b"/type/edition", tally):
             try:
                 fields = records.decode(data)
@@ -53,11 +68,60 @@ class Sieve:
                 if edition.scan or (self.records and (not edition.classes or edition.work in self.without_subjects)):
                     kept.append(edition)
                     continue
-            if fields.lc_classifications and (classes := records.classes_of(fields.lc_classifications)):
-                work, subclass = records.work_of(id, fields.works), first_subclass(classes)
-                self.seen[subclass] += 1
-                if in_sample(work, self.seen[subclass], self.per_class):
-                    candidates.append(records.to_edition(id, revision, modified, fields))
-                else:
-                    classed.append(Edition(id, revision, modified, work, classes))
-        return Sifted(tally, self.seen - before, *map(msgpack.encode, (kept, candidates, classed)))
+            if not fields.lc_classifications:
+                continue
+            # Half of all rows have a class and few are kept, so the usual form is known by its letters alone.
+            usual = _usual_subclass(fields.lc_classifications)
+            if subclass := usual or first_subclass(records.classes_of(fields.lc_classifications) or ""):
+                work = records.work_of(id, fields.works)
+                seen[subclass] = count = seen.get(subclass, 0) + 1
+                if not in_sample(work, count, self.per_class):
+                    written = (
+                        fields.lc_classifications
+                        if usual
+                        else (records.classes_of(fields.lc_classifications) or "").split()
+                    )
+                    classed.append(Classed(id, revision, modified, work, written))
+                elif (edition := records.to_edition(id, revision, modified, fields)).classes:
+                    candidates.append(edition)
+        return Sifted(tally, Counter(seen) - before, *map(msgpack.encode, (kept, candidates, classed)))
+
+
+def _usual_subclass(values: Any) -> str | None:
+    if type(values) is list and len(values) == 1 and type(text := values[0]) is str and text.isascii():
+        letters = text[:3].rstrip("0123456789.")
+        if letters in subclasses() and text[len(letters) : len(letters) + 1].isdigit():
+            return letters
+    return None
+
+
+def sift_all(sieve: Sieve, blocks: Iterable[bytes], workers: int) -> Iterator[Sifted]:
+    """In order. This process unpacks, and sifts too whenever its helpers have their hands full."""
+    if workers == 1:
+        yield from map(sieve.sift, blocks)
+        return
+    waiting: deque[Future[Sifted] | Sifted] = deque()
+    with ProcessPoolExecutor(workers - 1, get_context("fork"), _adopt, (sieve,)) as helpers:
+        for block in blocks:
+            busy = sum(isinstance(result, Future) and not result.done() for result in waiting)
+            waiting.append(helpers.submit(_sift, block) if busy < 3 * (workers - 1) else sieve.sift(block))
+            while waiting and (not isinstance(waiting[0], Future) or waiting[0].done() or len(waiting) > 20 * workers):
+                yield _result(waiting.popleft())
+        yield from map(_result, waiting)
+
+
+_helpers_sieve: Sieve
+
+
+def _adopt(sieve: Sieve) -> None:
+    global _helpers_sieve
+    _helpers_sieve = sieve
+    die_with_parent()
+
+
+def _sift(block: bytes) -> Sifted:
+    return _helpers_sieve.sift(block)
+
+
+def _result(sifted: Future[Sifted] | Sifted) -> Sifted:
+    return sifted.result() if isinstance(sifted, Future) else sifted

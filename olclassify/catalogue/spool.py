@@ -3,11 +3,11 @@
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Generic
+from typing import Generic, TypeVar
 
 from msgspec import msgpack
 
-from olclassify.store.catalogue import Record
+Record = TypeVar("Record")
 
 
 class Spool(Generic[Record]):

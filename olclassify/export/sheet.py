@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 import pandas as pd
 
@@ -38,7 +38,7 @@ _DECISIONS = {
 }
 
 
-def write_sheet(db: Database, questions: Sequence[Question], file: BinaryIO) -> None:
+def write_sheet(db: Database, questions: Sequence[Question], file: IO[bytes]) -> None:
     authors = catalogue.author_names(db, [question.edition for question in questions])
     rows = [
         (

@@ -67,7 +67,8 @@ class Encoder:
         by_length = defaultdict(list)  # which needs no padding
         for n, ids in enumerate(tokens):
             by_length[len(ids)].append(n)
-        vectors, progress = {}, Progress("Encoding", len(sentences), "sentences")
+        vectors: dict[int, Array] = {}
+        progress = Progress("Encoding", len(sentences), "sentences")
         for same in by_length.values():
             for rows in (same[part] for part in slices(len(same), batch)):
                 vectors.update(zip(rows, self._run(np.array([tokens[n] for n in rows], np.int64)), strict=True))

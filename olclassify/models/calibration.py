@@ -77,7 +77,7 @@ def _unattended_threshold(held_out: list[HeldOut], target: float) -> float:
         for heading, chance in book.verdict.headings
         if book.headings and chance >= target and not is_subdivision(heading)
     ]
-    return threshold_for(*np.array(judged).reshape(-1, 2).T, target)
+    return threshold_for(judged, target)
 
 
 def appraise(folder: ModelFolder) -> None:

@@ -72,7 +72,7 @@ def classify(db: Database, home: Path, wanted: Sequence[int], deadline: float) -
         editions = list(catalogue.find(db, Edition, batch).values())
         books, rows = books_of(db, editions), []
         for edition, book, said in zip(editions, books, load_classifier(folder).classify(books), strict=True):
-            scan, body = book.text and edition.scan, msgspec.json.encode(said).decode()
+            scan, body = edition.scan if book.text else None, msgspec.json.encode(said).decode()
             rows.append(Stored(edition.id, edition.revision, scan, said.model, said.best, said.accepted, body))
             counts[f"skipped: {said.reason}" if said.reason else "predictions"] += 1
         predictions.save(db, rows)

@@ -102,7 +102,7 @@ class Recipe(Struct, frozen=True):
         views |= set(ENCODED) if settings.encoder.lower() not in ("none", "off", "false") else set()
         members = [name for name, member in MEMBERS.items() if name in names and member.learns in views]
         learned = {MEMBERS[name].learns for name in members}
-        derived = {
+        derived: dict[str, Any] = {
             "members": members,
             "encoder": settings.encoder if MEANING in learned else None,
             "analyser": analyser_version(),

@@ -7,7 +7,6 @@ import numpy as np
 from msgspec import Struct
 
 from lcc_mapping import Node, Outline
-from olclassify.features.arrays import Array
 from olclassify.models.blend import Blend
 from olclassify.models.candidates import Candidates, Opinions
 from olclassify.models.labels import HEADINGS, RANGES, SUBCLASSES
@@ -89,11 +88,12 @@ def is_right(node: Node, truth: Sequence[tuple[Node, bool]]) -> bool | None:
     return None if node.span and numbered and not any(numbered) else False
 
 
-def threshold_for(chances: Array, right: Array, target: float) -> float:
+def threshold_for(judged: Sequence[tuple[float, bool]], target: float) -> float:
     """The lowest probability from which on answers meet the target, both as promised and as found. 2 if none does.
 
     One error more than was seen is assumed, so that a handful of lucky books proves nothing.
     """
+    chances, right = np.array(judged).reshape(-1, 2).T
     order = np.argsort(-chances, kind="stable")
     taken = np.arange(1, len(order) + 1)
     met = (np.cumsum(right[order]) / (taken + 1) >= target) & (np.cumsum(chances[order]) / taken >= target)
@@ -112,6 +112,5 @@ def stopping_thresholds(
             if not accepted_node(verdict.path, thresholds, outline):
                 nodes = [(outline[code], p) for code, p in verdict.path if level_of(outline[code]) == level]
                 judged += [(p, right) for node, p in nodes if (right := is_right(node, truth)) is not None]
-        if judged:
-            thresholds[level] = threshold_for(*np.array(judged).T, target)
+        thresholds[level] = threshold_for(judged, target)
     return thresholds

@@ -51,8 +51,10 @@ def _rarities(folder: ModelFolder) -> tuple[dict[str, float], float]:
 def describe(db: Database, folder: ModelFolder, editions: Sequence[Edition]) -> list[Description]:
     works = catalogue.find(db, Work, {edition.work for edition in editions})
     classes: dict[int, list[str]] = defaultdict(list)
-    for record in [*catalogue.editions_of(db, {edition.work for edition in editions}), *works.values()]:
-        classes[record.work if isinstance(record, Edition) else record.id] += (record.classes or "").split()
+    for edition in catalogue.editions_of(db, {edition.work for edition in editions}):
+        classes[edition.work] += (edition.classes or "").split()
+    for work in works.values():
+        classes[work.id] += (work.classes or "").split()
     stored, decided = predictions.find(db, (e.id for e in editions)), reviews.of_works(db, classes)
     said = {id: msgspec.json.decode(body, type=Prediction) for id, (body, _) in stored.items()}
     return [

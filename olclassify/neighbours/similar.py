@@ -88,7 +88,7 @@ class Finder:
         scores = query.likeness(profiles) if profiles else np.empty(0)
         chosen: list[tuple[int, float]] = []
         taken, by_author = [query], Counter(dict.fromkeys(not_by, per_author))
-        for n in np.lexsort((ids, -scores)).tolist():
+        for n in np.lexsort((np.array(ids), -scores)).tolist():
             profile = profiles[n]
             if len(chosen) == limit or scores[n] < _MIN_SCORE:
                 return chosen, False

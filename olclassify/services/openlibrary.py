@@ -43,7 +43,7 @@ class OpenLibrary:
         found: dict[str, int] = {}
         kinds, path = set(_KINDS), f"/recentchanges/{day.replace('-', '/')}"
 
-        def read(path: str, **filters: str) -> bool:
+        def read(path: str, **filters: Any) -> bool:
             for offset in range(0, _LAST_OFFSET + 1, _PAGE):
                 page = self._http.get_json(f"{path}.json", limit=_PAGE, offset=offset, **filters)
                 if not isinstance(page, list):

@@ -1,9 +1,10 @@
 """Editions, works and authors."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from msgspec.structs import astuple
+from pyroaring import BitMap64
 from sqlalchemy import ColumnElement, Connection, Table, delete, exists, select, update
 
 from olclassify.books import Author, Edition, Work
@@ -69,7 +70,7 @@ def editions_of(db: Database, work_ids: Iterable[int]) -> Iterator[Edition]:
         yield from (Edition(*row) for row in db.rows(query))
 
 
-def remove_absent(db: Database, kind: type[Record], kept: Container[int], before: str) -> int:
+def remove_absent(db: Database, kind: type[Record], kept: BitMap64, before: str) -> int:
     """Delete the records that a dump lacks, unless they are newer than it."""
     table = _TABLES[kind]
     older = db.stream(select(table.c.id).where(table.c.modified < before))

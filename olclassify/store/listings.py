@@ -26,7 +26,7 @@ class Listing(NamedTuple):
     profile: bytes | None
 
 
-def _stamped(outline: str) -> tuple[Select[Any], ColumnElement[str]]:
+def _stamped(outline: str) -> tuple[Any, ColumnElement[str]]:
     """Editions, each with a string that changes with anything that its listing is made from."""
     parts = [editions.c.revision, editions.c.work, works.c.revision, predictions.c.model, predictions.c.revision]
     stamp: ColumnElement[str] = literal(outline, String)

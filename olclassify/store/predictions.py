@@ -35,7 +35,7 @@ def pending(db: Database, model: str, analyser: str, with_text: bool, limit: int
     """Editions that lack a class or subjects: the unpredicted, then the changed, then an older model's."""
     has_text = exists().where(scans.c.id == editions.c.scan, scans.c.state == COUNTED, scans.c.analyser == analyser)
     lacks_subjects = exists().where(works.c.id == editions.c.work, works.c.subjects.is_(None))
-    missing = predictions.c.edition.is_(None)
+    missing: ColumnElement[bool] = predictions.c.edition.is_(None)
     changed = predictions.c.revision != editions.c.revision
     if with_text:
         missing |= predictions.c.scan.is_(None)

@@ -47,7 +47,9 @@ def latest(db: Database, command: str, limit: int = 1) -> Sequence[Any]:
 
 
 def plan_shards(db: Database, run: str, stage: str, books: Sequence[Any], size: int) -> None:
-    """Fix the batches of one stage. The shards of earlier runs are spent."""
+    """Fix the batches of one stage, unless a worker that then died has done so. Those of earlier runs are spent."""
+    if shard_count(db, run, stage):
+        return
     with db.begin() as connection:
         connection.execute(delete(shards).where(shards.c.stage == stage))
         replace(

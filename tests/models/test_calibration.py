@@ -35,8 +35,8 @@ def test_a_blend_turns_an_overconfident_score_into_the_true_chance():
 
 
 def test_a_few_lucky_books_set_no_threshold():
-    assert threshold_for(np.full(10, 0.99), np.ones(10), 0.95) > 1
-    assert threshold_for(np.full(30, 0.99), np.ones(30), 0.95) == pytest.approx(0.99)
+    assert threshold_for([(0.99, True)] * 10, 0.95) > 1
+    assert threshold_for([(0.99, True)] * 30, 0.95) == pytest.approx(0.99)
 
 
 def test_a_prediction_stops_where_its_level_is_sure():

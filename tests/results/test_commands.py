@@ -1,7 +1,10 @@
 import csv
 import io
+import re
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
 
 import pymarc
 
@@ -90,3 +93,11 @@ def test_settings_come_from_a_flag_then_the_environment_then_the_file(program, t
     assert "environment.tsv" in program.fails("lcc", "Q")
     assert "flag.tsv" in program.fails("--set", "outline=flag.tsv", "lcc", "Q")
     assert "no such setting" in program.fails("--set", "colour=red", "lcc", "Q")
+
+
+def test_the_example_file_has_every_setting_at_its_default():
+    lines = (Path(__file__).parents[2] / "config/olclassify.toml").read_text().splitlines()
+    example = tomllib.loads("\n".join(line[2:] for line in lines if re.match(r"# \w+ = ", line)))
+    defaults = Settings().model_dump(mode="json")
+    assert set(example) == set(defaults)
+    assert all(example[name] == value for name, value in defaults.items() if value is not None and name != "workers")

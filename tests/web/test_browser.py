@@ -108,8 +108,12 @@ def test_a_review_by_keyboard(page, server):
     for key, done in (("n", 1), ("u", 0), ("y", 1)):
         page.keyboard.press(key)
         expect(page.locator("#place")).to_contain_text(f"{done} done")
+    second, is_class = page.locator("#proposal").inner_text(), "class" in page.locator("#kind").inner_text()
+    correction = "SB429" if is_class else "Stony gorges"
     page.keyboard.press("c")
-    page.keyboard.type("Stony gorges\n")
+    page.keyboard.type(f"{correction}\n")
     expect(page.locator("#place")).to_contain_text("2 done")
-    decided = {review.value: review.verdict for review in reviews.of_works(db, [9])[9]}
-    assert (decided.pop(first), decided.pop("Stony gorges"), *decided.values()) == ("approved", "approved", "rejected")
+    decided = [
+        (review.value, review.verdict) for found in reviews.of_works(db, range(101)).values() for review in found
+    ]
+    assert sorted(decided) == sorted([(first, "approved"), (second, "rejected"), (correction, "approved")])

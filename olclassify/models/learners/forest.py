@@ -69,7 +69,7 @@ class Forests(Learner):
     def _grow(self, books: Matrix, positive: Array) -> tuple[list[tuple[Any, Array]], tuple[Array, Array]]:
         from sklearn.ensemble import RandomForestClassifier
 
-        chosen = (
+        chosen: Any = (
             SELECTORS[self.options["selector"]](books, positive, self.options["node_features"]) if books.nnz else []
         )
         if not len(chosen):

@@ -23,7 +23,7 @@ class Network(Learner):
         passes, later = max(_PASSES, _MIN_STEPS * batch // len(rows)), []
         for left in reversed(range(passes)):
             kept = dice.random(inputs.shape, np.float32) > _DROPOUT
-            network.partial_fit(inputs * kept / np.float32(1 - _DROPOUT), columns, np.unique(columns))
+            network.partial_fit(inputs * kept / np.float32(1 - _DROPOUT), columns, classes=np.unique(columns))
             if left < _AVERAGED:
                 later.append([weights.copy() for weights in network.coefs_ + network.intercepts_])
         hidden, output, hidden_bias, output_bias = (np.mean(weights, axis=0) for weights in zip(*later, strict=True))

@@ -1,0 +1,89 @@
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import requests
+
+from olclassify import demo
+from tests.mariadb import SERVER, MariaDB, free_port
+from tests.program import Program
+
+
+@pytest.fixture
+def clean(first_night):
+    return Program(first_night / "home")("predictions")
+
+
+def wait_for(process, words):
+    return any(words in line for line in process.stderr)
+
+
+def test_a_run_killed_again_and_again_ends_as_a_clean_one(tmp_path, services, clean):
+    services.stock(demo.books()).publish(demo.DATE).faults = 0.3
+    program, dice = Program(tmp_path / "home", services.url, workers=2, shard_size=10), random.Random(0)
+    for stage in ("Storing works", "Fetch", "Count", "Training", "Model", "Classify", "List"):
+        process = program.start("run")
+        wait_for(process, stage)
+        time.sleep(dice.random() / 10)
+        process.kill()  # the parent alone: its workers must follow by themselves
+        process.communicate()
+    program("run")
+    assert program("predictions") == clean
+    assert program.json("status")[0]["scans"] == {"counted": 100, "waiting": 0}
+    assert len(list((program.home / "site/similar").glob("*.json"))) == 100
+
+
+@pytest.mark.skipif(not SERVER, reason="mariadbd is not installed")
+def test_a_database_that_dies_in_mid_run(tmp_path, first_night, clean):
+    library, server = first_night / "library", MariaDB(tmp_path)
+    program = Program(
+        tmp_path / "home", database=server.new_database(), dumps=library, texts=library / "texts", shard_size=10
+    )
+    try:
+        process = program.start("run")
+        assert wait_for(process, "Count 2")
+        server.stop()
+        assert process.communicate()[1].splitlines()[-1].startswith("olclassify: Cannot use the database")
+        server.start()
+        program("run")
+        assert program("predictions") == clean
+    finally:
+        server.stop()
+
+
+@pytest.fixture
+def luigid(tmp_path):
+    (tmp_path / "luigi.cfg").write_text(
+        "[scheduler]\nworker_disconnect_delay=4\nretry_delay=1\nprune_on_get_work=true\n"
+    )
+    port = free_port()
+    command = [Path(sys.executable).with_name("luigid"), "--address=127.0.0.1", f"--port={port}", "--state-path=state"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        with requests.Session() as session:
+            session.mount(
+                "http://", requests.adapters.HTTPAdapter(max_retries=requests.adapters.Retry(9, backoff_factor=0.1))
+            )
+            session.get(f"http://127.0.0.1:{port}/api/graph")
+        yield f"http://127.0.0.1:{port}"
+        process.kill()
+
+
+def test_three_workers_under_luigid_survive_the_loss_of_one(tmp_path, first_night, mariadb, luigid, clean):
+    library = first_night / "library"
+    program = Program(
+        tmp_path / "home", database=mariadb.new_database(), dumps=library, texts=library / "texts", shard_size=5
+    )
+    doomed = program.start("run", "--scheduler", luigid)
+    assert wait_for(doomed, "Count")
+    os.kill(doomed.pid, signal.SIGKILL)
+    workers = [program.start("run", "--scheduler", luigid) for _ in range(2)]
+    logs = [worker.communicate(timeout=200)[1] for worker in workers]
+    assert [worker.returncode for worker in workers] == [0, 0], logs
+    assert all(" books (" in log for log in logs), "both did some of the work"
+    assert program("predictions") == clean
+    assert len(program.json("status")[0]["runs"]) == 1
