@@ -1,6 +1,6 @@
 """Annif on the same books. It needs an environment of its own, since it and Luigi want different dateutils."""
 
-import json
+import csv
 import os
 import subprocess
 import sys
@@ -35,20 +35,21 @@ def install(work: Path) -> Path:
 
 
 def _lay_out(folder: Path, work: Path) -> None:
+    """As CSV, since Annif checks each line of JSON against a schema, which would be most of its time."""
     names = [f"{part}-{kind}" for part in ("train", "test") for kind in ("titles", "texts")]
-    files, seen = {name: (work / f"{name}.jsonl").open("w") for name in names}, set()
+    files, seen = {name: (work / f"{name}.csv").open("w", newline="", encoding="utf-8") for name in names}, set()
+    writers = {name: csv.writer(file) for name, file in files.items()}
+    for writer in writers.values():
+        writer.writerow(["document_id", "text", "subject_uris"])
     for edition in corpus.editions(folder):
         classes, path = corpus.subclasses(edition.get("lc_classifications", [])), corpus.text_path(folder, edition)
         part, title = "train" if classes else "test", f"{edition.get('title', '')} {edition.get('subtitle', '')}"
-        document = {"document_id": edition["key"], "subjects": [{"uri": f"lcc:{letters}"} for letters in classes]}
+        uris = " ".join(f"<lcc:{letters}>" for letters in classes)
         seen.update(classes)
         if classes or path:
-            print(json.dumps(document | {"text": title}), file=files[f"{part}-titles"])
+            writers[f"{part}-titles"].writerow([edition["key"], title, uris])
         if path:
-            print(
-                json.dumps(document | {"text": f"{title}\n{path.read_text(errors='replace')}"}),
-                file=files[f"{part}-texts"],
-            )
+            writers[f"{part}-texts"].writerow([edition["key"], f"{title}\n{path.read_text(errors='replace')}", uris])
     for file in files.values():
         file.close()
     (work / "lcc.tsv").write_text("".join(f"<lcc:{letters}>\t{letters}\n" for letters in sorted(seen)))
@@ -66,9 +67,9 @@ def run(folder: Path, work: Path) -> dict[str, tuple[Scores, float]]:
         measure(annif, "load-vocab", "lcc", "lcc.tsv", "--language", "en", **options)
     for name, (_, documents) in PROJECTS.items():
         if not (work / f"{name}.seconds").exists():
-            train = measure(annif, "train", name, f"train-{documents}.jsonl", **options)
+            train = measure(annif, "train", name, f"train-{documents}.csv", **options)
             output = ["--limit", 100, "--no-include-doc", "--force", "--output", f"{name}.jsonl"]
-            suggest = measure(annif, "index", name, f"test-{documents}.jsonl", *output, **options)
+            suggest = measure(annif, "index", name, f"test-{documents}.csv", *output, **options)
             (work / f"{name}.seconds").write_text(str(train.cpu_seconds + suggest.cpu_seconds))
         lines = corpus.read_lines(work / f"{name}.jsonl")
         scores = {

@@ -18,6 +18,7 @@ STEMS = "stems"
 PHRASES = "phrases"  # bigrams and up
 NGRAMS = "ngrams"  # the two side by side
 OPENING = "opening"  # the title page and contents, mostly
+COMMON = "common"  # how often it uses the commonest stems: its style, which tf-idf plays down
 TOPICS = "topics"  # its most telling n-grams, as if they were a title
 KEYWORDS = "keywords"  # the encoder's vector for its most telling words
 # Of the record:
@@ -31,6 +32,7 @@ ENCODED = (KEYWORDS, MEANING, GIST)
 
 MAX_STEMS, MAX_PHRASES, MAX_TERMS = 100_000, 150_000, 80_000
 _PER_BOOK = 1_200  # a book's heaviest features; the rest cost time and add nothing
+_COMMON_STEMS = 4_000
 _OPENING_WORDS = 400
 _TOPICS = 100
 _KEYWORDS = 40
@@ -112,7 +114,7 @@ class Views:
 
     def of_texts(self, documents: Iterable[Document]) -> tuple[dict[str, Matrix], list[str]]:
         """The sparse views of texts, and each one's keywords."""
-        rows: dict[str, list[tuple[Array, Array]]] = {STEMS: [], PHRASES: [], OPENING: [], TOPICS: []}
+        rows: dict[str, list[tuple[Array, Array]]] = {view: [] for view in (STEMS, PHRASES, OPENING, COMMON, TOPICS)}
         keywords = []
         for document in documents:
             stems, opening = document.ngrams(1), document.ngrams(1, _OPENING_WORDS)
@@ -120,6 +122,8 @@ class Views:
             rows[STEMS].append(self.stems.row(stems.keys, stems.counts, _PER_BOOK))
             rows[PHRASES].append(self.phrases.row(*phrases, _PER_BOOK))
             rows[OPENING].append(self.stems.row(opening.keys, opening.counts, _PER_BOOK))
+            columns, known = self._common.find(stems.keys)
+            rows[COMMON].append(unit_row(columns, np.sqrt(stems.counts[known]), _COMMON_STEMS))
             columns, known = self.terms.find(np.concatenate([stems.keys, phrases[0]]))
             counts = np.concatenate([stems.counts, phrases[1]])[known]
             rows[TOPICS].append(unit_row(columns, np.sqrt(counts) * self._terms_idf_in_texts[columns], _TOPICS))
@@ -127,6 +131,10 @@ class Views:
             best = np.argsort(-stems.counts[known] * self.stems.idf[columns], kind="stable")[:_KEYWORDS]
             keywords.append(" ".join(document.phrase(place, 1) for place in stems.places[known[best]]))
         return {view: from_rows(rows[view], len(self.vocabulary(view))) for view in rows}, keywords
+
+    @cached_property
+    def _common(self) -> Vocabulary:
+        return self.stems.commonest(_COMMON_STEMS)
 
     @cached_property
     def _terms_idf_in_texts(self) -> Array:
@@ -137,6 +145,8 @@ class Views:
         return idf
 
     def vocabulary(self, view: str) -> Vocabulary:
+        if view == COMMON:
+            return self._common
         return {PHRASES: self.phrases, TERMS: self.terms, TOPICS: self.terms, LETTERS: self.letters}.get(
             view, self.stems
         )

@@ -41,9 +41,8 @@ class FrequencyCounter:
 
     def prune(self, min_books: int, max_size: int) -> "Vocabulary":
         self._merge()
-        kept = np.flatnonzero(self._books >= min_books)
-        kept = np.sort(kept[np.argsort(-self._books[kept], kind="stable")[:max_size]])
-        return Vocabulary(self._keys[kept], self._books[kept], np.array(self._total))
+        kept = self._books >= min_books
+        return Vocabulary(self._keys[kept], self._books[kept], np.array(self._total)).commonest(max_size)
 
 
 def locate(sorted_keys: Array, keys: Array) -> tuple[Array, Array]:
@@ -68,6 +67,10 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return len(self.keys)
+
+    def commonest(self, count: int) -> "Vocabulary":
+        kept = np.sort(np.argsort(-self.books, kind="stable")[:count])
+        return Vocabulary(self.keys[kept], self.books[kept], self.total)
 
     @cached_property
     def idf(self) -> Array:

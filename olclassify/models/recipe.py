@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from olclassify.features.counting import analyser_version
 from olclassify.features.views import (
+    COMMON,
     ENCODED,
     GIST,
     KEYWORDS,
@@ -24,14 +25,14 @@ from olclassify.models.learners import Learner
 from olclassify.models.learners.forest import Forests
 from olclassify.models.learners.neighbours import Captions, Centroids, Neighbours
 from olclassify.models.learners.network import Network
-from olclassify.models.learners.ridge import Ridge
+from olclassify.models.learners.ridge import Ridge, StandardisedRidge
 from olclassify.settings import Settings
 
 FORMAT = 1  # of a model's folder
 
 # What may be known of a book, and the views that are then read. Each case is calibrated by itself.
 BOOK, TEXT, RECORD = "book", "text", "record"
-_OF_TEXT = (STEMS, PHRASES, NGRAMS, OPENING, TOPICS)
+_OF_TEXT = (STEMS, PHRASES, NGRAMS, OPENING, COMMON, TOPICS)
 CASES = {
     BOOK: (*_OF_TEXT, TERMS, LETTERS, MEANING, GIST),
     TEXT: (*_OF_TEXT, KEYWORDS),
@@ -60,6 +61,7 @@ MEMBERS = {
     "stems": Member(Ridge, STEMS, (SUBCLASSES, HEADINGS), {"penalty": 0.3}),
     "phrases": Member(Ridge, PHRASES, (SUBCLASSES,), {"penalty": 0.5}),
     "opening": Member(Ridge, OPENING, (SUBCLASSES,), {"penalty": 0.5}),
+    "style": Member(StandardisedRidge, COMMON, (SUBCLASSES,), {"penalty": 0.5}),
     "near-texts": Member(Neighbours, STEMS, (RANGES, HEADINGS), {"count": 30, "sharpness": 20}),
     "mentions": Member(Captions, STEMS, (HEADINGS,)),
     "titles": Member(Ridge, TERMS, (SUBCLASSES, HEADINGS), {"penalty": 1.0}),
@@ -73,7 +75,7 @@ MEMBERS = {
     "centroids": Member(Centroids, MEANING, KINDS),
 }
 _FOR_RECORDS = [name for name, member in MEMBERS.items() if not member.needs_texts]
-_LINEAR = ["stems", "phrases", "opening", "near-texts", "mentions"]
+_LINEAR = ["stems", "phrases", "opening", "style", "near-texts", "mentions"]
 MODELS = {"forest": ["forests", "near-texts", "mentions"], "linear": _LINEAR, "ensemble": _LINEAR + _FOR_RECORDS}
 
 
@@ -98,7 +100,7 @@ class Recipe(Struct, frozen=True):
     def of(cls, settings: Settings) -> Self:
         names = MODELS[settings.model] + _FOR_RECORDS * settings.records
         names += ["forests"] * (settings.model == "ensemble" and settings.ensemble_forests)
-        views = {STEMS, NGRAMS, OPENING, TERMS, LETTERS} | ({PHRASES} if settings.ngram_order > 1 else set())
+        views = {STEMS, NGRAMS, OPENING, COMMON, TERMS, LETTERS} | ({PHRASES} if settings.ngram_order > 1 else set())
         views |= set(ENCODED) if settings.encoder.lower() not in ("none", "off", "false") else set()
         members = [name for name, member in MEMBERS.items() if name in names and member.learns in views]
         learned = {MEMBERS[name].learns for name in members}

@@ -28,6 +28,29 @@ class Ridge(Learner):
         return self.arrays["weights"][:, label]  # subclasses come first, here as among the labels
 
 
+class StandardisedRidge(Learner):
+    """For a few thousand features that most books have: each counts by how far it is from the usual."""
+
+    def fit(self, books: Matrix, targets: Matrix) -> None:
+        from sklearn.linear_model import ridge_regression
+
+        mean = books.mean(axis=0)
+        self.arrays = {"mean": mean, "spread": np.sqrt((books.power(2).mean(axis=0) - mean**2).clip(1e-8))}
+        subclasses = targets[:, self.labels.columns(SUBCLASSES)].toarray()
+        weights = ridge_regression(self._standardise(books), subclasses, self.options["penalty"], solver="cholesky")
+        self.arrays["weights"] = np.ascontiguousarray(weights.T)
+
+    def _standardise(self, books: Matrix) -> Array:
+        rows = books.toarray()
+        rows -= self.arrays["mean"]
+        rows /= self.arrays["spread"]
+        rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows)).clip(1e-6)[:, None]
+        return rows
+
+    def scores(self, books: Matrix) -> Matrix:
+        return self.spread(self._standardise(books) @ self.arrays["weights"], self.wanted_columns())
+
+
 def solve_exactly(books: Matrix, targets: Matrix, penalty: float) -> Array:
     common = books_having(books) > books.shape[0] / 40  # such columns multiply faster dense
     thick, thin = books[:, common].toarray(), books[:, ~common]
