@@ -10,7 +10,10 @@ _HEADER_WITHIN = 20  # lines; a title may stand above it
 def decode(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
+    text = min(
+        readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None
+    )  # if it is valid
     if text is None or "\0" in str(text):
         raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252")
     return str(text)

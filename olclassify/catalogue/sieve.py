@@ -65,7 +65,9 @@ class Sieve:
                 continue
             if fields.ocaid or self.records:
                 edition = records.to_edition(id, revision, modified, fields)
-                if edition.scan or (self.records and (not edition.classes or edition.work in self.without_subjects)):
+                if edition.scan or (
+                    self.records and (not edition.classes or max(edition.work, 0) in self.without_subjects)
+                ):
                     kept.append(edition)
                     continue
             if not fields.lc_classifications:

@@ -115,7 +115,7 @@ def stats(
     code: Annotated[str | None, typer.Argument(help="A class or range to look inside, such as Q.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Count the collection's works by class, by state and by science."""
+    """Count the stored works by class, by state and by science. Of those with no scan, only a sample is stored."""
     from olclassify.results.stats import tables_of
 
     settings, db = store_of(context)

@@ -31,10 +31,13 @@ class Description:
         chances = dict.fromkeys(self.headings, 1.0) or {subject.heading: subject.score for subject in said.subjects}
         rarities, rarest = _rarities(folder)
         headings = {name: (chance, rarities.get(heading_key(name), rarest)) for name, chance in chances.items()}
-        classes = {step.caption: 1.0 for node in self.nodes for step in node.path}
-        if not classes:
-            classes = {outline.subclass(other.code).caption: other.score for other in said.subclasses}
-            classes |= {step.caption: step.score for step in said.path}
+        nodes = {step: 1.0 for node in self.nodes for step in node.path}
+        if not nodes:
+            nodes = {outline.subclass(other.code): other.score for other in said.subclasses}
+            nodes |= {outline[step.code]: step.score for step in said.path if step.code in outline}
+        classes = {
+            node.caption: chance * len(node.path) ** 0.5 for node, chance in nodes.items()
+        }  # the narrower says more
         return profile_of(document, folder.views, headings, classes)
 
 

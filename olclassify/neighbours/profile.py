@@ -84,7 +84,7 @@ unpack = msgpack.Decoder(Profile).decode
 def profile_of(
     document: Document, views: Views, headings: Mapping[str, tuple[float, float]], classes: Mapping[str, float]
 ) -> Profile:
-    """`headings` has each one's probability and rarity; `classes` has the probability of each node, by its caption."""
+    """`headings` has each one's probability and rarity; `classes` has the weight of each node, by its caption."""
     terms = [(t.key, t.weight, document.phrase(t.place, t.order)) for t in views.most_telling(document, _TERMS)]
     subjects = [(_hash(heading_key(name)), chance * rarity**0.5, name) for name, (chance, rarity) in headings.items()]
     nodes = [(_hash(caption), chance, caption) for caption, chance in classes.items()]

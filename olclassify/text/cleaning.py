@@ -33,7 +33,7 @@ _SHELF_MARK = re.compile(r"\b[A-Z]{1,3} ?[A-Z]?\d{1,4}(?:\.\d+)? ?(?:\. ?[A-Z]{1
 
 
 def clean(text: str) -> str:
-    text = text.replace("\r\n", "\n").replace("\f", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\f", "\n")
     if "&" in text:
         text = re.sub(r"&#?\w{2,8};", lambda entity: html.unescape(entity[0]), text)
     front, rest = _split(_without_notice(text), _FRONT_CHARACTERS)

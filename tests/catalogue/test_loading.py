@@ -178,3 +178,12 @@ def test_a_first_run_samples_whole_buckets_of_likely_open_books(db, settings, se
     assert all(n % 2 for n in chosen)
     assert chosen[-1] > buckets[0][250], "the head of a bucket is no fair sample"
     assert len(services.asked("/download")) == 1
+
+
+def test_records_keeps_what_lacks_a_class_or_subjects_and_orphans_do_no_harm(db, load, tmp_path):
+    demo.write_dump(tmp_path / "dumps", "works", "2026-02-28", [{"key": "/works/OL1W", "subjects": ["In library"]}])
+    classed = [edition(n, lc_classifications=["QK1"]) for n in range(1, 200)]
+    orphans = [{"key": "/books/OL300M", "title": "Bare"}, {"key": "/books/OL301M", "lc_classifications": ["QL1"]}]
+    load("2026-02-28", classed + orphans, records=True, records_per_class=1, workers=2)
+    assert {1, 300, 301} <= set(stored(db))
+    assert len(stored(db)) < 9

@@ -24,6 +24,10 @@ def test_line_end_hyphens_are_joined_even_across_a_page():
     assert clean(text) == "heaven and holiness in New-\nYork, the Spirit"
 
 
+def test_any_line_ending():
+    assert clean("her-\rba-\r\nrium") == "herbarium"
+
+
 def test_running_heads_go_with_their_misreadings():
     heads = [f"{n} NOTES ON MOSSES," if n % 2 else f"NOTES ON MOSSES. {n}" for n in range(10, 20)] + [
         "NOTIS ON MOSSES. 20"

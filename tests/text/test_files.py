@@ -36,3 +36,8 @@ def test_a_zip_bomb_is_refused_unopened():
         book.writestr("one.xhtml", b" " * 40_000_000)
     with pytest.raises(TooBig):
         extract_text(bomb.getvalue(), "upload")
+
+
+def test_valid_utf8_is_never_taken_for_anything_else():
+    text = "\x1b[31mTitle\x1b[0m,Québec,,,,\n"
+    assert extract_text(text.encode(), "a.csv") == text
