@@ -42,7 +42,10 @@ def run(settings: Settings) -> str:
                 _build(phase(run_id), settings)
         except (Error, OSError) as error:
             failure = describe(error)
-        problem = next((step.problem for step in runs.steps_of(db, run_id) if step.problem), failure)
+        setbacks = [step.problem for step in runs.steps_of(db, run_id) if step.problem]
+        # With nothing to learn from, the first setback is the cause of all that follows it.
+        problem = "; also: ".join(dict.fromkeys([*setbacks, *filter(None, [failure])])) if models.current(db) else None
+        problem = problem or next(iter(setbacks), failure)
         runs.finish(db, run_id, problem, models.current(db))
     if problem:
         raise Error(problem)

@@ -1,10 +1,8 @@
 """From predictions to what the server shows, and to Open Library."""
 
-from collections import Counter
 from typing import Any
 
 from olclassify.export import writing
-from olclassify.export.changes import WRITTEN
 from olclassify.neighbours import index, listing, site
 from olclassify.store import listings
 from pipelines.base import ANALYSER, Counts, ShardStep, Step
@@ -59,5 +57,4 @@ class Publish(Step):
         site.write_widget(self.home)
         if not self.settings.nightly_export:
             return None
-        outcomes = Counter(change.outcome for change in writing.Export(self.db, self.settings).apply())
-        return {"works written" if outcome == WRITTEN else f"skipped: {outcome}": n for outcome, n in outcomes.items()}
+        return writing.export_nightly(self.db, self.settings)

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import shutil
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,7 +35,8 @@ def in_folder(folder: Path) -> Dump:
     dates = [date for kind, date in files if kind == "editions"]
     if not dates:
         raise DumpError(f"{folder} holds no file named like ol_dump_editions_2026-11-30.txt.gz")
-    date = max(dates)
+    saved = time.strftime("%Y-%m-%d", time.gmtime(files["editions", max(dates)].stat().st_mtime))
+    date = max(dates, key=lambda date: saved if date == "latest" else date)  # "latest" was so when it was saved
     return Dump(date, {kind: files[kind, date] for kind in KINDS if (kind, date) in files})
 
 
@@ -47,17 +49,21 @@ def stream_editions(archive: Archive, date: str) -> tuple[Iterator[bytes], str]:
     return archive.stream(f"ol_dump_{date}", _name("editions", date)), _name("editions", date)
 
 
-def download(archive: Archive, date: str, folder: Path) -> Dump:
+def listed_files(archive: Archive, date: str) -> dict[str, dict[str, str]]:
+    """The Archive's entry for each kind that it has."""
     listed = {file["name"]: file for file in archive.item(f"ol_dump_{date}").get("files", [])}
-    if _name("editions", date) not in listed:
-        raise DumpError(
-            f"Open Library's latest dump is of {date}, but the Internet Archive has no editions file for it"
-        )
+    return {kind: listed[_name(kind, date)] for kind in KINDS if _name(kind, date) in listed}
+
+
+def download(archive: Archive, date: str, folder: Path) -> Dump:
+    listed = listed_files(archive, date)
+    if "editions" not in listed:
+        raise DumpError(f"The latest dump is of {date}, but the Internet Archive has no editions file for it")
     (folder / date).mkdir(parents=True, exist_ok=True)
-    files = {kind: folder / date / _name(kind, date) for kind in KINDS if _name(kind, date) in listed}
-    for path in files.values():
-        if not path.exists() or path.stat().st_size != int(listed[path.name]["size"]):
-            _download_file(archive, f"ol_dump_{date}", listed[path.name], path)
+    files = {kind: folder / date / _name(kind, date) for kind in listed}
+    for kind, path in files.items():
+        if not path.exists() or path.stat().st_size != int(listed[kind]["size"]):
+            _download_file(archive, f"ol_dump_{date}", listed[kind], path)
     return Dump(date, files)
 
 

@@ -33,7 +33,7 @@ def load_newest(db: Database, settings: Settings) -> Counter[str]:
     if last.get("records"):  # a night without --records must not throw away what earlier nights classified
         settings = settings.model_copy(update={"records": True})
     identity = fingerprint(date, local and local.identity, settings.records, settings.records_per_class)
-    if last.get("identity") == identity:
+    if last.get("identity") == identity and (local or not _has_grown(settings, date, set(last["rows"]))):
         return Counter()
     if date < last.get("date", ""):
         raise DumpError(f"The dump of {date} is older than the one already loaded, of {last['date']}")
@@ -55,6 +55,11 @@ def load_newest(db: Database, settings: Settings) -> Counter[str]:
     if not local:
         dumps.clear(settings.home / "dumps", keep=date)
     return counts
+
+
+def _has_grown(settings: Settings, date: str, loaded: set[str]) -> bool:
+    """A dump's files are uploaded one by one, so a night may have come between them."""
+    return not loaded >= {"works", "authors"} and set(dumps.listed_files(Archive(settings), date)) > loaded
 
 
 def _read(dump: dumps.Dump, settings: Settings, last: dict[str, Any], followed: Iterable[int]) -> Reading:
@@ -80,8 +85,9 @@ def _store(
 ) -> tuple[Counter[str], dict[str, Any]]:
     newest = reading.tallies[dump.files["editions"].name].newest
     date = newest if dump.date == "latest" else dump.date
-    # Old content has been published under a new date. It speaks for no later day than it did before.
-    as_of = last["as_of"] if newest <= last.get("newest", "") else date
+    # Old content has been published under a new date. It speaks for no later day than its own.
+    before = last.get("newest", "")
+    as_of = date if newest > before else last["as_of"] if newest == before else newest
     counts = reading.counts()
     kinds: list[tuple[str, Any, Iterable[Any]]] = [
         ("editions", Edition, chain(reading.kept, reading.relatives())),

@@ -58,7 +58,7 @@ def export(
     import msgspec
 
     from olclassify.export.changes import PROPOSED, WRITTEN
-    from olclassify.export.writing import Export
+    from olclassify.export.writing import UNAPPROVED_WORKS, Export
     from olclassify.files import atomic
 
     if apply and offline:
@@ -79,7 +79,8 @@ def export(
             f"Wrote {job.written:,} works and skipped {reasons.total():,}. To take it back: olclassify undo {job.run}"
         )
     else:
-        print(f"Dry run: {len(done):,} works would change. The exact changes are in {path}; --apply makes them.")
+        cap = "" if settings.bot_approval else f", for {UNAPPROVED_WORKS} works in all until 'bot_approval' is set"
+        print(f"Dry run: {len(done):,} works would change, as {path} shows exactly. --apply writes them{cap}.")
 
 
 @app.command(rich_help_panel=PANEL)

@@ -41,6 +41,7 @@ def _print_status(report: dict[str, Any]) -> None:
     print_table("Runs", ["Run", "Outcome", "Seconds", "Tasks", "Problem"], rows)
     rows = [(run["run"], run["outcome"], _listed(run["subjects"]), run["problem"]) for run in report["exports"]]
     print_table("Exports", ["Run", "Outcome", "Subjects", "Problem"], rows)
+    print_table("Works to check", ["Work", "Why"], (note for run in report["exports"] for note in run["notes"].items()))
     for run in report["runs"][:1]:
         rows = [
             (name, stage["tasks"], round(stage["seconds"]), _listed(stage["counts"]))

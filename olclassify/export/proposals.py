@@ -10,7 +10,7 @@ from olclassify.books import Edition, Work
 from olclassify.headings import heading_key, is_subdivision
 from olclassify.models.folder import ModelFolder
 from olclassify.prediction import Prediction, Subject
-from olclassify.store import Database, catalogue, ledger, predictions, reviews
+from olclassify.store import Database, catalogue, ledger, models, predictions, reviews
 from olclassify.store.database import batches
 from olclassify.store.ledger import Entry
 from olclassify.store.reviews import APPROVED, SUBJECT, Review, without_refused
@@ -81,11 +81,12 @@ def work_files(db: Database, folder: ModelFolder) -> Iterator[WorkFile]:
 def _files(db: Database, folder: ModelFolder, rows: dict[int, list[tuple[Edition, str, bool]]]) -> Iterator[WorkFile]:
     works, decided, sent = catalogue.find(db, Work, rows), reviews.of_works(db, rows), ledger.of_works(db, rows)
     spelt = folder.labels.spellings
+    withdrawn = {row.version for row in models.newest_first(db) if row.verdict == models.ROLLED_BACK}
     for id, editions in rows.items():
         said = [
             (e, without_refused(msgspec.json.decode(body, type=Prediction), decided[id])) for e, body, _ in editions
         ]
-        said = [pair for pair in said if not pair[1].reason]
+        said = [pair for pair in said if not pair[1].reason and pair[1].model not in withdrawn]
         said = [pair for pair in said if pair[1].basis != "record"] or said  # a text knows better than a title
         classed = any(classed for *_, classed in editions)
         topics = {} if classed else spelt

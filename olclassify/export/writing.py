@@ -1,11 +1,14 @@
 """Add subjects to works: as a dry run, or for real, with a ledger entry before and after each write."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, islice
 
+from msgspec import structs
+
 from olclassify import __version__
-from olclassify.books import work_key
-from olclassify.catalogue.records import id_of
+from olclassify.books import Work, work_key
+from olclassify.catalogue.records import from_api, id_of
 from olclassify.errors import Error, InputError, ServiceError, describe
 from olclassify.export.changes import (
     PROPOSED,
@@ -25,7 +28,7 @@ from olclassify.services.bot import Answer, Bot
 from olclassify.services.http import TRIES
 from olclassify.services.openlibrary import Document, OpenLibrary
 from olclassify.settings import Settings
-from olclassify.store import Database, ledger, reviews, runs, state
+from olclassify.store import Database, catalogue, ledger, reviews, runs, state
 from olclassify.store.database import batches
 from olclassify.store.ledger import Entry
 
@@ -132,31 +135,48 @@ class Export:
 
     def _write(self, bot: Bot, file: WorkFile, run: str) -> Change:
         db = self._db
+        unanswered: tuple[Change, list[Entry]] | None = None  # it may yet land, so it stays in the ledger
         for attempt in range(TRIES):
             bot.wait_to_write()
-            record = read_work(db, bot.work, file.work.id)
+            record = self._read(bot, file, run)
+            if unanswered and (note := _settle_work(db, record, unanswered[1])) is not None:
+                return structs.replace(unanswered[0], outcome=WRITTEN, raced=note)
             file.sent = ledger.of_works(db, [file.work.id])[file.work.id]  # a merged work may have had its turn
             change, proposals = self._plan(file, record)
-            id, revision, time = id_of(record["key"]) or 0, record.get("revision", 0), runs.now()
-            entries = [
-                Entry(id, id, p.heading, run, ledger.SENDING, revision, file.model, p.score, time) for p in proposals
-            ]
+            entries = _entries(file, proposals, id_of(record["key"]) or 0, record.get("revision", 0), run)
             ledger.save(db, entries)
             reply = bot.save(with_subjects(record, change.after or []), change.comment)
             if reply.answer is Answer.REFUSED:
                 ledger.save(db, entries, state=ledger.REFUSED, note=reply.message)
                 raise Unwritable(reply.message)
             if reply.answer is Answer.SAVED:
-                change.outcome, change.raced = WRITTEN, race_of(revision, reply.revision)
+                change.outcome, change.raced = WRITTEN, race_of(entries[0].revision, reply.revision)
                 ledger.save(db, entries, state=ledger.WRITTEN, note=change.raced or None)
                 return change
-            bot.pause(attempt)
-            if reply.answer is Answer.LATER:
+            if reply.answer is Answer.UNKNOWN or unanswered:
+                unanswered = change, entries
+            else:
                 ledger.withdraw(db, entries)
-            elif (note := _settle_work(db, bot, entries)) is not None:
-                change.outcome, change.raced = WRITTEN, note
-                return change
+            bot.pause(attempt)
         raise ServiceError(f"Open Library failed {TRIES} times to save {work_key(file.work.id)}")
+
+    def _read(self, bot: Bot, file: WorkFile, run: str) -> Document:
+        """What is found is remembered, so that a work with nothing to add does not head the queue for ever."""
+        try:
+            record = read_work(self._db, bot.work, file.work.id)
+        except Unwritable as reason:
+            proposals = file.open_proposals([])
+            entries = _entries(file, proposals, file.work.id, file.work.revision, run)
+            ledger.save(self._db, entries, state=ledger.REFUSED, note=str(reason))
+            raise
+        if isinstance(work := from_api(record), Work):
+            catalogue.save(self._db, [work])
+        return record
+
+
+def _entries(file: WorkFile, proposals: list[Proposal], work: int, revision: int, run: str) -> list[Entry]:
+    time = runs.now()
+    return [Entry(work, work, p.heading, run, ledger.SENDING, revision, file.model, p.score, time) for p in proposals]
 
 
 def _stored_copy(file: WorkFile) -> Document:
@@ -168,14 +188,13 @@ def _stored_copy(file: WorkFile) -> Document:
 def settle(db: Database, service: OpenLibrary) -> bool:
     """Find out what became of the writes whose replies a crash lost. Returns whether there were any."""
     entries = ledger.unsettled(db)
-    for _, same_work in groupby(entries, lambda entry: entry.written_to):
-        _settle_work(db, service, list(same_work))
+    for work, same_work in groupby(entries, lambda entry: entry.written_to):
+        _settle_work(db, service.work(str(work_key(work))) or {}, list(same_work))
     return bool(entries)
 
 
-def _settle_work(db: Database, service: OpenLibrary, entries: list[Entry]) -> str | None:
+def _settle_work(db: Database, record: Document, entries: list[Entry]) -> str | None:
     """None if the write never arrived; else a note, empty if all is plain."""
-    record = service.work(str(work_key(entries[0].written_to))) or {}
     edits = record.get("revision", 0) - entries[0].revision
     present = all(entry.heading in (record.get("subjects") or []) for entry in entries)
     if edits <= 0 or (edits == 1 and not present):
@@ -185,3 +204,13 @@ def _settle_work(db: Database, service: OpenLibrary, entries: list[Entry]) -> st
     note = "" if edits == 1 else "its reply was lost, and somebody else edited it at about that time; see its history"
     ledger.save(db, entries, state=ledger.WRITTEN, note=note or None)
     return note
+
+
+def export_nightly(db: Database, settings: Settings) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for change in Export(db, settings).apply():
+        counts["works written" if change.outcome == WRITTEN else f"skipped: {change.outcome}"] += 1
+        if change.raced:
+            log.warning("Check %s: %s", change.work, change.raced)
+            counts["raced"] += 1
+    return counts

@@ -13,8 +13,8 @@ from olclassify.models.predicting import books_of
 from olclassify.models.recipe import RECORD
 from olclassify.progress import log
 from olclassify.store import Database, catalogue, models, scans
+from olclassify.store.models import PROMOTED, ROLLED_BACK
 
-PROMOTED, ROLLED_BACK = "promoted", "rolled back"
 _MIN_COMPARED = 10
 _MAX_NEW_BOOKS = 1_000
 
@@ -91,7 +91,7 @@ def clear_old(db: Database, home: Path, keep: int, in_training: str) -> int:
         needed = {models.current(db), in_training}
         kept = needed | set([version for version in used if version not in needed][: max(keep - len(needed), 0)])
         for row in rows:
-            if row.version not in kept:
+            if row.version not in kept and row.verdict != ROLLED_BACK:  # whose predictions are never exported
                 models.forget(db, row.version)
         old = [folder for folder in (home / "models").iterdir() if folder.name not in kept]
         for folder in old:

@@ -4,6 +4,7 @@ from collections import Counter
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from olclassify.books import work_key
 from olclassify.errors import Busy
 from olclassify.files import locked
 from olclassify.settings import Settings
@@ -73,8 +74,10 @@ def status_of(db: Database, settings: Settings) -> dict[str, Any]:
 
 
 def _export_of(db: Database, run: Any) -> dict[str, Any]:
-    subjects = Counter(entry.state for entry in ledger.of_run(db, run.id))
-    return {"run": run.id, "outcome": run.outcome, "problem": run.problem, "subjects": subjects}
+    entries = ledger.of_run(db, run.id)
+    subjects = Counter(entry.state for entry in entries)
+    notes = {work_key(entry.written_to): entry.note for entry in entries if entry.note}  # races and refusals
+    return {"run": run.id, "outcome": run.outcome, "problem": run.problem, "subjects": subjects, "notes": notes}
 
 
 def _is_running(settings: Settings) -> bool:

@@ -9,8 +9,9 @@ from olclassify.books import Edition
 from olclassify.store.catalogue import has_class
 from olclassify.store.database import Database, batches, replace
 from olclassify.store.predictions import is_about_this_book
+from olclassify.store.reviews import ASKED
 from olclassify.store.scans import COUNTED
-from olclassify.store.schema import editions, listings, neighbours, predictions, scans, words, works
+from olclassify.store.schema import editions, listings, neighbours, predictions, reviews, scans, words, works
 
 NEW, INDEXED, DONE = range(3)
 CATALOGUED, PREDICTED, UNCLASSED = "catalogued", "predicted", "none"
@@ -29,8 +30,16 @@ class Listing(NamedTuple):
 def _stamped(outline: str) -> tuple[Any, ColumnElement[str]]:
     """Editions, each with a string that changes with anything that its listing is made from."""
     parts = [editions.c.revision, editions.c.work, works.c.revision, predictions.c.model, predictions.c.revision]
+    sibling = editions.alias()
+    classes = select(func.sum(sibling.c.id + sibling.c.revision)).where(sibling.c.classes.is_not(None))
+    decided = select(func.max(reviews.c.time)).where(reviews.c.work == editions.c.work, reviews.c.verdict != ASKED)
     stamp: ColumnElement[str] = literal(outline, String)
-    for part in [*parts, scans.c.size, case((has_class(), 1), else_=0)]:
+    for part in [
+        *parts,
+        scans.c.size,
+        classes.where(sibling.c.work == editions.c.work).scalar_subquery(),
+        decided.scalar_subquery(),
+    ]:
         stamp = stamp + " " + func.coalesce(cast(part, String), "", type_=String)
     query = (
         select(editions.c.id, stamp)

@@ -12,6 +12,8 @@ from olclassify.store.runs import now
 from olclassify.store.schema import models
 from olclassify.store.schema import state as state_table
 
+PROMOTED, ROLLED_BACK = "promoted", "rolled back"  # how a verdict starts
+
 
 def current(db: Database) -> str | None:
     return state.get(db, "model")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, update
 
 from olclassify.files import fingerprint
 from olclassify.headings import heading_key
@@ -34,6 +34,13 @@ _FIELDS = select(*(reviews.c[name] for name in Review._fields), reviews.c.id)
 
 
 def write(connection: Connection, decided: Sequence[Review]) -> None:
+    ids = {review.id: review.verdict for review in decided}
+    for works in batches({review.work for review in decided}):
+        rows = connection.execute(_FIELDS.where(reviews.c.work.in_(works))).all()
+        # A row that followed a merge keeps its old id, for the sheets that have it. It takes the new verdict too.
+        for row in (row for row in rows if row.id not in ids and Review(*row[:-1]).id in ids):
+            verdict = ids[Review(*row[:-1]).id]
+            connection.execute(update(reviews).filter_by(id=row.id).values(verdict=verdict, time=now()))
     replace(connection, reviews, [(review.id, *review, now()) for review in decided])
 
 

@@ -31,16 +31,17 @@ def _due(source: str, today: str) -> ColumnElement[bool]:
 
 
 def to_fetch(db: Database, source: str, today: str, classed: bool, limit: int) -> list[str]:
-    """Each work's most promising scan before any work's second, and the likely open ones first."""
+    """The untried before the failed, each work's best scan before any work's second, the likely open first."""
     due = _due(source, today)
     turn = func.row_number().over(partition_by=editions.c.work, order_by=(editions.c.priority, editions.c.id))
     ranked = (
-        select(editions.c.scan, editions.c.priority, turn.label("turn"), due.label("due"))
+        select(editions.c.scan, editions.c.priority, turn.label("turn"), due.label("due"), scans.c.retry)
         .outerjoin(scans, scans.c.id == editions.c.scan)
         .where(editions.c.scan.is_not(None), due | scans.c.retry.is_(None), has_class() if classed else ~has_class())
         .subquery()
     )
-    query = select(ranked.c.scan).where(ranked.c.due).order_by(ranked.c.turn > 1, ranked.c.priority, ranked.c.scan)
+    order = ranked.c.retry.is_not(None), ranked.c.turn > 1, ranked.c.priority, ranked.c.scan
+    query = select(ranked.c.scan).where(ranked.c.due).order_by(*order)
     return [row.scan for row in db.rows(query.limit(limit))]
 
 

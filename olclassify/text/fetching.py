@@ -50,13 +50,14 @@ def fetch(db: Database, settings: Settings, wanted: Sequence[str], deadline: flo
     source = partial(_from_folder, settings.texts) if settings.texts else Archive(settings).text
     counts: Counter[str] = Counter()
     progress = Progress("Fetching texts", len(wanted))
-    done = {scan.id for scan in scans.find(db, wanted).values() if not scan.retry}  # by a worker that died
+    tried = scans.find(db, wanted)
+    done = {scan.id for scan in tried.values() if not scan.retry}
     with ThreadPoolExecutor(1 if settings.texts else settings.archive_connections) as pool:
         for batch in batches((scan for scan in wanted if scan not in done), _BATCH):
             if time.time() > deadline:
                 break
             results = list(pool.map(partial(_fetch_one, settings, source), batch))
-            if len(batch) == _BATCH and all(result.state == UNAVAILABLE for result in results):
+            if sum(result.state == UNAVAILABLE and result.id not in tried for result in results) == _BATCH:
                 raise ServiceError(f"The Internet Archive failed for {_BATCH} books in a row, so it seems to be down")
             scans.save(db, results)
             counts.update("texts" if result.state == FETCHED else f"skipped: {result.state}" for result in results)

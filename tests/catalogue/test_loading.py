@@ -1,10 +1,12 @@
 import gzip
+import os
 import random
 
 import pytest
 
 from olclassify import demo
 from olclassify.books import Author, Edition, Work
+from olclassify.catalogue.dumps import in_folder
 from olclassify.catalogue.loading import load_newest
 from olclassify.errors import DumpError, ServiceError
 from olclassify.models.examples import gather
@@ -187,3 +189,23 @@ def test_records_keeps_what_lacks_a_class_or_subjects_and_orphans_do_no_harm(db,
     load("2026-02-28", classed + orphans, records=True, records_per_class=1, workers=2)
     assert {1, 300, 301} <= set(stored(db))
     assert len(stored(db)) < 9
+
+
+def test_content_older_than_the_last_dumps_deletes_none_of_that(db, load):
+    load("2026-02-28", [*HUNDRED, scanned(101, last_modified={"value": "2026-02-10"})])
+    load("2026-03-31", HUNDRED)
+    assert 101 in stored(db)
+
+
+def test_files_that_are_uploaded_late_are_loaded_too(db, settings, services):
+    files = services.stock(demo.books()).publish("2026-02-28").files["ol_dump_2026-02-28"]
+    late = {name: files.pop(name) for name in list(files) if "works" in name}
+    load_newest(db, settings)
+    files |= late
+    assert load_newest(db, settings)["works"] == 100
+
+
+def test_a_file_saved_as_latest_does_not_hide_a_newer_dump(tmp_path):
+    os.utime(demo.write_dump(tmp_path, "editions", "latest", HUNDRED), (0, 0))
+    demo.write_dump(tmp_path, "editions", "2026-02-28", HUNDRED)
+    assert in_folder(tmp_path).date == "2026-02-28"

@@ -6,7 +6,7 @@ import threading
 import msgspec
 import pytest
 
-from olclassify.books import Edition
+from olclassify.books import Edition, Work
 from olclassify.catalogue.changes import catch_up
 from olclassify.errors import ServiceError
 from olclassify.export import writing
@@ -14,6 +14,7 @@ from olclassify.export.undoing import undo
 from olclassify.export.writing import Export
 from olclassify.models.examples import gather
 from olclassify.prediction import Prediction, Step, Subclass, Subject
+from olclassify.results.status import status_of
 from olclassify.store import catalogue, ledger, models, predictions, reviews, state
 from olclassify.store.predictions import Stored
 from olclassify.store.runs import today
@@ -143,6 +144,7 @@ def test_undo_leaves_the_own_subjects_of_a_work_that_ours_was_merged_into(keyed,
 def test_a_race_is_reported(keyed, services):
     services.scripts["PUT", f"{FERNS}.json"] = lambda _: services.edit(FERNS, title="Just now") and None
     assert "replaced revision 2" in apply(keyed, limit=1)[1][FERNS].raced
+    assert "replaced revision 2" in status_of(*keyed)["exports"][0]["notes"][FERNS]
 
 
 def test_a_lost_reply_is_neither_repeated_nor_forgotten(keyed, services):
@@ -201,3 +203,34 @@ def test_faults_and_kills_neither_repeat_nor_lose_a_write(bot, services):
     assert sorted(change["changes"][0]["revision"] for change in services.changes) == [2] * 20
     killed_again_and_again(bot, services, "undo", summary["run"])
     assert content(services) == before
+
+
+def test_a_write_that_lands_after_its_timeout_stays_in_the_ledger(keyed, services):
+    late = []
+
+    def put(body):
+        late.append(json.loads(body))
+        return (504, HTML) if len(late) == 1 else services.save(late[0]) and (200, {})
+
+    services.scripts["PUT", f"{FERNS}.json"] = put
+    job, _ = apply(keyed, limit=1)
+    assert [entry.work for entry in ledger.of_run(keyed[0], job.run)] == [9, 9]
+
+
+def test_works_with_nothing_to_add_are_not_read_again(keyed, services):
+    services.edit(FERNS, subjects=["Ferns", "Botany"])
+    services.save({"key": BIRDS, "type": {"key": "/type/delete"}})
+    assert [len(apply(keyed)[1]) for _ in range(2)] == [20, 0]
+
+
+def test_a_model_that_was_rolled_back_exports_nothing(keyed):
+    models.set_verdict(keyed[0], models.current(keyed[0]), models.ROLLED_BACK)
+    assert apply(keyed)[1] == {}
+
+
+def test_a_decision_can_be_changed_after_a_merge(keyed):
+    reviews.save(keyed[0], [reviews.Review(9, reviews.SUBJECT, "Gorges", reviews.APPROVED)])
+    catalogue.save(keyed[0], [Work(9, 2, "2026-02-01", merged_into=10)])
+    catalogue.follow_merges(keyed[0])
+    reviews.save(keyed[0], [reviews.Review(10, reviews.SUBJECT, "Gorges", reviews.REJECTED)])
+    assert not reviews.approved(keyed[0], reviews.SUBJECT)

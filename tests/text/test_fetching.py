@@ -101,3 +101,11 @@ def test_all_workers_share_one_pace(tmp_path):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda _: wait_turn(tmp_path, "archive", 0.02), range(11)))
     assert time.time() - started >= 0.2
+
+
+def test_scans_that_always_fail_do_not_hold_up_the_rest(db, settings, services):
+    broken = [f"broken{n}" for n in range(25)]
+    services.scripts = {("GET", f"/metadata/{name}"): (200, {"nodownload": True}) for name in broken}
+    services.add_text("good", "Ferns")
+    scans.save(db, [scans.Scan(name, "unavailable", "archive", "2020-01-01") for name in broken])
+    assert fetch(db, settings, *broken, "good")["good"] == "fetched"
