@@ -3,6 +3,7 @@
 import json
 import logging
 import multiprocessing
+import time
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -67,7 +68,18 @@ def _start_or_join(db: Database, settings: Settings) -> str:
 
 def _build(task: Step, settings: Settings) -> None:
     scheduler: Any = RemoteScheduler(settings.scheduler) if settings.scheduler else Scheduler(record_task_history=False)
-    worker = Worker(
+    try:
+        while _work(task, scheduler, settings) and not task.complete():
+            time.sleep(1)
+        if not task.complete():  # Luigi's own verdict is true for a graph that it could not finish
+            raise Error(next(_causes(scheduler, task.run_id), f"The task {task.task_family} could not be scheduled"))
+    except RPCError as error:
+        raise Error(f"Cannot reach the scheduler at {settings.scheduler}") from error
+
+
+def _work(task: Step, scheduler: Any, settings: Settings) -> bool:
+    """Returns whether another machine is at the last task, which Luigi does not wait for."""
+    with Worker(
         scheduler,
         worker_processes=settings.workers,
         keep_alive=bool(settings.scheduler),  # another machine's task may yet need doing
@@ -75,15 +87,10 @@ def _build(task: Step, settings: Settings) -> None:
         wait_interval=0.5 if settings.scheduler else 0.1,
         wait_jitter=0,
         no_install_shutdown_handler=True,
-    )
-    try:
-        with worker:
-            worker.add(task)
-            worker.run()
-        if not task.complete():  # Luigi's own verdict is true for a graph that it could not finish
-            raise Error(next(_causes(scheduler, task.run_id), f"The task {task.task_family} could not be scheduled"))
-    except RPCError as error:
-        raise Error(f"Cannot reach the scheduler at {settings.scheduler}") from error
+    ) as worker:
+        worker.add(task)
+        worker.run()
+    return bool(settings.scheduler) and task.task_id in scheduler.task_list("RUNNING", "", limit=False)
 
 
 def _causes(scheduler: Any, run_id: str) -> Iterator[str]:
