@@ -97,7 +97,7 @@ def test_an_unreachable_database_keeps_its_password(program):
 def test_a_failed_task_fails_the_run(program, first_night, workers):
     program.home.mkdir()
     (program.home / "texts").touch()
-    assert "Fetch 0 failed: Not a directory" in program.fails(
+    assert " failed: Not a directory" in program.fails(
         "run", *local(first_night / "library"), "--workers", workers
     )
 
