@@ -1,6 +1,7 @@
 """Annif on the same books. It needs an environment of its own, since it and Luigi want different dateutils."""
 
 import csv
+import json
 import os
 import subprocess
 import sys
@@ -8,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks import corpus
-from benchmarks.timing import measure
+from benchmarks.timing import Cost, measure
 
 _BONSAI = "backend=omikuji\ncluster_balanced=False\ncluster_k=100\nmax_depth=3\nngram=2"
 # Each project's settings, and the documents that it reads.
@@ -57,8 +58,8 @@ def _lay_out(folder: Path, work: Path) -> None:
     (work / "projects.cfg").write_text("".join(f"[{name}]\n{common}\n{own}\n\n" for name, (own, _) in PROJECTS.items()))
 
 
-def run(folder: Path, work: Path) -> dict[str, tuple[Scores, float]]:
-    """Scores and CPU seconds, to train and to suggest. What `work` holds from an earlier run is used again."""
+def run(folder: Path, work: Path) -> dict[str, tuple[Scores, Cost]]:
+    """Scores, and the cost to train and to suggest. What `work` holds from an earlier run is used again."""
     work.mkdir(parents=True, exist_ok=True)
     annif, results = install(work), {}
     options = {"cwd": work, "env": os.environ | {"NLTK_DATA": str(work / "nltk")}, "stdout": sys.stderr}
@@ -66,18 +67,18 @@ def run(folder: Path, work: Path) -> dict[str, tuple[Scores, float]]:
         _lay_out(folder, work)
         measure(annif, "load-vocab", "lcc", "lcc.tsv", "--language", "en", **options)
     for name, (_, documents) in PROJECTS.items():
-        if not (work / f"{name}.seconds").exists():
+        if not (work / f"{name}.cost").exists():
             train = measure(annif, "train", name, f"train-{documents}.csv", **options)
             output = ["--limit", 100, "--no-include-doc", "--force", "--output", f"{name}.jsonl"]
             suggest = measure(annif, "index", name, f"test-{documents}.csv", *output, **options)
-            (work / f"{name}.seconds").write_text(str(train.cpu_seconds + suggest.cpu_seconds))
+            (work / f"{name}.cost").write_text(json.dumps(Cost.total([train, suggest])))
         lines = corpus.read_lines(work / f"{name}.jsonl")
         scores = {
             line["document_id"]: Counter({hit["label"]: hit["score"] for hit in line["results"]}) for line in lines
         }
-        results[name] = scores, float((work / f"{name}.seconds").read_text())
+        results[name] = scores, Cost(*json.loads((work / f"{name}.cost").read_text()))
     mix: Scores = {edition: Counter() for edition in results["svc"][0]}
     for name, weight in BEST_MIX.items():
         for edition, scores in results[name][0].items():
             mix[edition].update({subclass: weight * score for subclass, score in scores.items()})
-    return results | {"best mix": (mix, sum(seconds for _, seconds in results.values()))}
+    return results | {"best mix": (mix, Cost.total(cost for _, cost in results.values()))}

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,11 @@ class Cost(NamedTuple):
     seconds: float
     cpu_seconds: float
     megabytes: float  # at the peak, of its largest process
+
+    @classmethod
+    def total(cls, costs: Iterable["Cost"]) -> "Cost":
+        seconds, cpu_seconds, megabytes = zip(*costs, strict=True)
+        return cls(sum(seconds), sum(cpu_seconds), max(megabytes))
 
 
 def measure(*command: object, **options: Any) -> Cost:

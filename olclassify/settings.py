@@ -53,7 +53,7 @@ class Settings(BaseSettings):
     limit: PositiveInt | None = None
     workers: PositiveInt = Field(default_factory=_default_workers)
     scheduler: Url | None = None
-    shard_size: PositiveInt = 600
+    shard_size: PositiveInt = 1_200
     max_books: PositiveInt = 20_000
     max_hours: PositiveFloat = 8
 

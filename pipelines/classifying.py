@@ -1,11 +1,10 @@
 """From the current model to predictions."""
 
 from olclassify.models import predicting
-from olclassify.store import scans
 from pipelines.base import ANALYSER, Counts, ShardStep, Step
 from pipelines.training import Promote
 
-RECORDS_PER_TEXT = 10  # in a shard
+RECORDS_PER_TEXT = 5  # in a shard
 
 
 class PlanPredictions(Step):
@@ -16,10 +15,8 @@ class PlanPredictions(Step):
 
     def work(self) -> Counts:
         texts, records = predicting.plan(self.db, self.settings)
-        unlisted = scans.without_top_ngrams(self.db, 10 * self.settings.max_books)
         self.plan(ClassifyTexts.stage, texts)
         self.plan(ClassifyRecords.stage, records, RECORDS_PER_TEXT)
-        self.plan(ListTopNgrams.stage, unlisted, 2)
         return None
 
 
@@ -33,10 +30,3 @@ class ClassifyTexts(ShardStep):
 
 class ClassifyRecords(ClassifyTexts):
     stage = "classify records"
-
-
-class ListTopNgrams(ShardStep):
-    stage = "top n-grams"
-
-    def work(self) -> Counts:
-        return predicting.list_top_ngrams(self.db, self.home, self.books())

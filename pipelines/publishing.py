@@ -6,17 +6,17 @@ from olclassify.export import writing
 from olclassify.neighbours import index, listing, site
 from olclassify.store import listings
 from pipelines.base import ANALYSER, Counts, ShardStep, Step
-from pipelines.classifying import ClassifyRecords, ClassifyTexts, ListTopNgrams
+from pipelines.classifying import ClassifyRecords, ClassifyTexts
 
 
 class PlanListings(Step):
     stage = "plan"
 
     def requires(self) -> list[Any]:
-        return [shard for kind in (ClassifyTexts, ClassifyRecords, ListTopNgrams) for shard in kind.all_of(self)]
+        return [*ClassifyTexts.all_of(self), *ClassifyRecords.all_of(self)]
 
     def work(self) -> Counts:
-        self.plan(ListBooks.stage, listing.plan(self.db, self.settings), 5)
+        self.plan(ListBooks.stage, listing.plan(self.db, self.settings), 2)
         return None
 
 
@@ -36,7 +36,7 @@ class BuildIndex(Step):
 
     def work(self) -> Counts:
         counts = index.update(self.db, self.home)
-        self.plan(FindNeighbours.stage, listings.at_stage(self.db, listings.INDEXED), 2)
+        self.plan(FindNeighbours.stage, listings.at_stage(self.db, listings.INDEXED))
         return counts
 
 

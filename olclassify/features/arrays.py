@@ -56,5 +56,12 @@ def top_columns(scores: Array, count: int) -> Array:
     return np.argpartition(-scores, count, axis=1)[:, :count]
 
 
+def heaviest(weights: Array, count: int) -> Array:
+    """The places of the `count` heaviest, in order; of equals, the earlier first."""
+    floor = np.partition(weights, -count)[-count] if 0 < count < len(weights) else -np.inf
+    places = np.flatnonzero(weights >= floor)
+    return places[np.argsort(-weights[places], kind="stable")[:count]]
+
+
 def slices(total: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]

@@ -37,7 +37,7 @@ _MULTIPLIERS = mix(np.arange(1, 257, dtype=np.uint64))
 
 @dataclass(frozen=True, eq=False)
 class Document:
-    stems: bytes  # one a line, the commonest first
+    stems: bytes  # one a line, the commonest first; equals in order of first use
     endings: bytes  # what turns each stem into a word: "<" takes a letter off, and the rest is added
     sequence: NDArray[np.uint32]  # the text, as line numbers in `stems`
     joined: NDArray[np.bool_]  # whether a word follows the last with no stop word or punctuation between
@@ -56,6 +56,15 @@ class Document:
 
     def ngrams(self, order: int, limit: int | None = None) -> NGrams:
         """Runs of `order` adjacent words, among the first `limit`."""
+        if (order, limit) not in self._counted:
+            self._counted[order, limit] = self._count(order, limit)
+        return self._counted[order, limit]
+
+    @cached_property
+    def _counted(self) -> dict[tuple[int, int | None], NGrams]:
+        return {}
+
+    def _count(self, order: int, limit: int | None) -> NGrams:
         sequence, joined = self.sequence[:limit], self.joined[:limit]
         if order == 1 and limit is None:
             by_key = np.argsort(self.stem_keys)
@@ -94,8 +103,10 @@ class Document:
         return stem[: len(stem) - ending.count("<")] + ending.lstrip("<")
 
     def pack(self) -> bytes:
+        # Half of the stems occur once, and are listed last and in order, so a zero can stand for the next of them.
+        repeated = np.count_nonzero(np.bincount(self.sequence) > 1)
         # Byte planes compress far better than whole numbers: common stems leave the upper ones empty.
-        planes = self.sequence.astype("<u4").view(np.uint8).reshape(-1, 4).T
+        planes = np.where(self.sequence < repeated, self.sequence + 1, 0).astype("<u4").view(np.uint8).reshape(-1, 4).T
         parts = [
             self.stems,
             self.endings,
@@ -112,6 +123,11 @@ class Document:
         ends = np.cumsum([_HEADER.size, *sizes]).tolist()
         stems, endings, low, rest = (zstandard.decompress(value[a:b]) for a, b in pairwise(ends))
         data = np.frombuffer(low + rest, np.uint8)
-        sequence = data[: 4 * length].reshape(4, length).T.copy().view("<u4").ravel()
+        sequence = np.zeros(length, np.uint32)
+        for plane in data[: 4 * length].reshape(4, length)[::-1]:
+            sequence = sequence << 8 | plane
+        single = np.flatnonzero(sequence == 0)
+        sequence[single] = sequence.max(initial=0) + 1 + np.arange(len(single))
+        sequence -= 1
         joined = np.unpackbits(data[4 * length :], count=length).astype(bool)
         return cls(stems, endings, sequence, joined, tokens, markers)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import entr
 
-from olclassify.features.arrays import Array, Matrix
+from olclassify.features.arrays import Array, Matrix, heaviest
 
 
 def information_gain(having: Array, having_positive: Array, books: int, positives: int) -> Array:
@@ -25,7 +25,7 @@ def by_gain(matrix: Matrix, positive: Array, count: int) -> Array:
     having = books_having(matrix)
     columns = np.flatnonzero(having)
     gain = information_gain(having[columns], books_having(matrix[positive])[columns], len(positive), positive.sum())
-    return np.sort(columns[np.argsort(-gain, kind="stable")[:count]])
+    return np.sort(columns[heaviest(gain, count)])
 
 
 def by_l1(matrix: Matrix, positive: Array, count: int) -> Array:

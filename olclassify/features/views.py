@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from olclassify.features.arrays import Array, Matrix, from_rows, load_arrays, save_arrays
+from olclassify.features.arrays import Array, Matrix, from_rows, heaviest, load_arrays, save_arrays
 from olclassify.features.document import Document
 from olclassify.features.vocabulary import FrequencyCounter, Vocabulary, unit_row
 
@@ -128,7 +128,7 @@ class Views:
             counts = np.concatenate([stems.counts, phrases[1]])[known]
             rows[TOPICS].append(unit_row(columns, np.sqrt(counts) * self._terms_idf_in_texts[columns], _TOPICS))
             columns, known = self.stems.find(stems.keys)
-            best = np.argsort(-stems.counts[known] * self.stems.idf[columns], kind="stable")[:_KEYWORDS]
+            best = heaviest(stems.counts[known] * self.stems.idf[columns], _KEYWORDS)
             keywords.append(" ".join(document.phrase(place, 1) for place in stems.places[known[best]]))
         return {view: from_rows(rows[view], len(self.vocabulary(view))) for view in rows}, keywords
 
@@ -170,7 +170,7 @@ class Views:
         found = []
         for order, columns, counts, places, idf in self.known_ngrams(document):
             weights = np.log(counts + 0.5) * idf
-            best = np.argsort(-weights, kind="stable")[:count]
+            best = heaviest(weights, count)
             keys = self.stems.keys[columns[best]] if order == 1 else self.phrases.keys[columns[best] - len(self.stems)]
             parts = (part.tolist() for part in (weights[best], keys, counts[best], places[best]))
             found += [Telling(weight, key, n, place, order) for weight, key, n, place in zip(*parts, strict=True)]

@@ -20,8 +20,6 @@ from olclassify.store import Database, catalogue, models, predictions, scans
 from olclassify.store.database import batches
 from olclassify.store.predictions import Stored
 
-TOP_NGRAMS = 100
-
 
 def current_folder(db: Database, home: Path) -> ModelFolder:
     version = models.current(db)
@@ -78,17 +76,3 @@ def classify(db: Database, home: Path, wanted: Sequence[int], deadline: float) -
         predictions.save(db, rows)
         progress.advance(len(batch))
     return counts
-
-
-def list_top_ngrams(db: Database, home: Path, wanted: Sequence[str]) -> Counter[str]:
-    """Store each book's most telling n-grams as plain rows, for people who ask in SQL."""
-    views = current_folder(db, home).views
-    for batch in batches(wanted, 200):
-        found = zip(batch, scans.packed_ngrams(db, batch), strict=True)
-        documents = ((scan, Document.unpack(packed)) for scan, packed in found if packed)
-        telling = {
-            scan: [(document.term(t.place, t.order), t.occurrences) for t in views.most_telling(document, TOP_NGRAMS)]
-            for scan, document in documents
-        }
-        scans.save_top_ngrams(db, telling)
-    return Counter(books=len(wanted))

@@ -7,10 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from olclassify import __version__
-from olclassify.features.arrays import Matrix, save_arrays
+from olclassify.features.arrays import save_arrays
 from olclassify.models.corpus import Corpus
 from olclassify.models.evaluation import accuracy
 from olclassify.models.folder import ModelFolder, write_json
+from olclassify.models.learners import Split
 from olclassify.models.learners.neighbours import Captions
 from olclassify.models.recipe import CASES, FORMAT, MEMBERS, RECORD
 
@@ -32,21 +33,19 @@ def fit_member(folder: ModelFolder, name: str, part: str) -> None:
     views = {view: books if view == member.learns else corpus.view(view) for view in read}
     held_out = {view: folds.held_out if view in CASES[RECORD] else folds.texts for view in read}
 
-    scores: dict[str, list[Matrix]] = {view: [] for view in read}
+    splits = []
     for fold, allowed in enumerate(folds.training()):
-        rows = {view: rows[folds.fold[rows] == fold] for view, rows in held_out.items()}
-        if any(map(len, rows.values())):
-            learner = folder.learner(name, part, **options)
-            learner.fit(books[allowed[: books.shape[0]]], targets[allowed[: books.shape[0]]])
-            for view in (view for view in read if len(rows[view])):
-                scores[view].append(learner.scores(views[view][rows[view]]))
-    in_order = {view: np.argsort(np.argsort(folds.fold[rows], kind="stable")) for view, rows in held_out.items()}
-    save_arrays(
-        opinions_path(folder, name, part), {v: sparse.vstack(scores[v], format="csr")[in_order[v]] for v in read}
-    )
-
+        own = {view: rows[folds.fold[rows] == fold] for view, rows in held_out.items()}
+        if own := {view: rows for view, rows in own.items() if len(rows)}:
+            splits.append(Split(allowed[: books.shape[0]], own))
     learner = folder.learner(name, part, **options)
-    learner.fit(books, targets)
+    scores = learner.fit_with_folds(books, targets, splits, views)
+
+    opinions = {}
+    for view, rows in held_out.items():
+        in_order = np.argsort(np.argsort(folds.fold[rows], kind="stable"))
+        opinions[view] = sparse.vstack([split[view] for split in scores if view in split], format="csr")[in_order]
+    save_arrays(opinions_path(folder, name, part), opinions)
     save_arrays(member_path(folder, name, part), learner.arrays)
 
 

@@ -1,4 +1,4 @@
-"""Give each book its shelf, the words that find it and, if it has a text, its profile."""
+"""Give each book its shelf, the words that find it and, if it has a text, its profile and its top n-grams."""
 
 import re
 import time
@@ -20,6 +20,7 @@ from olclassify.store.database import batches
 from olclassify.store.listings import CATALOGUED, PREDICTED, UNCLASSED, Listing
 
 _MAX_WORDS = 60
+_TOP_NGRAMS = 100
 
 
 def search_words(text: str) -> list[str]:
@@ -53,14 +54,21 @@ def list_books(db: Database, home: Path, wanted: Sequence[int], deadline: float)
             list(catalogue.find(db, Edition, batch).values()),
         )
         names, texts = catalogue.author_names(db, editions), scans.packed_ngrams(db, (e.scan for e in editions))
-        rows = []
+        rows, telling = [], {}
         for edition, known, packed in zip(editions, describe(db, folder, editions), texts, strict=True):
             authors = list(map(int, edition.authors.split()))
             words = search_words(" ".join([*names[edition.id], edition.full_title])) + list(map(author_word, authors))
-            profile = _profile(edition, known, Document.unpack(packed), folder) if packed else None
+            profile = None
+            if packed:
+                document = Document.unpack(packed)
+                profile, top = (
+                    _profile(edition, known, document, folder),
+                    folder.views.most_telling(document, _TOP_NGRAMS),
+                )
+                telling[edition.id] = [(document.term(t.place, t.order), t.occurrences) for t in top]
             stage = listings.NEW if profile else listings.DONE
             rows.append(Listing(edition.id, stamps[edition.id], *_shelf(known), " " + " ".join(words), stage, profile))
-        listings.save(db, rows)
+        listings.save(db, rows, telling)
         counts["books"] += len(rows)
         progress.advance(len(batch))
     return counts

@@ -1,6 +1,6 @@
 """Books as the pages find them: by shelf, by word, and by likeness."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, String, case, cast, delete, exists, func, literal, select, update
@@ -11,7 +11,17 @@ from olclassify.store.database import Database, batches, replace
 from olclassify.store.predictions import is_about_this_book
 from olclassify.store.reviews import ASKED
 from olclassify.store.scans import COUNTED
-from olclassify.store.schema import editions, listings, neighbours, predictions, reviews, scans, words, works
+from olclassify.store.schema import (
+    editions,
+    listings,
+    neighbours,
+    predictions,
+    reviews,
+    scans,
+    top_ngrams,
+    words,
+    works,
+)
 
 NEW, INDEXED, DONE = range(3)
 CATALOGUED, PREDICTED, UNCLASSED = "catalogued", "predicted", "none"
@@ -68,18 +78,22 @@ def stamps(db: Database, outline: str, ids: Sequence[int]) -> dict[int, str]:
     return dict(db.rows(_stamped(outline)[0].where(editions.c.id.in_(ids))))
 
 
-def save(db: Database, rows: Sequence[Listing]) -> None:
+def save(db: Database, rows: Sequence[Listing], telling: Mapping[int, Sequence[tuple[str, int]]]) -> None:
     """Words that a book has lost stay behind in `words`. A search checks its hits against the listing."""
     with db.begin() as connection:
         replace(connection, listings, sorted(map(tuple, rows)))
         replace(connection, words, sorted({(word, row.edition) for row in rows for word in row.words.split()}))
+        connection.execute(delete(top_ngrams).where(top_ngrams.c.edition.in_([row.edition for row in rows])))
+        terms = [(edition, n, *term) for edition in sorted(telling) for n, term in enumerate(telling[edition], 1)]
+        replace(connection, top_ngrams, terms)
 
 
-def remove_gone(db: Database) -> int:
+def remove_gone(db: Database) -> None:
     is_there = exists().where(
         editions.c.id == listings.c.edition, (editions.c.title != "") | editions.c.scan.is_not(None)
     )
-    return db.execute(delete(listings).where(~is_there))
+    for gone in batches(row.edition for row in db.rows(select(listings.c.edition).where(~is_there))):
+        db.execute(*(delete(table).where(table.c.edition.in_(gone)) for table in (listings, top_ngrams)))
 
 
 def at_stage(db: Database, stage: int) -> list[int]:

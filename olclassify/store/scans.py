@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, delete, exists, func, select
 
 from olclassify.store.catalogue import has_class
 from olclassify.store.database import Database, batches, replace
-from olclassify.store.schema import editions, features, ngrams, scans, top_ngrams
+from olclassify.store.schema import editions, features, ngrams, scans
 
 FETCHED, COUNTED = "fetched", "counted"
 
@@ -81,19 +81,6 @@ def packed_ngrams(db: Database, ids: Iterable[str | None]) -> Iterator[bytes | N
 
 def states(db: Database) -> dict[str, int]:
     return dict(db.rows(select(scans.c.state, func.count()).where(_in_use()).group_by(scans.c.state)))
-
-
-def without_top_ngrams(db: Database, limit: int) -> list[str]:
-    listed = exists().where(top_ngrams.c.scan == scans.c.id)
-    query = select(scans.c.id).where(scans.c.state == COUNTED, ~listed).order_by(scans.c.id).limit(limit)
-    return [row.id for row in db.rows(query)]
-
-
-def save_top_ngrams(db: Database, by_scan: dict[str, list[tuple[str, int]]]) -> None:
-    rows = [(scan, n, *term) for scan in sorted(by_scan) for n, term in enumerate(by_scan[scan], 1)]
-    with db.begin() as connection:
-        connection.execute(delete(top_ngrams).where(top_ngrams.c.scan.in_(by_scan)))
-        replace(connection, top_ngrams, rows)
 
 
 def save_features(db: Database, rows: Iterable[tuple[str, int, float]]) -> None:

@@ -11,6 +11,7 @@ from sqlalchemy import (
     Integer,
     LargeBinary,
     MetaData,
+    SmallInteger,
     String,
     Table,
     Text,
@@ -76,14 +77,16 @@ scans = _table(
     _required("size", Integer),
     Column("analyser", String(60)),
 )
-ngrams = _table("ngrams", _key("scan", String(100)), _required("packed", BLOB))
+# InnoDB rounds each long value up to whole pages, which at its usual 16 KB would waste a quarter of this table.
+ngrams = _table("ngrams", _key("scan", String(100)), _required("packed", BLOB), mysql_key_block_size="2")
 top_ngrams = _table(
     "top_ngrams",
-    _key("scan", String(100)),
-    _key("place", Integer),  # 1 is the most telling
+    _key("edition", BigInteger),
+    _key("place", SmallInteger),  # 1 is the most telling
     _required("term", String(100)),
     _required("occurrences", Integer),
     sqlite_with_rowid=False,
+    mysql_key_block_size="8",
 )
 features = _table(
     "features",

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nltk.stem.snowball import EnglishStemmer
 
-from olclassify.features import analyser, vocabulary
+from olclassify.features import analyser, lexicon, vocabulary
 from olclassify.features.analyser import analyse
 from olclassify.features.arrays import indicator
 from olclassify.features.document import Document
@@ -44,7 +44,16 @@ def test_counts_agree_with_the_plain_way(words, order):
     assert terms(analyse(" ".join(words)), order) == Counter(" ".join(run) for run in runs if all(run))
 
 
-@given(st.text(st.characters(), max_size=200))
+ENDINGS = [end for name, ends in vars(EnglishStemmer).items() if name.endswith("_suffixes") for end in ends]
+
+
+@given(st.text("aeybtrnlsé'", max_size=8), st.sampled_from([*ENDINGS, *"abcdefghijklmnopqrstuvwxyz"]))
+def test_only_words_that_snowball_leaves_alone_skip_it(start, ending):
+    assert all(end.endswith(lexicon._STEMMED_ENDINGS) for end in ENDINGS)
+    assert lexicon.stem(f"d{start}{ending}") == EnglishStemmer().stem(f"d{start}{ending}")
+
+
+@given(st.text(st.characters(), max_size=200) | st.lists(st.sampled_from(WORDS)).map(" ".join))
 def test_packing_loses_nothing(text):
     document = analyse(text)
     unpacked = Document.unpack(document.pack())

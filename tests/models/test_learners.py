@@ -9,7 +9,7 @@ from olclassify.features.arrays import load_arrays, save_arrays
 from olclassify.features.views import ENCODED
 from olclassify.models.examples import Example
 from olclassify.models.labels import Labels
-from olclassify.models.learners import forest, ridge
+from olclassify.models.learners import Learner, Split, forest, ridge
 from olclassify.models.recipe import MEMBERS
 
 CLASSES = ["QK524", "QK650", "QL676", "QB501"]
@@ -61,3 +61,12 @@ def test_both_ridge_solvers_agree():
         solve(sparse.csr_array(books(0)), TARGETS, 1.0) for solve in (ridge.solve_exactly, ridge.solve_by_steps)
     )
     assert stepped == pytest.approx(exact, abs=5e-3)
+
+
+def test_ridge_scores_folds_as_separate_fits_would():
+    learner, matrix = ridge.Ridge(LABELS, ["subclasses"], {"penalty": 1.0}), sparse.csr_array(books(0))
+    given = matrix, TARGETS, [Split(np.arange(80) >= 25, {"own": np.arange(20)})], {"own": matrix}
+    (shared,), weights = learner.fit_with_folds(*given), learner.arrays["weights"]
+    (separate,) = Learner.fit_with_folds(learner, *given)
+    assert shared["own"].toarray() == pytest.approx(separate["own"].toarray(), abs=1e-5)
+    assert weights == pytest.approx(learner.arrays["weights"], abs=1e-5)

@@ -42,7 +42,7 @@ def test_mariadb_gives_the_predictions_that_sqlite_does(first_night, tmp_path, m
 
 def test_ngrams_can_be_asked_for_in_sql(first_night):
     with sqlite3.connect(first_night / "home/olclassify.sqlite") as db:
-        assert db.execute("SELECT COUNT(DISTINCT scan) FROM top_ngrams WHERE term = 'frond'").fetchone()[0] >= 10
+        assert db.execute("SELECT COUNT(DISTINCT edition) FROM top_ngrams WHERE term = 'frond'").fetchone()[0] >= 10
         assert db.execute("SELECT MIN(books) FROM features").fetchone() == (4,)
         assert db.execute("SELECT gain FROM features WHERE term = 'frond'").fetchone()[0] > 0.2
 
@@ -97,9 +97,7 @@ def test_an_unreachable_database_keeps_its_password(program):
 def test_a_failed_task_fails_the_run(program, first_night, workers):
     program.home.mkdir()
     (program.home / "texts").touch()
-    assert " failed: Not a directory" in program.fails(
-        "run", *local(first_night / "library"), "--workers", workers
-    )
+    assert " failed: Not a directory" in program.fails("run", *local(first_night / "library"), "--workers", workers)
 
 
 def test_an_encoder_that_cannot_be_downloaded_names_the_setting(program, first_night):

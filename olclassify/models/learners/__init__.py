@@ -1,15 +1,20 @@
 """The learners that a model's members are made of. Each is imported only when a model uses it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from olclassify.features.arrays import Array, Matrix
 from olclassify.models.labels import Labels
+
+
+class Split(NamedTuple):
+    allowed: Array  # whether each book may be learned from
+    held_out: dict[str, Array]  # by view, the rows to score
 
 
 @dataclass
@@ -27,6 +32,18 @@ class Learner(ABC):
     @abstractmethod
     def scores(self, books: Matrix) -> Matrix:
         """Sparse. A higher score is a likelier label, and zero says nothing for it."""
+
+    def fit_with_folds(
+        self, books: Matrix, targets: Matrix, splits: Sequence[Split], views: Mapping[str, Matrix]
+    ) -> list[dict[str, Matrix]]:
+        """Fit on everything. Returns each split's scores by view, from a fit on only what that split allows."""
+        found = []
+        for allowed, held_out in splits:
+            learner = replace(self, arrays={})
+            learner.fit(books[allowed], targets[allowed])
+            found.append({view: learner.scores(views[view][rows]) for view, rows in held_out.items()})
+        self.fit(books, targets)
+        return found
 
     def weights(self, label: int) -> Array | None:
         """How much each feature speaks for a label, where the learner can tell."""

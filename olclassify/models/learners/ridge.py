@@ -1,12 +1,14 @@
 """Ridge regression on sparse features: a linear model for every label at once."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 from scipy import linalg
 
 from olclassify.features.arrays import Array, Matrix, slices
 from olclassify.features.selection import books_having
 from olclassify.models.labels import HEADINGS, SUBCLASSES
-from olclassify.models.learners import Learner
+from olclassify.models.learners import Learner, Split
 
 EXACT_UP_TO = 5_000  # books. The exact solution is the quicker up to here, but its cost is quadratic
 _STEPS = 9
@@ -14,12 +16,28 @@ _COMMON_HEADINGS = 100  # the rarer ones are left to the neighbours
 
 
 class Ridge(Learner):
-    def fit(self, books: Matrix, targets: Matrix) -> None:
+    def _columns(self) -> Array:
         every = np.arange(len(self.labels))
         headings = every[self.labels.columns(HEADINGS)][: _COMMON_HEADINGS if HEADINGS in self.kinds else 0]
-        columns = np.concatenate([every[self.labels.columns(SUBCLASSES)], headings])
-        solve = solve_exactly if books.shape[0] <= EXACT_UP_TO else solve_by_steps
+        return np.concatenate([every[self.labels.columns(SUBCLASSES)], headings])
+
+    def fit(self, books: Matrix, targets: Matrix) -> None:
+        solve, columns = solve_exactly if books.shape[0] <= EXACT_UP_TO else solve_by_steps, self._columns()
         self.arrays = {"columns": columns, "weights": solve(books, targets[:, columns], self.options["penalty"])}
+
+    def fit_with_folds(
+        self, books: Matrix, targets: Matrix, splits: Sequence[Split], views: Mapping[str, Matrix]
+    ) -> list[dict[str, Matrix]]:
+        """The products of the books with each other are most of the work, and all folds can share them."""
+        if books.shape[0] > EXACT_UP_TO or any(view is not books for view in views.values()):
+            return super().fit_with_folds(books, targets, splits, views)
+        columns, penalty = self._columns(), self.options["penalty"]
+        gram, targets, found = _gram(books), targets[:, columns], []
+        for allowed, held_out in splits:
+            dual = _dual(gram[allowed][:, allowed], targets[allowed], penalty)
+            found.append({view: self.spread(gram[rows][:, allowed] @ dual, columns) for view, rows in held_out.items()})
+        self.arrays = {"columns": columns, "weights": books.T.tocsr() @ _dual(gram, targets, penalty)}
+        return found
 
     def scores(self, books: Matrix) -> Matrix:
         return self.spread(books @ self.arrays["weights"], self.arrays["columns"])
@@ -51,13 +69,21 @@ class StandardisedRidge(Learner):
         return self.spread(self._standardise(books) @ self.arrays["weights"], self.wanted_columns())
 
 
-def solve_exactly(books: Matrix, targets: Matrix, penalty: float) -> Array:
+def _gram(books: Matrix) -> Array:
     common = books_having(books) > books.shape[0] / 40  # such columns multiply faster dense
     thick, thin = books[:, common].toarray(), books[:, ~common]
-    gram = thick @ thick.T + (thin @ thin.T).toarray()
+    return thick @ thick.T + (thin @ thin.T).toarray()
+
+
+def _dual(gram: Array, targets: Matrix, penalty: float) -> Array:
+    """Each book's weight for each label. It uses up `gram`."""
     gram[np.diag_indices_from(gram)] += penalty
-    dual = linalg.cho_solve(linalg.cho_factor(gram, overwrite_a=True), targets.toarray())
-    return books.T.tocsr() @ np.ascontiguousarray(dual)
+    factor = linalg.cho_factor(gram.T, overwrite_a=True, check_finite=False)
+    return np.ascontiguousarray(linalg.cho_solve(factor, targets.toarray(), check_finite=False))
+
+
+def solve_exactly(books: Matrix, targets: Matrix, penalty: float) -> Array:
+    return books.T.tocsr() @ _dual(_gram(books), targets, penalty)
 
 
 def solve_by_steps(books: Matrix, targets: Matrix, penalty: float) -> Array:

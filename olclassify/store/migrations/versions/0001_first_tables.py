@@ -112,6 +112,7 @@ def upgrade() -> None:
         sa.Column("scan", sa.String(length=100), nullable=False),
         sa.Column("packed", BLOB, nullable=False),
         sa.PrimaryKeyConstraint("scan"),
+        mysql_key_block_size="2",
     )
     _create(
         "predictions",
@@ -186,12 +187,13 @@ def upgrade() -> None:
     _index("steps_by_run", "steps", "run")
     _create(
         "top_ngrams",
-        sa.Column("scan", sa.String(length=100), nullable=False),
-        sa.Column("place", sa.Integer(), nullable=False),
+        sa.Column("edition", sa.BigInteger(), nullable=False),
+        sa.Column("place", sa.SmallInteger(), nullable=False),
         sa.Column("term", sa.String(length=100), nullable=False),
         sa.Column("occurrences", sa.Integer(), nullable=False),
-        sa.PrimaryKeyConstraint("scan", "place"),
+        sa.PrimaryKeyConstraint("edition", "place"),
         sqlite_with_rowid=False,
+        mysql_key_block_size="8",
     )
     _create(
         "words",
