@@ -1,1 +1,1 @@
-"""Measurements beside baselines. Run them from the checkout, as `python -m benchmarks.NAME`."""
+"""Measurements beside baselines. `python -m benchmarks --help`, in the checkout, says how to run them."""

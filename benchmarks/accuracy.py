@@ -1,20 +1,14 @@
-"""Accuracy and cost beside Annif: python -m benchmarks.accuracy FOLDER ANSWERS WORK
+"""Accuracy and cost beside Annif. Ours is from the first text to the last prediction; Annif's, to train and suggest."""
 
-FOLDER has dumps and texts/. ANSWERS has a line {"edition": KEY, "lcc": [CALL NUMBERS]} for each book to be scored,
-whose class the dump lacks. WORK keeps what each system made, so a second call measures only what is missing.
-"""
-
-import argparse
-import json
-import subprocess
 from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
 from benchmarks import annif, corpus
+from benchmarks.bench import Bench
 from benchmarks.damage import as_scanned
-from benchmarks.timing import OLCLASSIFY, measure, print_table
+from benchmarks.timing import print_table
 from olclassify.features.counting import read_text
 from olclassify.models.classifier import Book, Classifier
 from olclassify.models.folder import ModelFolder
@@ -35,16 +29,6 @@ def score(ranked: Ranked, answers: dict[str, list[str]]) -> list[float]:
     ]
 
 
-def run_ours(folder: Path, home: Path, model: str) -> tuple[list[Any], float]:
-    """Predictions, and the CPU seconds of a whole first run."""
-    command = [OLCLASSIFY, "--home", home]
-    if not (home / "seconds").exists():
-        cost = measure(*command, "run", "--dumps", folder, "--texts", folder / "texts", "--model", model)
-        (home / "seconds").write_text(str(cost.cpu_seconds))
-    lines = subprocess.check_output([*command, "predictions"]).splitlines()
-    return list(map(json.loads, lines)), float((home / "seconds").read_text())
-
-
 def on_damaged_texts(folder: Path, model: ModelFolder, scored: dict[str, Any]) -> Ranked:
     editions = [edition for edition in corpus.editions(folder) if edition["key"] in scored]
     books = []
@@ -56,28 +40,18 @@ def on_damaged_texts(folder: Path, model: ModelFolder, scored: dict[str, Any]) -
     return {e["key"]: [subclass.code for subclass in p.subclasses] for e, p in zip(editions, said, strict=True)}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(usage=__doc__)
-    for name in ("folder", "answers", "work"):
-        parser.add_argument(name, type=lambda text: Path(text).resolve())
-    parser.add_argument("--models", nargs="*", default=["ensemble", "linear", "forest"])
-    parser.add_argument("--no-annif", action="store_true")
-    given = parser.parse_args()
-    answers = {line["edition"]: corpus.subclasses(line["lcc"]) for line in corpus.read_lines(given.answers)}
-
+def run(bench: Bench) -> None:
+    answers = {line["edition"]: corpus.subclasses(line["lcc"]) for line in corpus.read_lines(bench.answers)}
     rows: list[list[Any]] = []
-    for model in given.models:
-        predictions, seconds = run_ours(given.folder, given.work / model, model)
+    for model in ("ensemble", "linear", "forest"):
+        home = bench.trained(model)
+        predictions = home.json("predictions")
         ranked = {p["edition"]: [subclass["code"] for subclass in p["subclasses"]] for p in predictions}
-        rows.append([f"olclassify {model}", *score(ranked, answers), round(seconds)])
+        rows.append([f"olclassify {model}", *score(ranked, answers), *map(round, home.texts_to_predictions())])
         if model == "ensemble":
-            damaged = on_damaged_texts(given.folder, ModelFolder(given.work / model, predictions[0]["model"]), answers)
-            rows.append(["the same, on texts with OCR damage", *score(damaged, answers), ""])
-    for name, (scores, seconds) in ({} if given.no_annif else annif.run(given.folder, given.work / "annif")).items():
+            damaged = on_damaged_texts(bench.folder, ModelFolder(home.path, predictions[0]["model"]), answers)
+            rows.append(["the same, on texts with OCR damage", *score(damaged, answers), "", ""])
+    for name, (scores, cost) in annif.run(bench.folder, bench.work / "annif").items():
         ranked = {edition: [subclass for subclass, _ in hits.most_common(3)] for edition, hits in scores.items()}
-        rows.append([f"Annif {name}", *score(ranked, answers), round(seconds)])
-    print_table(["System", "Main class", "Subclass", "Among three", "Mean recall", "CPU seconds"], rows)
-
-
-if __name__ == "__main__":
-    main()
+        rows.append([f"Annif {name}", *score(ranked, answers), round(cost.seconds), round(cost.cpu_seconds)])
+    print_table(["System", "Main class", "Subclass", "Among three", "Mean recall", "Seconds", "Core seconds"], rows)

@@ -1,6 +1,7 @@
-"""Reading a dump into SQLite, beside a bare gzip and json loop: python -m benchmarks.dump WORK [ROWS]
+"""Reading a dump into SQLite, beside a bare gzip and json loop.
 
 The dump is made up, with Open Library's shares: 49% with a class, 15% with a scan, two thirds in English.
+Like a real one, it is 256 buckets, each in order of key.
 """
 
 import gzip
@@ -10,6 +11,7 @@ import shutil
 import sys
 from pathlib import Path
 
+from benchmarks.bench import Bench
 from benchmarks.timing import measure, print_table
 from lcc_mapping.call_numbers import subclasses
 
@@ -56,7 +58,7 @@ def make(path: Path, rows: int) -> None:
         for _ in range(50_000)
     ]
     with gzip.open(path, "wt", compresslevel=1) as file:
-        for n in range(1, rows + 1):
+        for n in (n for bucket in range(1, 257) for n in range(bucket, rows + 1, 256)):
             own = f'"key": "/books/OL{n}M", "works": [{{"key": "/works/OL{dice.randint(1, 2 * rows)}W"}}], '
             own += f'"authors": [{{"key": "/authors/OL{dice.randint(1, rows)}A"}}], '
             if dice.random() < 0.49:
@@ -66,7 +68,7 @@ def make(path: Path, rows: int) -> None:
             file.write(f"/type/edition\t/books/OL{n}M\t3\t{stamp['value']}\t{{{own}{dice.choice(rests)}\n")
 
 
-def main(work: Path, rows: int) -> None:
+def _read(work: Path, rows: int) -> list[float]:
     folder = work / f"dump-{rows}"
     path = folder / "ol_dump_editions_2026-01-31.txt.gz"
     if not path.exists():
@@ -75,11 +77,9 @@ def main(work: Path, rows: int) -> None:
         (folder / "partial").rename(path)
     shutil.rmtree(folder / "home", ignore_errors=True)
     bare, ours = measure(sys.executable, "-c", _BARE, path), measure(sys.executable, "-c", _OURS, folder)
+    return [rows, round(bare.seconds), round(ours.seconds), bare.seconds / ours.seconds, round(ours.megabytes)]
+
+
+def run(bench: Bench) -> None:
     header = ["Rows", "Bare loop, s", "olclassify, s", "Times as fast", "Peak MB"]
-    print_table(
-        header, [[rows, round(bare.seconds), round(ours.seconds), bare.seconds / ours.seconds, round(ours.megabytes)]]
-    )
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]), int([*sys.argv, 5_000_000][2])) if len(sys.argv) > 1 else sys.exit(__doc__)
+    print_table(header, [_read(bench.work, rows) for rows in (1_000_000, 5_000_000)])

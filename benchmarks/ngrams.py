@@ -1,10 +1,8 @@
-"""Clean, tokenise, stem and store, beside the plain recipe: python -m benchmarks.ngrams MYSQL_URL TEXT...
+"""Clean, tokenise, stem and store in MariaDB, beside the plain recipe.
 
 The plain recipe calls NLTK for each token, and stores a row for each n-gram. It gets every tenth text, being slow.
-The database must be an empty one, and is left full.
 """
 
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -16,6 +14,7 @@ from pathlib import Path
 from nltk.stem.snowball import EnglishStemmer
 from nltk.tokenize import RegexpTokenizer
 
+from benchmarks.bench import Bench
 from benchmarks.timing import print_table
 from olclassify.features import analyser, counting  # noqa: F401  # imported before the clock starts, as NLTK is
 from olclassify.features.stop_words import STOP_WORDS
@@ -32,7 +31,11 @@ def plain(db: Database, texts: list[Path]) -> float:
             "CREATE TABLE plain (book INT, term VARBINARY(255), n INT, PRIMARY KEY (book, term))"
         )
     for book, path in enumerate(texts):
-        stems = [stem(word[:30]) for word in words.tokenize(path.read_text().lower()) if word not in STOP_WORDS]
+        stems = [
+            stem(word[:30])
+            for word in words.tokenize(path.read_text(errors="replace").lower())
+            if word not in STOP_WORDS
+        ]
         counts = Counter(stems) + Counter(map(" ".join, pairwise(stems)))
         with db.begin() as connection:
             connection.exec_driver_sql(
@@ -62,16 +65,17 @@ def megabytes(texts: list[Path]) -> float:
     return sum(path.stat().st_size for path in texts) / 1e6
 
 
-def main(url: str, texts: list[Path]) -> None:
-    with tempfile.TemporaryDirectory() as home:
-        settings = Settings(home=home, database=url)
-        slow = plain(open_database(settings), texts[:: 10 if len(texts) > 20 else 1])
-        one, two = ours(settings, texts, 1), ours(settings, texts, 2)
-    print_table(
-        ["Plain, MB/s", "One worker", "Times plain", "Two workers", "Times one"],
-        [[slow, one, one / slow, two, two / one]],
-    )
-
-
-if __name__ == "__main__":
-    main(sys.argv[1], list(map(Path, sys.argv[2:]))) if len(sys.argv) > 2 else sys.exit(__doc__)
+def run(bench: Bench) -> None:
+    corpora = {
+        "The 100 longest": sorted(bench.folder.glob("texts/*/*.txt"), key=lambda path: path.stat().st_size)[-100:]
+    }
+    corpora |= {"Real OCR": sorted(bench.ocr.rglob("*.txt"))} if bench.ocr else {}
+    rows = []
+    with bench.mariadb() as server:
+        for name, texts in corpora.items():
+            with tempfile.TemporaryDirectory(dir=bench.work) as home:
+                settings = Settings(home=home, database=server.new_database())
+                slow = plain(open_database(settings), texts[:: 10 if len(texts) > 20 else 1])
+                one, two = ours(settings, texts, 1), ours(settings, texts, 2)
+            rows.append([name, round(megabytes(texts)), slow, one, one / slow, two, two / one])
+    print_table(["Texts", "MB", "Plain, MB/s", "One worker", "Times plain", "Two workers", "Times one"], rows)

@@ -1,19 +1,15 @@
-"""The server beside its health endpoint: python -m benchmarks.server HOME TEXT
-
-HOME is that of a finished run, and TEXT a file whose first 20 KB stand for a page. It needs wrk.
-"""
+"""The server beside its health endpoint."""
 
 import re
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
-from pathlib import Path
 
 import requests
 
-from benchmarks.timing import OLCLASSIFY, print_table
+from benchmarks.bench import Bench
+from benchmarks.timing import print_table
 
 _CYCLE = "paths = {%s}; n = 0; request = function() n = n %% #paths + 1; return wrk.format(nil, paths[n]) end"
 
@@ -27,17 +23,16 @@ def load(url: str, paths: list[str]) -> tuple[float, int]:
     return float(re.findall(r"Requests/sec:\s*(\S+)", report)[0]), sum(map(int, re.findall(r"\d+", failures)))
 
 
-def main(home: Path, text: Path) -> None:
-    with subprocess.Popen(
-        [OLCLASSIFY, "--home", home, "serve", "--port", "0"], stderr=subprocess.PIPE, text=True
-    ) as server:
+def run(bench: Bench) -> None:
+    home, texts = bench.trained(), sorted(bench.folder.glob("texts/*/*.txt"))
+    with subprocess.Popen(home.command("serve", "--port", 0), stderr=subprocess.PIPE, text=True) as server:
         try:
             url = re.findall(r"http://\S+", server.stderr.readline())[0]
-            books = [f"/similar/{path.name}" for path in (home / "site/similar").glob("*.json")]
+            books = [f"/similar/{path.name}" for path in (home.path / "site/similar").glob("*.json")]
             (health, _), (stored, errors) = load(url, ["/health"]), load(url, books)
-            page, times = {"text": text.read_text(errors="replace")[:20_000]}, []
-            for _ in range(30):
-                started = time.monotonic()
+            times = []
+            for text in [text for text in texts if text.stat().st_size > 40_000][:30]:
+                page, started = {"text": text.read_text(errors="replace")[20_000:40_000]}, time.monotonic()
                 requests.post(f"{url}/api/classify", json=page, timeout=60).raise_for_status()
                 times.append(time.monotonic() - started)
         finally:
@@ -46,7 +41,3 @@ def main(home: Path, text: Path) -> None:
     print_table(
         header, [[round(health), round(stored), stored / health, errors, round(1000 * statistics.median(times))]]
     )
-
-
-if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:])) if len(sys.argv) == 3 else sys.exit(__doc__)

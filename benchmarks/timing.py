@@ -3,10 +3,14 @@
 import os
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import psutil
 
 OLCLASSIFY = Path(sys.executable).with_name("olclassify")
 
@@ -14,7 +18,7 @@ OLCLASSIFY = Path(sys.executable).with_name("olclassify")
 class Cost(NamedTuple):
     seconds: float
     cpu_seconds: float
-    megabytes: float  # at the peak, of its largest process
+    megabytes: float  # at the peak, of all its processes together
 
     @classmethod
     def total(cls, costs: Iterable["Cost"]) -> "Cost":
@@ -25,10 +29,20 @@ class Cost(NamedTuple):
 def measure(*command: object, **options: Any) -> Cost:
     started = time.monotonic()
     process = subprocess.Popen(list(map(str, command)), **options)
+    sizes, done = [0], threading.Event()
+    threading.Thread(target=_watch, args=(psutil.Process(process.pid), sizes, done), daemon=True).start()
     _, status, usage = os.wait4(process.pid, 0)
+    done.set()
     if status:
         sys.exit(f"{' '.join(map(str, command))} failed")
-    return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, max(*sizes, 1024 * usage.ru_maxrss) / 1e6)
+
+
+def _watch(process: psutil.Process, sizes: list[int], done: threading.Event) -> None:
+    """Pages that forked workers share count once."""
+    while not done.wait(1):
+        with suppress(psutil.Error):
+            sizes.append(sum(one.memory_full_info().pss for one in [process, *process.children(recursive=True)]))
 
 
 def print_table(header: list[str], rows: list[list[Any]]) -> None:

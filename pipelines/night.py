@@ -5,6 +5,7 @@ import logging
 import multiprocessing
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -47,7 +48,13 @@ def run(settings: Settings) -> str:
         # With nothing to learn from, the first setback is the cause of all that follows it.
         problem = "; also: ".join(dict.fromkeys([*setbacks, *filter(None, [failure])])) if models.current(db) else None
         problem = problem or next(iter(setbacks), failure)
-        runs.finish(db, run_id, problem, models.current(db))
+        if not (failure and settings.scheduler):
+            runs.finish(db, run_id, problem, models.current(db))
+    if (
+        failure and settings.scheduler
+    ):  # the other machines may yet finish the run; the last to leave says that it failed
+        with suppress(Busy), locked(settings.home, "run", wait=0):
+            runs.finish(db, run_id, problem, models.current(db))
     if problem:
         raise Error(problem)
     return run_id

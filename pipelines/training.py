@@ -6,8 +6,8 @@ from typing import Any
 import luigi
 
 from olclassify.errors import ModelError
-from olclassify.features.views import ENCODED, MEANING
-from olclassify.models import calibration, planning, promotion, training
+from olclassify.features.views import ENCODED, KEYWORDS, MEANING, STEMS
+from olclassify.models import calibration, planning, promotion, pruning, training
 from olclassify.models.corpus import CAPTIONS, Corpus
 from olclassify.models.folder import ModelFolder
 from olclassify.models.learners.neighbours import Captions
@@ -44,8 +44,15 @@ class ModelStep(Step):
     def output(self) -> luigi.LocalTarget:
         return luigi.LocalTarget(self.folder / "manifest.json" if self.folder.is_whole else self.path())
 
-    def encoded(self, view: str) -> list["Encode"]:
-        return [self.clone(Encode, view=view, part=n) for n in range(len(Corpus(self.folder).encoding_parts(view)))]
+    @property
+    def corpus(self) -> Corpus:
+        return Corpus(self.folder)
+
+    def in_parts(self, task: type["ModelStep"], rows_of: str = STEMS, **parameters: str) -> list["ModelStep"]:
+        return [self.clone(task, part=part, **parameters) for part in range(len(self.corpus.parts(rows_of)))]
+
+    def vectorised(self) -> list["ModelStep"]:
+        return [self.clone(PruneRecords), self.clone(PruneTexts), *self.in_parts(Vectorise)]
 
     def members(self) -> list["FitMember"]:
         folder = self.folder
@@ -62,32 +69,62 @@ class PruneRecords(ModelStep):
         return self.folder / "record-vocabulary.npz"
 
     def work(self) -> None:
-        Corpus(self.folder).prune_records()
+        pruning.prune_records(self.corpus)
+
+
+class CountFrequencies(ModelStep):
+    part = luigi.IntParameter()
+    stage = "frequencies"
+    priority = 9
+
+    def path(self) -> Path:
+        return self.corpus.path(pruning.FREQUENCIES, self.part)
+
+    def work(self) -> None:
+        pruning.count_frequencies(self.corpus, self.db, self.part)
 
 
 class PruneTexts(ModelStep):
     stage = "prune texts"
     priority = 9
 
+    def requires(self) -> list[ModelStep]:
+        return self.in_parts(CountFrequencies)
+
     def path(self) -> Path:
         return self.folder / "text-vocabulary.npz"
 
     def work(self) -> None:
-        Corpus(self.folder).prune_texts(self.db)
+        pruning.prune_texts(self.corpus)
 
 
 class Vectorise(ModelStep):
+    part = luigi.IntParameter()
     stage = "vectorise"
     priority = 9
+    libraries = (ANALYSER,)
 
     def requires(self) -> list[ModelStep]:
         return [self.clone(PruneRecords), self.clone(PruneTexts)]
 
     def path(self) -> Path:
-        return self.folder / "work/keywords.json"
+        return self.corpus.path(KEYWORDS, self.part, "json")
 
     def work(self) -> None:
-        Corpus(self.folder).vectorise_texts(self.db)
+        pruning.vectorise(self.corpus, self.db, self.part)
+
+
+class ListFeatures(ModelStep):
+    stage = "features"
+
+    def requires(self) -> list[ModelStep]:
+        return self.vectorised()
+
+    def path(self) -> Path:
+        return self.folder / "features.json"
+
+    def work(self) -> None:
+        pruning.list_features(self.corpus)
 
 
 class Encode(ModelStep):
@@ -99,10 +136,10 @@ class Encode(ModelStep):
         return [] if self.view in (MEANING, CAPTIONS) else [self.clone(Vectorise)]
 
     def path(self) -> Path:
-        return self.folder / f"work/{self.view}.{self.part}.npz"
+        return self.corpus.path(self.view, self.part)
 
     def work(self) -> None:
-        Corpus(self.folder).encode(self.view, self.part)
+        self.corpus.encode(self.view, self.part)
 
 
 class FitMember(ModelStep):
@@ -114,7 +151,7 @@ class FitMember(ModelStep):
     def requires(self) -> list[Any]:
         member = MEMBERS[self.member]
         views = [*member.reads, *[CAPTIONS] * (member.learner is Captions)] if member.learns in ENCODED else []
-        return [self.clone(Vectorise), *(task for view in views for task in self.encoded(view))]
+        return [*self.vectorised(), *(task for view in views for task in self.in_parts(Encode, view, view=view))]
 
     def path(self) -> Path:
         return training.member_path(self.folder, self.member, self.part)
@@ -154,7 +191,8 @@ class FinishModel(ModelStep):
     stage = "finish"
 
     def requires(self) -> list[ModelStep]:
-        return [self.clone(Appraise), *(self.clone(Calibrate, case=case) for case in self.folder.plan.cases)]
+        cases = (self.clone(Calibrate, case=case) for case in self.folder.plan.cases)
+        return [self.clone(ListFeatures), self.clone(Appraise), *cases]
 
     def path(self) -> Path:
         return self.folder / "manifest.json"

@@ -5,6 +5,7 @@ import json
 import random
 import re
 import threading
+import time
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -16,15 +17,16 @@ KINDS = {"books": "edition", "works": "work", "authors": "author"}
 
 
 class Services:
-    def __init__(self, folder):
+    def __init__(self, folder, host="127.0.0.1"):
         self.folder = folder
         self.records, self.files, self.changes, self.requests = {}, {}, [], []
+        self.times = []  # of the requests that were no redirect's second half
         self.scripts = {}  # (method, path) to a reply, or to a function of the body that may return one
         self.faults, self._dice = 0, random.Random(0)
         self.latest = None
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), type("Handler", (_Handler,), {"services": self}))
+        self._server = ThreadingHTTPServer((host, 0), type("Handler", (_Handler,), {"services": self}))
         self._server.handle_error = lambda *_: None  # clients are killed on purpose
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self.url = f"http://{host}:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
     def close(self):
@@ -133,6 +135,7 @@ class _Handler(BaseHTTPRequestHandler):
         services, url = self.services, urlsplit(self.path)
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         services.requests.append((self.command, unquote(url.path)))
+        services.times += [time.monotonic()] * (not url.path.startswith("/node/"))
         services.agent = self.headers["User-Agent"]
         fault = services._dice.choice([429, 503, "cut"]) if services._dice.random() < services.faults else None
         if fault in (429, 503):

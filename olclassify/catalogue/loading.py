@@ -97,9 +97,10 @@ def _store(
     for name, kind, records in kinds:
         log.info("Storing %s", name)
         present = BitMap64(reading.tallies[dump.files[name].name].bad_ids if name in dump.files else ())
-        counts[name] = catalogue.save(db, _noting(records, present))
+        held = catalogue.stored_ids(db, kind)
+        counts[name] = catalogue.save(db, _noting(records, present), held)
         if name in dump.files:
-            counts[f"{name} removed"] = catalogue.remove_absent(db, kind, present, as_of)
+            counts[f"{name} removed"] = catalogue.remove_absent(db, kind, held - present, as_of)
     catalogue.follow_merges(db)
     rows = {kind: reading.tallies[path.name].rows for kind, path in dump.files.items()}
     return +counts, {"date": date, "as_of": as_of, "newest": newest, "rows": rows}

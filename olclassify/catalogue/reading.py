@@ -14,6 +14,7 @@ from olclassify.catalogue.sieve import Classed, Sifted, in_sample
 from olclassify.catalogue.spool import Spool
 from olclassify.progress import log
 from olclassify.store.catalogue import MAX_MERGES
+from olclassify.store.database import batches
 
 
 class Reading:
@@ -34,9 +35,9 @@ class Reading:
     def add(self, sifted: Sifted, name: str) -> None:
         self.tallies.setdefault(name, Tally()).add(sifted.tally, name)
         self._seen += sifted.seen
-        self.kept.add(sifted.kept)
-        self.candidates.add(sifted.candidates)
-        self.classed.add(sifted.classed)
+        self.kept.add(sifted.kept, sifted.position)
+        self.candidates.add(sifted.candidates, sifted.position)
+        self.classed.add(sifted.classed, sifted.position)
 
     def check(self, name: str) -> None:
         self.tallies.setdefault(name, Tally()).check(name)
@@ -60,11 +61,9 @@ class Reading:
 
     def want(self, editions: Iterable[Edition]) -> None:
         """Note the works and authors that these need."""
-        for edition in editions:
-            if edition.work > 0:
-                self.work_ids.add(edition.work)
-            for author in edition.authors.split():
-                self.author_ids.add(int(author))
+        for batch in batches(editions):
+            self.work_ids.update([edition.work for edition in batch if edition.work > 0])
+            self.author_ids.update(list(map(int, " ".join([edition.authors for edition in batch]).split())))
 
     def relatives(self) -> Iterator[Edition]:
         """The sample, and the classes that other editions bring to a wanted work."""
@@ -76,8 +75,8 @@ class Reading:
             if e.work > 0 and e.work in self.work_ids and e.id not in sampled:
                 yield Edition(e.id, e.revision, e.modified, e.work, e.classes)
         for c in self.classed:
-            if c.work > 0 and c.work in self.work_ids and (classes := records.classes_of(c.call_numbers)):
-                yield Edition(c.id, c.revision, c.modified, c.work, classes)
+            if c.work > 0 and c.work in self.work_ids:
+                yield Edition(c.id, c.revision, c.modified, c.work, c.classes)
 
     def read_companions(self, files: dict[str, Path]) -> None:
         """Whichever of the other files there are, each of which adds to what is wanted of the next."""
@@ -102,12 +101,12 @@ class Reading:
 
     def _read_works(self, path: Path) -> None:
         for works in self._read(path, b"/type/work", self.work_ids, records.to_work):
-            self.works.add(works)
+            self.works.add(works, works[-1].id if works else 0)
             self.author_ids.update([int(author) for work in works for author in work.authors.split()])
 
     def _read_authors(self, path: Path) -> None:
         for authors in self._read(path, b"/type/author", self.author_ids, records.to_author):
-            self.authors.add(authors)
+            self.authors.add(authors, authors[-1].id if authors else 0)
 
     def works_without_subjects(self, path: Path) -> BitMap64:
         bare = BitMap64()

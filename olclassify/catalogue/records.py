@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from lcc_mapping import parse
+from lcc_mapping.call_numbers import MAX_LENGTH, parse, subclasses
 from olclassify.books import RANKS, Author, Edition, Work, rank
 from olclassify.headings import SUBJECT_FIELDS, headings_in
 
@@ -21,6 +21,7 @@ _COPYRIGHT_YEARS = 95
 _THIS_YEAR = date.today().year
 
 _KEY = re.compile(r"/(?:books|works|authors|b|a)/OL(\d{1,15})[MWA]", re.ASCII)
+_USUAL_CALL_NUMBER = re.compile(r"(([A-Z]{1,3})[1-9]\d{0,3}(?:\.\d{0,5}[1-9])?) ?(\.[A-Z]\d+)(?: |$)", re.ASCII)
 _SCAN = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII)
 _YEAR = re.compile(r"(?<!\d)(?:1[4-9]|20)\d\d(?!\d)", re.ASCII)
 _UNSTORABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -87,6 +88,10 @@ def _ids(references: Any) -> str:
 
 def classes_of(values: Any) -> str | None:
     """Each call number once, and without the variants that only repeat it less fully."""
+    if type(values) is list and len(values) == 1 and type(text := values[0]) is str:  # as most of 25 million are
+        usual = _USUAL_CALL_NUMBER.match(text)
+        if usual and usual[2] in subclasses() and len(text) <= MAX_LENGTH:
+            return usual[1] + usual[3]
     found = {parse(value) for value in listed(values) if isinstance(value, str)}
     if len(found) > 1:
         found -= {vaguer for c in found if c for vaguer in {c._replace(cutter=""), type(c)(c.subclass)} - {c}}

@@ -1,6 +1,7 @@
 """A dump file as blocks of whole lines, and a block as rows, in constant memory."""
 
 import codecs
+import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -106,9 +107,8 @@ def _inflate(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
 
 def split_rows(block: bytes, kind: bytes, tally: Tally) -> Iterator[Row]:
     """The rows of one type. The JSON has no second layer of quoting, so a line is split and no more."""
-    lines = block.split(b"\n")
-    tally.lines += len(lines) - 1
-    for number, line in enumerate(lines, 1):
+    number = 0
+    for number, line in enumerate(io.BytesIO(block), 1):
         try:
             row_kind, key, revision, modified, data = line.split(b"\t", 4)
             if row_kind != kind and row_kind.startswith(b"/type/"):
@@ -126,3 +126,4 @@ def split_rows(block: bytes, kind: bytes, tally: Tally) -> Iterator[Row]:
         if row[3] > tally.newest:
             tally.newest = row[3]
         yield row
+    tally.lines += number

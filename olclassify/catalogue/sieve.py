@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from dataclasses import dataclass, field
 from multiprocessing import get_context
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec import Struct, msgpack
 from pyroaring import BitMap64
 
-from lcc_mapping.call_numbers import subclasses
 from olclassify.books import RANKS, Edition, first_subclass, rank
 from olclassify.catalogue import records
 from olclassify.catalogue.rows import Tally, split_rows
@@ -24,7 +23,7 @@ class Classed(Struct, array_like=True, gc=False):
     revision: int
     modified: str
     work: int
-    call_numbers: list[str]  # as written
+    classes: str
 
 
 class Sifted(NamedTuple):
@@ -32,6 +31,7 @@ class Sifted(NamedTuple):
 
     tally: Tally
     seen: Counter[str]
+    position: int  # one of its ids; they are close together
     kept: bytes
     candidates: bytes  # for the sample of catalogued records
     classed: bytes  # the other classed editions, in case their work has a scan
@@ -53,7 +53,7 @@ class Sieve:
     seen: dict[str, int] = field(default_factory=dict)
 
     def sift(self, block: bytes) -> Sifted:
-        tally, seen, before = Tally(), self.seen, Counter(self.seen)
+        tally, seen, before, id = Tally(), self.seen, Counter(self.seen), 0
         kept: list[Edition] = []
         candidates: list[Edition] = []
         classed: list[Classed] = []
@@ -63,38 +63,21 @@ class Sieve:
             except (ValueError, RecursionError):
                 tally.reject(line, id)
                 continue
-            if fields.ocaid or self.records:
+            if self.records or (fields.ocaid and "eng" in records.languages_of(fields)):
                 edition = records.to_edition(id, revision, modified, fields)
                 if edition.scan or (
                     self.records and (not edition.classes or max(edition.work, 0) in self.without_subjects)
                 ):
                     kept.append(edition)
                     continue
-            if not fields.lc_classifications:
-                continue
-            # Half of all rows have a class and few are kept, so the usual form is known by its letters alone.
-            usual = _usual_subclass(fields.lc_classifications)
-            if subclass := usual or first_subclass(records.classes_of(fields.lc_classifications) or ""):
-                work = records.work_of(id, fields.works)
+            if fields.lc_classifications and (classes := records.classes_of(fields.lc_classifications)):
+                work, subclass = records.work_of(id, fields.works), first_subclass(classes)
                 seen[subclass] = count = seen.get(subclass, 0) + 1
-                if not in_sample(work, count, self.per_class):
-                    written = (
-                        fields.lc_classifications
-                        if usual
-                        else (records.classes_of(fields.lc_classifications) or "").split()
-                    )
-                    classed.append(Classed(id, revision, modified, work, written))
-                elif (edition := records.to_edition(id, revision, modified, fields)).classes:
-                    candidates.append(edition)
-        return Sifted(tally, Counter(seen) - before, *map(msgpack.encode, (kept, candidates, classed)))
-
-
-def _usual_subclass(values: Any) -> str | None:
-    if type(values) is list and len(values) == 1 and type(text := values[0]) is str and text.isascii():
-        letters = text[:3].rstrip("0123456789.")
-        if letters in subclasses() and text[len(letters) : len(letters) + 1].isdigit():
-            return letters
-    return None
+                if in_sample(work, count, self.per_class):
+                    candidates.append(records.to_edition(id, revision, modified, fields))
+                else:
+                    classed.append(Classed(id, revision, modified, work, classes))
+        return Sifted(tally, Counter(seen) - before, id, *map(msgpack.encode, (kept, candidates, classed)))
 
 
 def sift_all(sieve: Sieve, blocks: Iterable[bytes], workers: int) -> Iterator[Sifted]:

@@ -1,5 +1,6 @@
 """Records set aside on disk, so that nothing is stored before a whole dump has proved sound."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,12 +15,15 @@ class Spool(Generic[Record]):
     def __init__(self, kind: type[Record], folder: Path) -> None:
         self._decoder = msgpack.Decoder(list[kind])  # type: ignore[valid-type]
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115  # nameless, so a crash leaves nothing
-        self._sizes: list[int] = []
+        self._parts: list[tuple[int, int, int]] = []  # position, offset and size
 
-    def add(self, records: list[Record] | bytes) -> None:
-        self._sizes.append(self._file.write(records if isinstance(records, bytes) else msgpack.encode(records)))
+    def add(self, records: list[Record] | bytes, position: int = 0) -> None:
+        offset = self._file.seek(0, os.SEEK_END)
+        size = self._file.write(records if isinstance(records, bytes) else msgpack.encode(records))
+        self._parts.append((position, offset, size))
 
     def __iter__(self) -> Iterator[Record]:
-        self._file.seek(0)
-        for size in self._sizes:
+        """By position. A dump runs through the ids 256 times, and to store it so would rewrite a page for each row."""
+        for _, offset, size in sorted(self._parts):
+            self._file.seek(offset)
             yield from self._decoder.decode(self._file.read(size))

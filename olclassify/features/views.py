@@ -11,7 +11,7 @@ import numpy as np
 
 from olclassify.features.arrays import Array, Matrix, from_rows, heaviest, load_arrays, save_arrays
 from olclassify.features.document import Document
-from olclassify.features.vocabulary import FrequencyCounter, Vocabulary, unit_row
+from olclassify.features.vocabulary import Vocabulary, unit_row
 
 # Of the text:
 STEMS = "stems"
@@ -75,14 +75,6 @@ def load_vocabularies(path: Path) -> dict[str, Vocabulary]:
     arrays = load_arrays(path)
     names = {name.partition(".")[0] for name in arrays}
     return {n: Vocabulary(arrays[f"{n}.keys"], arrays[f"{n}.books"], arrays[f"{n}.total"]) for n in names}
-
-
-def learn_from_texts(documents: Iterable[Document], order: int, min_books: int) -> dict[str, Vocabulary]:
-    stems, phrases = FrequencyCounter(), FrequencyCounter()
-    for document in documents:
-        stems.add(document.stem_keys)
-        phrases.add(ngrams_of(document, range(2, order + 1))[0])
-    return {STEMS: stems.prune(min_books, MAX_STEMS), PHRASES: phrases.prune(min_books, MAX_PHRASES)}
 
 
 def record_terms(title: str, description: str = "") -> tuple[Array, Array]:

@@ -28,9 +28,16 @@ class FrequencyCounter:
         if self._waiting_size > _MERGE_AT:
             self._merge()
 
+    def add_counted(self, counted: "Vocabulary") -> None:
+        self._insert(counted.keys, counted.books)
+        self._total += int(counted.total)
+
     def _merge(self) -> None:
         keys, books = np.unique(np.concatenate([self._keys[:0], *self._waiting]), return_counts=True)
         self._waiting, self._waiting_size = [], 0
+        self._insert(keys, books)
+
+    def _insert(self, keys: Array, books: Array) -> None:
         at, known = locate(self._keys, keys)
         self._books[at[known]] += books[known].astype(np.int32)
         self._keys = np.insert(self._keys, at[~known], keys[~known])
@@ -39,6 +46,10 @@ class FrequencyCounter:
         while len(self._keys) > _MAX_TRACKED:
             self._keys, self._books = self._keys[self._books > floor], self._books[self._books > floor]
             floor += 1
+
+    def counted(self) -> "Vocabulary":
+        self._merge()
+        return Vocabulary(self._keys, self._books, np.array(self._total))
 
     def prune(self, min_books: int, max_size: int) -> "Vocabulary":
         self._merge()

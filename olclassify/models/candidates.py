@@ -11,6 +11,7 @@ from olclassify.models.labels import HEADINGS, MIN_HEADING_WORKS, RANGES, SUBCLA
 
 _CANDIDATES = {SUBCLASSES: 32, HEADINGS: 40}
 _FLOOR = 0.003
+_LARGEST = 8
 
 
 class Candidates(NamedTuple):
@@ -74,4 +75,17 @@ class Opinions:
         for counts in np.moveaxis(self.counts, 1, 0):
             own = counts[self.folds[books], labels]
             columns += [np.log(own + 0.3), own == 0, np.log1p((counts @ families)[self.folds[books], family])]
-        return np.column_stack(columns).astype(np.float32)
+        return np.column_stack(columns + (self._kinship(candidates) if kind == SUBCLASSES else [])).astype(np.float32)
+
+    def _kinship(self, candidates: Candidates) -> list[Array]:
+        """Lets the blend trust members differently for the largest subclasses, and for literature.
+
+        Literature is classed by its form and its author, so a novel about whaling speaks for zoology in vain.
+        """
+        subclasses = self.labels.columns(SUBCLASSES)
+        texts, works = self.counts[-1][:, subclasses]
+        largest = np.lexsort((-works, -texts))[:_LARGEST]
+        literature = np.array([letters[0] == "P" for letters in self.labels.subclasses], np.float32)
+        literary = sum(self.scores[name][:, subclasses].maximum(0) @ literature for name in self.speaking[SUBCLASSES])
+        own, books = literature[candidates.labels], np.asarray(literary)[candidates.books]
+        return [own, books, own * books, *(candidates.labels == label for label in largest)]

@@ -94,12 +94,12 @@ def profile_of(
         rows |= {key & 0xFFFFFFFC | kind: (weight * scale, name) for key, weight, name in found}
     keys = sorted(rows)
     words = document.stem_keys[document.sequence]
-    pairs = np.unique((mix(words[:-1] + np.uint64(3) * words[1:]) >> np.uint64(32)).astype("<u4"))
+    pairs = np.sort((mix(words[:-1] + np.uint64(3) * words[1:]) >> np.uint64(32)).astype("<u4"))
     return Profile(
         np.array(keys, "<u4").tobytes(),
         np.array([rows[key][0] for key in keys], "<f2").tobytes(),
         "\n".join(rows[key][1] for key in keys),
-        pairs[:_SKETCH].tobytes(),
+        pairs[np.diff(pairs, prepend=~pairs[:1]) != 0][:_SKETCH].tobytes(),
         len(words),
     )
 

@@ -1,6 +1,7 @@
 """Editions, works and authors."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import TypeVar
 
 from msgspec.structs import astuple
@@ -29,24 +30,35 @@ def has_class() -> ColumnElement[bool]:
     )
 
 
-def save(db: Database, records: Iterable[Record]) -> int:
-    """Store records of one kind. The higher revision wins. Returns how many were new or newer."""
+def save(db: Database, records: Iterable[Record], held: BitMap64 | None = None) -> int:
+    """Store records of one kind. The higher revision wins. Returns how many were new or newer.
+
+    `held` has every stored id, and is kept up to date. It saves asking about the others.
+    """
     changed = 0
-    for batch in batches(records, 20_000):
-        table = _TABLES[type(batch[0])]
-        stored = revisions(db, type(batch[0]), (record.id for record in batch))
+    for batch in batches(records, 50_000):
+        table, ids = _TABLES[type(batch[0])], BitMap64([record.id for record in batch])
+        stored, rows, revised = revisions(db, type(batch[0]), ids if held is None else ids & held), [], []
+        for record in sorted(batch, key=attrgetter("id")):
+            if record.revision >= (revision := stored.get(record.id, -1)):
+                changed += record.revision > revision
+                stored[record.id] = record.revision
+                rows.append(astuple(record))
+                if record.revision > revision >= 0 and isinstance(record, Work):
+                    revised.append(record)
         with db.begin() as connection:
-            rows = []
-            revised = {record.id for record in batch if record.revision > stored.get(record.id, record.revision)}
-            for record in batch:
-                if record.revision >= (revision := stored.get(record.id, -1)):
-                    changed += record.revision > revision
-                    stored[record.id] = record.revision
-                    rows.append(astuple(record))
-            if table is works:
-                _note_removed_subjects(connection, [Work(*row) for row in rows if row[0] in revised])
+            _note_removed_subjects(connection, revised)
             replace(connection, table, rows)
+        if held is not None:
+            held |= ids
     return changed
+
+
+def stored_ids(db: Database, kind: type[Record]) -> BitMap64:
+    held = BitMap64()
+    for rows in batches(db.stream(select(_TABLES[kind].c.id))):
+        held.update([id for (id,) in rows])
+    return held
 
 
 def _note_removed_subjects(connection: Connection, revised: list[Work]) -> None:
@@ -70,12 +82,11 @@ def editions_of(db: Database, work_ids: Iterable[int]) -> Iterator[Edition]:
         yield from (Edition(*row) for row in db.rows(query))
 
 
-def remove_absent(db: Database, kind: type[Record], kept: BitMap64, before: str) -> int:
+def remove_absent(db: Database, kind: type[Record], absent: Iterable[int], before: str) -> int:
     """Delete the records that a dump lacks, unless they are newer than it."""
     table = _TABLES[kind]
-    older = db.stream(select(table.c.id).where(table.c.modified < before))
-    absent = [row.id for row in older if row.id not in kept]
-    return sum(db.execute(delete(table).where(table.c.id.in_(ids))) for ids in batches(absent))
+    older = delete(table).where(table.c.modified < before)
+    return sum(db.execute(older.where(table.c.id.in_(ids))) for ids in batches(absent))
 
 
 def follow_merges(db: Database) -> None:

@@ -16,6 +16,10 @@ from olclassify.settings import Settings
 
 REVISION = "0001"
 
+_TIMEOUTS = {"connect_timeout": 10, "read_timeout": 3_600, "write_timeout": 600}
+# A worker that is cut off in a transaction keeps its rows locked this long; others wait 50 seconds for a lock.
+_IDLE_SECONDS = 30
+
 T = TypeVar("T")
 
 
@@ -34,7 +38,7 @@ class Database:
         else:
             self.engine = sa.create_engine(
                 url.set(drivername="mysql+pymysql").update_query_dict({"charset": "utf8mb4"}),
-                connect_args={"connect_timeout": 10, "read_timeout": 3_600, "write_timeout": 600},
+                connect_args={**_TIMEOUTS, "init_command": f"SET SESSION wait_timeout = {_IDLE_SECONDS}"},
                 isolation_level="READ COMMITTED",  # no gap locks, so shards cannot deadlock
                 pool_pre_ping=True,
                 hide_parameters=True,
@@ -59,9 +63,13 @@ class Database:
             return connection.execute(query).scalar()
 
     def stream(self, query: sa.Executable) -> Iterator[Any]:
-        """Rows in constant memory."""
-        with self.begin() as connection, connection.execution_options(yield_per=1_000).execute(query) as result:
-            yield from result
+        """Rows in constant memory, for a reader that may take its time."""
+        with self.begin() as connection:
+            if connection.dialect.name == "mysql":
+                connection.detach()
+                connection.exec_driver_sql("SET SESSION wait_timeout = 86400, net_write_timeout = 86400")
+            with connection.execution_options(yield_per=1_000).execute(query) as result:
+                yield from result
 
     def execute(self, *statements: sa.Executable) -> int:
         """Run statements in one transaction; return how many rows they touched."""

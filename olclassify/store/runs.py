@@ -35,7 +35,7 @@ def start(db: Database, command: str, settings: str = "") -> str:
 def finish(db: Database, run: str, problem: str | None = None, model: str | None = None) -> None:
     accuracy = (db.value(select(models.c.summary).where(models.c.version == model)) or {}).get("subclass")
     values = {"outcome": FAILED if problem else SUCCEEDED, "problem": problem, "model": model, "accuracy": accuracy}
-    db.execute(update(runs).where(runs.c.id == run).values(finished=now(), **values))
+    db.execute(update(runs).where(runs.c.id == run, runs.c.outcome != SUCCEEDED).values(finished=now(), **values))
 
 
 def find(db: Database, run: str) -> Any:

@@ -111,3 +111,8 @@ def test_different_headings_stay_apart():
 def test_subdivisions():
     assert all(map(is_subdivision, ["History", "19th century", "1861-1865", "Juvenile fiction", "Early works to 1800"]))
     assert not any(map(is_subdivision, ["Natural history", "World War, 1914-1918", "Science fiction"]))
+
+
+@given(st.from_regex(r"[A-Z]{1,3}\d{1,5}(\.\d{1,9})? ?\.[A-Z]\d{1,3}([ a.]\w{0,4})?", fullmatch=True))
+def test_the_usual_call_number_is_read_as_any_other(text):
+    assert records.classes_of([text]) == records.classes_of(text)

@@ -1,5 +1,8 @@
+import gzip
 import os
 import random
+import re
+import resource
 import signal
 import subprocess
 import sys
@@ -87,3 +90,43 @@ def test_three_workers_under_luigid_survive_the_loss_of_one(tmp_path, first_nigh
     assert all(" books (" in log for log in logs), "both did some of the work"
     assert program("predictions") == clean
     assert len(program.json("status")[0]["runs"]) == 1
+
+
+def capped(kind, size):
+    return {"preexec_fn": lambda: resource.setrlimit(kind, (size, size))}
+
+
+def test_a_disk_that_takes_no_more(tmp_path, first_night, clean):
+    program = Program(tmp_path / "home", dumps=first_night / "library", texts=first_night / "library/texts")
+    for size in (50_000, 600_000):
+        process = program.start("run", **capped(resource.RLIMIT_FSIZE, size))
+        said = process.communicate()[1]
+        assert process.returncode == 1
+        assert re.match("olclassify: .*(disk|File too large)", said.splitlines()[-1]), said
+    program("run")
+    assert program("predictions") == clean
+
+
+def test_monstrous_texts_and_rows_under_a_memory_cap(trained, services):
+    texts = {
+        "huge": b"fern " * 40_000_000,
+        "oneline": b"fern " * 10_000_000,
+        "longest": b"of the fern a1 " * 2_100_000,
+        "binary": random.Random(0).randbytes(1_000_000),
+        "bomb": b"fern",
+    }
+    for n, (scan, text) in enumerate(texts.items(), 901):
+        key = f"/books/OL{n}M"
+        services.records[key] = services.records["/books/OL9M"] | {"key": key, "ocaid": scan, "works": []}
+        services.add_text(scan, text)
+    bomb = gzip.compress(gzip.compress(bytes(100_000_000), 1) * 50)  # 5 GB
+    services.scripts["GET", "/node/bomb/bomb_djvu.txt"] = 200, bomb, {"Content-Encoding": "gzip, gzip"}
+    services.publish("2026-02-28")
+    nested = b'/type/edition\t/books/OL999M\t1\t2026-02-01\t{"title":' + b"[" * 10_000 + b"]" * 10_000 + b"}\n"
+    services.files["ol_dump_2026-02-28"]["ol_dump_editions_2026-02-28.txt.gz"] += gzip.compress(nested)
+
+    process = trained.start("run", **capped(resource.RLIMIT_DATA, 2 * 10**9))
+    said = process.communicate()[1]
+    assert process.returncode == 0, said
+    assert trained.json("status")[0]["scans"] == {"counted": 101, "too large": 3, "not text": 1, "waiting": 0}
+    assert trained.last_run()["skipped"]["bad row"] == 1
