@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.bench import Bench
 
-NAMES = ("accuracy", "nights", "storage", "ngrams", "dump", "server", "scale", "faults", "cluster")
+NAMES = ("accuracy", "nights", "storage", "ngrams", "dump", "server", "scale", "faults", "cluster", "discovery")
 
 
 def main() -> None:

@@ -74,6 +74,10 @@ class Settings(BaseSettings):
     retrain_share: Share = 0.05
     keep_models: PositiveInt = 3
 
+    discover: bool = False
+    embedding: Annotated[str, Field(pattern=r"(?i)^(best|(dbow|dm|word2vec|fasttext)-\d{1,3})$")] = "best"
+    passages_per_book: Annotated[int, Field(ge=0, le=1_000)] = 20
+
     access_key: SecretStr | None = None
     secret_key: SecretStr | None = None
     bot_approval: str = ""

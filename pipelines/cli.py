@@ -24,6 +24,7 @@ def run(
     workers: Annotated[int | None, typer.Option(help="Processes. Default: one a core, up to 4.")] = None,
     model: Annotated[str | None, typer.Option(help="ensemble (the default), linear or forest.")] = None,
     records: Annotated[bool | None, typer.Option("--records", help="Also classify editions that have no text.")] = None,
+    discover: Annotated[bool | None, typer.Option("--discover", help="Also the map, passages and works cited.")] = None,
     scheduler: Annotated[str | None, typer.Option(help="A luigid, to share the night with other machines.")] = None,
     retrain: Annotated[bool, typer.Option("--retrain", help="Train anew if anything at all has changed.")] = False,
 ) -> None:
@@ -33,7 +34,7 @@ def run(
 
     context.obj |= ({"retrain_share": 0} if retrain else {}) | ({"scheduler": scheduler} if scheduler else {})
     settings = settings_of(
-        context, dumps=dumps, texts=texts, limit=limit, workers=workers, model=model, records=records
+        context, dumps=dumps, texts=texts, limit=limit, workers=workers, model=model, records=records, discover=discover
     )
     show_run(settings, night.run(settings))
 

@@ -40,7 +40,7 @@ def run(settings: Settings) -> str:
     with locked(settings.home, "run", wait=2, shared=bool(settings.scheduler)):
         run_id, failure = _start_or_join(db, settings), None
         try:
-            for phase in PHASES:
+            for phase in _phases(settings):
                 _build(phase(run_id), settings)
         except (Error, OSError) as error:
             failure = describe(error)
@@ -60,9 +60,21 @@ def run(settings: Settings) -> str:
     return run_id
 
 
+def _phases(settings: Settings) -> Iterator[type[Step]]:
+    yield from PHASES
+    if settings.discover:
+        from pipelines import discovering
+
+        yield from discovering.PHASES
+
+
 def _start_or_join(db: Database, settings: Settings) -> str:
     """Machines under one scheduler share a run, so that their tasks are the same tasks."""
-    shared = fingerprint(Recipe.of(settings), settings.records, settings.limit) if settings.scheduler else ""
+    shared = (
+        fingerprint(Recipe.of(settings), settings.records, settings.limit, settings.discover)
+        if settings.scheduler
+        else ""
+    )
     with locked(settings.home, "planning"):
         for last in runs.latest(db, "run") if shared else ():
             is_tonights = datetime.now(UTC) - datetime.fromisoformat(last.started) < timedelta(hours=settings.max_hours)

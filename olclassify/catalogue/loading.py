@@ -90,7 +90,7 @@ def _store(
     as_of = date if newest > before else last["as_of"] if newest == before else newest
     counts = reading.counts()
     kinds: list[tuple[str, Any, Iterable[Any]]] = [
-        ("editions", Edition, chain(reading.kept, reading.relatives())),
+        ("editions", Edition, reading.editions()),
         ("works", Work, reading.works),
         ("authors", Author, reading.authors),
     ]

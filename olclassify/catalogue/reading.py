@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -55,9 +56,12 @@ class Reading:
 
     def sample(self) -> Iterator[Edition]:
         """The catalogued records to learn from."""
-        for edition in self.candidates:
-            if in_sample(edition.work, self._seen[first_subclass(edition.classes or "")], self._per_class):
-                yield edition
+        return (edition for edition in self.candidates if edition.id in self._sampled)
+
+    @cached_property
+    def _sampled(self) -> BitMap64:
+        seen, size = self._seen, self._per_class
+        return BitMap64(e.id for e in self.candidates if in_sample(e.work, seen[first_subclass(e.classes or "")], size))
 
     def want(self, editions: Iterable[Edition]) -> None:
         """Note the works and authors that these need."""
@@ -65,18 +69,20 @@ class Reading:
             self.work_ids.update([edition.work for edition in batch if edition.work > 0])
             self.author_ids.update(list(map(int, " ".join([edition.authors for edition in batch]).split())))
 
-    def relatives(self) -> Iterator[Edition]:
-        """The sample, and the classes that other editions bring to a wanted work."""
-        sampled = BitMap64()
-        for edition in self.sample():
-            sampled.add(edition.id)
-            yield edition
-        for e in self.candidates:
-            if e.work > 0 and e.work in self.work_ids and e.id not in sampled:
-                yield Edition(e.id, e.revision, e.modified, e.work, e.classes)
-        for c in self.classed:
-            if c.work > 0 and c.work in self.work_ids:
-                yield Edition(c.id, c.revision, c.modified, c.work, c.classes)
+    def editions(self, kept_too: bool = True) -> Iterator[Edition]:
+        """The kept, the sample, and the classes that other editions bring to a wanted work; nearly in order of id."""
+        sampled, works = self._sampled, self.work_ids
+        for kept, candidates, classed in zip(
+            self.kept.parts(), self.candidates.parts(), self.classed.parts(), strict=True
+        ):
+            yield from kept if kept_too else ()
+            yield from [edition for edition in candidates if edition.id in sampled]
+            others: list[Any] = [*classed, *(edition for edition in candidates if edition.id not in sampled)]
+            yield from [
+                Edition(e.id, e.revision, e.modified, e.work, e.classes)
+                for e in others
+                if e.work > 0 and e.work in works
+            ]
 
     def read_companions(self, files: dict[str, Path]) -> None:
         """Whichever of the other files there are, each of which adds to what is wanted of the next."""

@@ -48,7 +48,10 @@ def load_sample(db: Database, settings: Settings, limit: int, dump: dumps.Dump |
     reading.want(chosen)
     # Another scan of a chosen work gives it a class. At revision 0, any fuller record takes its place.
     other_scans = (e for e in reading.kept if e.classes and e.work > 0 and e.work in reading.work_ids)
-    lenders = (structs.replace(edition, scan=None, revision=0) for edition in chain(other_scans, reading.relatives()))
+    lenders = (
+        structs.replace(edition, scan=None, revision=0)
+        for edition in chain(other_scans, reading.editions(kept_too=False))
+    )
     counts = reading.counts()
     counts["editions"] = catalogue.save(db, chosen)
     catalogue.save(db, lenders)

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -22,8 +23,11 @@ class Spool(Generic[Record]):
         size = self._file.write(records if isinstance(records, bytes) else msgpack.encode(records))
         self._parts.append((position, offset, size))
 
-    def __iter__(self) -> Iterator[Record]:
+    def parts(self) -> Iterator[list[Record]]:
         """By position. A dump runs through the ids 256 times, and to store it so would rewrite a page for each row."""
         for _, offset, size in sorted(self._parts):
             self._file.seek(offset)
-            yield from self._decoder.decode(self._file.read(size))
+            yield self._decoder.decode(self._file.read(size))
+
+    def __iter__(self) -> Iterator[Record]:
+        return chain.from_iterable(self.parts())

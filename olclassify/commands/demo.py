@@ -20,7 +20,9 @@ def prepare(home: Path) -> Settings:
     if home.exists() and any(home.iterdir()) and not library.exists():
         raise InputError(f"{home} holds something other than a demo; name another with --folder")
     demo.lay_out(library)
-    settings = Settings.model_construct(home=home, dumps=library, texts=library / "texts", encoder="none")
+    settings = Settings.model_construct(
+        home=home, dumps=library, texts=library / "texts", encoder="none", discover=True
+    )
     state.put(open_database(settings, create=True), demo=True)  # its keys are made up, and must never be exported
     return settings
 
@@ -44,9 +46,11 @@ These books are model-written, so they say nothing about accuracy. Try next:
 
   echo "The spore cases ripen under each fertile frond." | {command} classify -
   {command} similar {book}
+  {command} cited {book}
+  {command} words frond
   {command} stats
 
-Open the pages at http://127.0.0.1:8000 with:
+Open the pages and the map at http://127.0.0.1:8000 with:
 
   {command} serve
 

@@ -24,6 +24,9 @@ def books() -> Iterator[tuple[Record, Record, Record, str]]:
         sentences = dice.sample(shelf["sentences"], 7)
         sentences += [dice.choice(dice.choice(library["shelf"])["sentences"]), dice.choice(library["general"])]
         paragraphs = [" ".join(sentences[start : start + 3]) for start in (0, 3, 6)]
+        first = n - shelf["titles"].index(title)  # a shelf's first three books are cited by the rest
+        cited = [(first + k, shelf["titles"][k]) for k in range(3) if n - first > 2 and k != n % 3]
+        paragraphs += [f'See "{other}", by Demo author {number}.' for number, other in cited]
         author = {"key": f"/authors/OL{n}A", "name": f"Demo author {n}"}
         work = {"key": f"/works/OL{n}W", "title": title, "authors": [{"author": {"key": author["key"]}}]}
         edition = {

@@ -49,6 +49,11 @@ def dense(matrix: Matrix) -> Array:
     return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
+def unit(vectors: Array) -> Array:
+    """Scaled to length one, unless all zero."""
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12)
+
+
 def top_columns(scores: Array, count: int) -> Array:
     """Each row's highest columns, in no particular order."""
     if count >= scores.shape[1]:

@@ -4,7 +4,7 @@ Nothing here needs ids that books share. An n-gram's key is a stable hash, worke
 """
 
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple, Self
@@ -81,6 +81,15 @@ class Document:
         keys = keys[by_key]
         starts = np.flatnonzero(np.diff(keys, prepend=~keys[:1]))
         return NGrams(keys[starts], np.diff(starts, append=len(keys)), places[by_key[starts]])
+
+    def half(self, which: int) -> Self:
+        """The first (0) or second (1), to be counted but not packed."""
+        part = slice(len(self.sequence) * which // 2, len(self.sequence) * (which + 1) // 2)
+        used, sequence = np.unique(self.sequence[part], return_inverse=True)
+        stems, endings = ("\n".join(lines[n] for n in used).encode() for lines in (self._stems, self._endings))
+        return replace(
+            self, stems=stems, endings=endings, sequence=sequence.astype(np.uint32), joined=self.joined[part]
+        )
 
     @cached_property
     def _stems(self) -> list[str]:

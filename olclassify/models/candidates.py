@@ -86,6 +86,6 @@ class Opinions:
         texts, works = self.counts[-1][:, subclasses]
         largest = np.lexsort((-works, -texts))[:_LARGEST]
         literature = np.array([letters[0] == "P" for letters in self.labels.subclasses], np.float32)
-        literary = sum(self.scores[name][:, subclasses].maximum(0) @ literature for name in self.speaking[SUBCLASSES])
-        own, books = literature[candidates.labels], np.asarray(literary)[candidates.books]
+        said = (self.scores[name][:, subclasses].maximum(0) @ literature for name in self.speaking[SUBCLASSES])
+        own, books = literature[candidates.labels], sum(said, np.zeros(len(self.folds)))[candidates.books]
         return [own, books, own * books, *(candidates.labels == label for label in largest)]

@@ -26,7 +26,7 @@ def _path(home: Path) -> Path:
 
 def update(db: Database, home: Path) -> Counter[str]:
     """Add what is new, remove what is gone, and mark the books whose neighbours may have changed."""
-    held = set(np.array(reader.keys).tolist()) if (reader := _reader(home)) else set()
+    held = set(np.array(reader.keys).tolist()) if (reader := open_index(_path(home))) else set()
     wanted = set(listings.with_profile(db))
     new, gone = sorted(wanted - held | set(listings.at_stage(db, listings.NEW))), sorted(held - wanted)
     if not new and not gone:
@@ -56,15 +56,15 @@ def update(db: Database, home: Path) -> Counter[str]:
     return Counter(books=len(new), removed=len(gone))
 
 
-def _reader(home: Path) -> Index | None:
-    return _view(_path(home), _path(home).stat().st_mtime_ns) if _path(home).exists() else None
+def open_index(path: Path) -> Index | None:
+    return _view(path, path.stat().st_mtime_ns) if path.exists() else None
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)  # the books', and the passages'
 def _view(path: Path, _modified: int) -> Index | None:
     return Index.restore(path, view=True)
 
 
 def candidates(home: Path, profile: Profile, count: int) -> list[int]:
-    index, vector = _reader(home), profile.vector()
+    index, vector = open_index(_path(home)), profile.vector()
     return index.search(vector, count, threads=1).keys.tolist() if index and vector.any() else []

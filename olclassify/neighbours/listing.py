@@ -23,14 +23,15 @@ _MAX_WORDS = 60
 _TOP_NGRAMS = 100
 
 
+def without_accents(text: str) -> str:
+    """And without case."""
+    if not text.isascii():
+        text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return text.casefold()
+
+
 def search_words(text: str) -> list[str]:
-    """Without case or accents."""
-    plain = (
-        text
-        if text.isascii()
-        else "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    )
-    return list(dict.fromkeys(word[:30] for word in re.findall(r"[^\W_]+", plain.casefold())))[:_MAX_WORDS]
+    return list(dict.fromkeys(word[:30] for word in re.findall(r"[^\W_]+", without_accents(text))))[:_MAX_WORDS]
 
 
 def author_word(author: int) -> str:

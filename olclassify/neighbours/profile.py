@@ -19,6 +19,7 @@ from olclassify.headings import heading_key
 DIMENSIONS = 384
 TERM, HEADING, CLASS = range(3)
 SHARES = {TERM: 0.5, HEADING: 0.4, CLASS: 0.1}  # of a likeness of 1
+EMBEDDING_SHARE = 0.13
 
 _TERMS = 200
 _SPREAD = 4  # dimensions that each key falls on
@@ -35,6 +36,7 @@ class Profile(Struct, array_like=True, dict=True):
     length: int
     work: int | None = None
     authors: list[int] = []
+    embedding: bytes = b""  # stored apart, and only for the books that discovery has read
 
     @cached_property
     def keys(self) -> Array:
@@ -66,6 +68,15 @@ class Profile(Struct, array_like=True, dict=True):
         at, shared = locate(self.keys, np.concatenate([other.keys for other in others]))
         products = self.weights[at[shared]] * np.concatenate([other.weights for other in others])[shared]
         return np.bincount(owners[shared], products, len(others))
+
+    def refined(self, likeness: Array, others: Sequence["Profile"]) -> Array:
+        """With the embedding's opinion, where both books have one."""
+        both = [n for n, other in enumerate(others) if self.embedding and len(other.embedding) == len(self.embedding)]
+        if both:
+            own, *theirs = (np.frombuffer(book.embedding, "<f2") for book in [self, *(others[n] for n in both)])
+            likeness = likeness.copy()
+            likeness[both] += EMBEDDING_SHARE * (np.array(theirs, np.float32) @ own.astype(np.float32) - likeness[both])
+        return likeness
 
     def shared(self, other: "Profile") -> dict[int, list[str]]:
         """By kind, what the two have in common, the weightiest first."""

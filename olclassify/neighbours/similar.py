@@ -15,7 +15,7 @@ from olclassify.models.folder import ModelFolder
 from olclassify.neighbours import index
 from olclassify.neighbours.describing import describe
 from olclassify.neighbours.profile import CLASS, HEADING, TERM, Profile, unpack
-from olclassify.store import Database, catalogue, listings, scans
+from olclassify.store import Database, catalogue, discovery, listings, scans
 
 LIMIT, MAX_LIMIT = 10, 200
 PER_AUTHOR = 2
@@ -45,12 +45,15 @@ class Finder:
     def __init__(self, db: Database, home: Path) -> None:
         self._db, self._home = db, home
         self._profiles: dict[int, Profile] = {}
+        self._discovery = discovery.current(db)
 
     def profiles(self, ids: Sequence[int]) -> dict[int, Profile]:
         if len(self._profiles) > _MAX_REMEMBERED:
             self._profiles.clear()
         found = listings.profiles(self._db, (id for id in ids if id not in self._profiles))
         self._profiles.update({id: unpack(packed) for id, packed in found.items()})
+        for id, vector in discovery.values(self._db, self._discovery, "book", found).items() if self._discovery else ():
+            self._profiles[id].embedding = vector
         return {id: self._profiles[id] for id in ids if id in self._profiles}
 
     def profile_of(self, id: int, folder: ModelFolder) -> Profile:
@@ -86,6 +89,7 @@ class Finder:
         """And whether the candidates ran out while they were still alike."""
         ids, profiles = list(candidates), list(candidates.values())
         scores = query.likeness(profiles) if profiles else np.empty(0)
+        scores = np.where(scores < _MIN_SCORE, 0, query.refined(scores, profiles))  # an embedding alone gives no reason
         chosen: list[tuple[int, float]] = []
         taken, by_author = [query], Counter(dict.fromkeys(not_by, per_author))
         for n in np.lexsort((np.array(ids), -scores)).tolist():

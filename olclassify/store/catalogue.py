@@ -61,7 +61,7 @@ def stored_ids(db: Database, kind: type[Record]) -> BitMap64:
     return held
 
 
-def _note_removed_subjects(connection: Connection, revised: list[Work]) -> None:
+def _note_removed_subjects(connection: Connection, revised: Sequence[Work]) -> None:
     """Somebody took them off the work, so they are never to be proposed for it."""
     for batch in batches(work for work in revised if not work.merged_into):
         now = {work.id: set(map(heading_key, work.headings)) for work in batch}

@@ -135,6 +135,26 @@ neighbours = _table(
     sqlite_with_rowid=False,
 )
 
+vectors = _table(
+    "vectors",
+    _key("version", String(40)),  # of the embedding
+    _key("edition", BigInteger),
+    _required("scan", String(100)),
+    _required("cell", Integer),  # of the map
+    _required("stage", Integer),  # as for listings
+    _required("book", BLOB),
+    _required("passages", BLOB),
+    Index("vectors_by_cell", "version", "cell"),
+)
+passages = _table("passages", _key("edition", BigInteger), _key("number", SmallInteger), _required("text", Text))
+citations = _table(
+    "citations",
+    _key("edition", BigInteger),
+    _key("cited", BigInteger),  # a work
+    _required("line", Text),
+    Index("citations_by_cited", "cited"),
+)
+
 ledger = _table(
     "ledger",
     _key("written_to", BigInteger),  # a work

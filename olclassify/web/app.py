@@ -16,7 +16,7 @@ from olclassify.errors import DatabaseError, Error, InputError, ModelError, NotF
 from olclassify.progress import log
 from olclassify.settings import Settings
 from olclassify.store import Database
-from olclassify.web import annif, api, pages, review
+from olclassify.web import annif, api, discovery, pages, review
 from olclassify.web.guard import MAX_BODY, Limits, Origins, problem
 from olclassify.web.library import Library
 
@@ -27,7 +27,7 @@ def create_app(settings: Settings, db: Database) -> FastAPI:
     MultiPartParser.spool_max_size = MAX_BODY  # an upload never reaches the disk
     app = FastAPI(title="olclassify", version=__version__, docs_url=None, redoc_url=None)
     app.state.library, app.state.token = Library(settings, db), review.load_token(settings)
-    for module in (api, annif, review, pages):
+    for module in (api, discovery, annif, review, pages):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(packages=[("olclassify.web", "static")]))
     app.add_middleware(Limits, per_minute=settings.texts_per_minute)

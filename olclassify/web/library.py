@@ -9,6 +9,9 @@ import msgspec
 from fastapi import Depends, Request
 
 from olclassify.books import Author, Edition, edition_key, work_key
+from olclassify.discovery.folder import DiscoveryFolder
+from olclassify.discovery.folder import current_folder as discovery_folder
+from olclassify.discovery.literature import of_draft
 from olclassify.errors import NotFound
 from olclassify.models.classifier import Classifier
 from olclassify.models.folder import ModelFolder
@@ -18,7 +21,7 @@ from olclassify.neighbours.listing import search_words
 from olclassify.neighbours.similar import LIMIT, PER_AUTHOR, Finder, Neighbour
 from olclassify.results.texts import classify_and_match
 from olclassify.settings import Settings
-from olclassify.store import Database, catalogue, listings, runs
+from olclassify.store import Database, catalogue, discovery, listings, runs
 from olclassify.text.files import extract_text
 
 MAX_QUERY_WORDS = 12
@@ -38,11 +41,21 @@ class Library:
     def folder(self) -> ModelFolder:
         return self.classifier.folder
 
+    @property
+    def discovered(self) -> DiscoveryFolder:
+        return discovery_folder(self.db, self.home)
+
+    def literature(self, text: str | bytes) -> dict[str, Any]:
+        with self.one_at_a_time:
+            return msgspec.to_builtins(of_draft(self.db, self.discovered, self.classifier, _as_text(text)))
+
+    def is_discovered(self, id: int) -> bool:
+        return bool(discovery.values(self.db, discovery.current(self.db) or "", "cell", [id]))
+
     def classify(self, text: str | bytes, title: str = "", limit: int = LIMIT) -> dict[str, Any]:
         """A text, or the bytes of a file."""
         with self.one_at_a_time:
-            text = text if isinstance(text, str) else extract_text(text, "The file")
-            said, similar = classify_and_match(self.db, self.classifier, text, title, limit)
+            said, similar = classify_and_match(self.db, self.classifier, _as_text(text), title, limit)
         return msgspec.to_builtins(said) | {"similar": msgspec.to_builtins(similar)}
 
     def similar(self, id: int, limit: int = LIMIT, per_author: int = PER_AUTHOR) -> list[Neighbour]:
@@ -100,6 +113,10 @@ class Library:
     def shelf_counts(self) -> dict[str, Counter[str]]:
         """By code, then by source. The whole collection is under ""."""
         return _shelf_counts(self.db, tuple(runs.latest(self.db, "run")))
+
+
+def _as_text(text: str | bytes) -> str:
+    return text if isinstance(text, str) else extract_text(text, "The file")
 
 
 @lru_cache(maxsize=1)

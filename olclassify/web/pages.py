@@ -17,10 +17,10 @@ from olclassify.neighbours.similar import Finder
 from olclassify.results.evaluation import evaluation_of
 from olclassify.results.report import render_report
 from olclassify.results.status import status_of
-from olclassify.store import catalogue, listings
+from olclassify.store import catalogue, discovery, listings
 from olclassify.templating import environment
 from olclassify.web.guard import MAX_BODY
-from olclassify.web.library import Current
+from olclassify.web.library import Current, Library
 
 router = APIRouter(include_in_schema=False)
 PAGE = 30
@@ -79,7 +79,12 @@ def search(library: Current, q: Annotated[str, Query(max_length=500)] = "", page
 @router.get("/books/{edition}")
 def book(edition: str, library: Current) -> HTMLResponse:
     id = parse_key(edition)
-    return render("book", book=library.book(id), similar=msgspec.to_builtins(library.similar(id)))
+    return render(
+        "book",
+        book=library.book(id),
+        similar=msgspec.to_builtins(library.similar(id)),
+        discovered=library.is_discovered(id),
+    )
 
 
 @router.get("/authors/{author}")
@@ -103,7 +108,12 @@ async def classify(request: Request, library: Current) -> HTMLResponse:
     async with request.form(max_files=1, max_part_size=MAX_BODY) as form:
         file, title = form.get("file"), str(form.get("title", ""))[:1_000]
         text = await file.read() if isinstance(file, UploadFile) and file.filename else str(form.get("text", ""))
-    return render("classify", said=await run_in_threadpool(library.classify, text, title))
+    return await run_in_threadpool(_classified, library, text, title)
+
+
+def _classified(library: Library, text: str | bytes, title: str) -> HTMLResponse:
+    said = library.classify(text, title)
+    return render("classify", said=said, literature=library.literature(text) if discovery.current(library.db) else None)
 
 
 @router.get("/status")

@@ -38,7 +38,7 @@ def server(first_night, tmp_path_factory):
     editions[18] |= {"works": editions[8]["works"], "revision": 2}
     demo.write_dump(folder, "editions", "2026-02-28", editions)
     program = Program(folder / "home")
-    program("run", "--dumps", folder, "--texts", first_night / "library/texts")
+    program("run", "--dumps", folder, "--texts", first_night / "library/texts", "--discover")
     running = Server(program)
     yield running
     running.stop()

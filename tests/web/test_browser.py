@@ -6,6 +6,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from olclassify import demo
 from olclassify.neighbours.site import WIDGET
 from olclassify.settings import Settings
 from olclassify.store import open_database, reviews
@@ -117,3 +118,48 @@ def test_a_review_by_keyboard(page, server):
         (review.value, review.verdict) for found in reviews.of_works(db, range(101)).values() for review in found
     ]
     assert sorted(decided) == sorted([(first, "approved"), (second, "rejected"), (correction, "approved")])
+
+
+def test_the_map_by_zoom_slider_search_and_click(page, server):
+    page.set_viewport_size({"width": 420, "height": 800})  # on which even the demo's few cells start small
+    page.goto(f"{server.url}/map")
+    expect(page.locator("#shown")).to_have_text("All 100 books")
+    expect(page.locator("#labels span").first).to_be_visible()
+    expect(page.locator("#dots a")).to_have_count(0)
+    page.get_by_role("button", name="Zoom in").click()
+    expect(page.locator("#dots a").first).to_be_attached()
+    page.get_by_role("button", name="Zoom out").click()
+    expect(page.locator("#dots a")).to_have_count(0)
+
+    page.get_by_role("slider").fill("1870")
+    early = sum(int(edition["publish_date"]) <= 1870 for edition, *_ in demo.books())
+    expect(page.locator("#shown")).to_have_text(f"{early} books up to 1870")
+    page.get_by_role("slider").press("End")
+
+    page.get_by_label("Light up books").fill("onerror")
+    expect(page.locator("#listed")).to_contain_text(HOSTILE)
+    page.get_by_label("Light up books").fill("green walk")
+    expect(page.locator("#listed h2")).to_contain_text("1 lit")
+    page.locator("rect.lit").click()
+    page.locator("#dots a.lit").click()
+    expect(page.locator("h1")).to_have_text("A Walk among Green Things")
+
+
+def test_a_passage_lights_the_books_that_it_links_to(page, server):
+    page.goto(f"{server.url}/books/OL9M")
+    page.get_by_role("link", name="Passages").click()
+    page.locator(".passages a").nth(1).click()
+    expect(page.locator("#cells .lit").first).to_be_attached()
+    linked = [link.get_attribute("href").split("/")[2] for link in page.locator("#elsewhere .title").all()]
+    assert int(linked[0][2:-1]) <= 10, "the shelf of ferns"
+    assert not {"OL9M", "OL19M"} & set(linked), "its own work"
+
+
+def test_what_a_draft_might_cite(page, server):
+    page.goto(f"{server.url}/classify")
+    page.locator("textarea").fill("The spore cases of the fern stand on the frond. See Demo's Spores and Fronds.")
+    page.get_by_role("button", name="Classify").click()
+    expect(page.locator("h2:text('It cites') + ul .title")).to_have_text(["Spores and Fronds"])
+    suggested = page.locator("h2:text('Its nearest books cite') + ul .title")
+    expect(suggested.first).to_have_text("Ferns of the Limestone Hills")
+    expect(suggested.filter(has_text="Spores and Fronds")).to_have_count(0)

@@ -21,9 +21,9 @@ def _create(name: str, *parts: Any, **options: Any) -> None:
     op.create_table(name, *parts, if_not_exists=True, mysql_charset="utf8mb4", mysql_collate="utf8mb4_bin", **options)
 
 
-def _index(name: str, table: str, column: str) -> None:
+def _index(name: str, table: str, *columns: str) -> None:
     if not sa.inspect(op.get_bind()).has_index(table, name):
-        op.create_index(name, table, [column])
+        op.create_index(name, table, list(columns))
 
 
 def upgrade() -> None:
@@ -195,6 +195,33 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
         mysql_key_block_size="8",
     )
+    _create(
+        "vectors",
+        sa.Column("version", sa.String(length=40), nullable=False),
+        sa.Column("edition", sa.BigInteger(), nullable=False),
+        sa.Column("scan", sa.String(length=100), nullable=False),
+        sa.Column("cell", sa.Integer(), nullable=False),
+        sa.Column("stage", sa.Integer(), nullable=False),
+        sa.Column("book", BLOB, nullable=False),
+        sa.Column("passages", BLOB, nullable=False),
+        sa.PrimaryKeyConstraint("version", "edition"),
+    )
+    _index("vectors_by_cell", "vectors", "version", "cell")
+    _create(
+        "passages",
+        sa.Column("edition", sa.BigInteger(), nullable=False),
+        sa.Column("number", sa.SmallInteger(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("edition", "number"),
+    )
+    _create(
+        "citations",
+        sa.Column("edition", sa.BigInteger(), nullable=False),
+        sa.Column("cited", sa.BigInteger(), nullable=False),
+        sa.Column("line", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("edition", "cited"),
+    )
+    _index("citations_by_cited", "citations", "cited")
     _create(
         "words",
         sa.Column("word", sa.String(length=40), nullable=False),

@@ -1,0 +1,174 @@
+"""Embeddings trained on the collection. Each keeps all that it has learned in arrays, which need no pickle."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from olclassify.discovery.words import Words
+from olclassify.errors import InputError
+from olclassify.features.arrays import Array, from_rows, load_arrays, save_arrays, unit
+from olclassify.features.document import Document
+from olclassify.neighbours.vectors import Vectoriser
+from olclassify.progress import Progress
+
+DEFAULT = "dbow-128"
+TRAINING_WORDS = 3_000  # of each book
+_MIN_TRAINED = 600_000  # words, over all passes; a small collection is gone through more often
+_PASSES = 6
+
+
+class _Passes(Progress):
+    """Progress, as a callback of gensim's."""
+
+    def __init__(self, passes: int) -> None:
+        super().__init__("Training an embedding", passes, "passes")
+
+    def on_epoch_end(self, _: object) -> None:
+        self.advance()
+
+    def on_train_begin(self, _: object) -> None:
+        pass
+
+    on_epoch_begin = on_train_end = on_train_begin
+
+
+def training_options(texts: Sequence[list[str]]) -> dict[str, Any]:
+    """One thread, since more would make the result a matter of chance."""
+    words = max(sum(map(len, texts)), 1)
+    passes = min(max(_PASSES, _MIN_TRAINED // words), 200)
+    return {
+        "callbacks": [_Passes(passes)],
+        "epochs": passes,
+        "sample": max(1e-4, 100 / words),
+        "min_count": 1,
+        "workers": 1,
+    }
+
+
+@dataclass
+class Embedding(Vectoriser):
+    kind: str
+    size: int
+    words: Words
+    arrays: dict[str, Array] = field(default_factory=dict)  # "vectors" has a row for each stem
+
+    @abstractmethod
+    def fit(self, documents: Iterable[Document]) -> Array:
+        """Returns the vectors that training gave these books."""
+
+    @cached_property
+    def directions(self) -> Array:
+        """The words' vectors, less what all words have in common."""
+        vectors, shares = unit(self.arrays["vectors"]), self.words.vocabulary.books / self.words.vocabulary.books.sum()
+        return unit(vectors - (shares @ vectors).astype(np.float32)) * vectors.any(axis=1, keepdims=True)
+
+    def averages(self, documents: Iterable[Document]) -> Array:
+        """The words' vectors, averaged by tf-idf."""
+        return self._averages(document.ngrams(1)[:2] for document in documents)
+
+    def _averages(self, books: Iterable[tuple[Array, Array]]) -> Array:
+        vocabulary = self.words.vocabulary
+        rows = from_rows([vocabulary.row(keys, counts, 300) for keys, counts in books], len(vocabulary))
+        return unit(rows @ self.directions)
+
+    def save(self, path: Path) -> None:
+        save_arrays(path, {"name": np.array(f"{self.kind}-{self.size}"), **self.words.arrays, **self.arrays})
+
+    def _texts(self, documents: Iterable[Document]) -> list[list[str]]:
+        return [self.words.of(document, TRAINING_WORDS) for document in documents]
+
+    def by_stem(self, model: Any, rows: Array) -> Array:
+        """From gensim's order to ours, with zeros for the stems that it never met."""
+        places = np.array([model.wv.key_to_index.get(stem, -1) for stem in self.words.stems.tolist()])
+        return (rows[places].T * (places >= 0)).T
+
+
+class Averaged(Embedding):
+    """Word2Vec's or fastText's vectors, averaged."""
+
+    def fit(self, documents: Iterable[Document]) -> Array:
+        from gensim.models import FastText, Word2Vec
+
+        texts = self._texts(documents)
+        options = training_options(texts) | {"vector_size": self.size, "window": 10, "alpha": 0.05}
+        fast = {"min_n": 4, "max_n": 5, "bucket": 200_000}
+        model = FastText(texts, **options, **fast) if self.kind == "fasttext" else Word2Vec(texts, **options)
+        self.arrays = {"vectors": self.by_stem(model, model.wv.vectors)}
+        keys = (self.words.vocabulary.keys[list(map(self.words.columns.__getitem__, text))] for text in texts)
+        return self._averages(np.unique(text, return_counts=True) for text in keys)
+
+    def vectors(self, documents: Iterable[Document]) -> Array:
+        return self.averages(documents)
+
+
+class Paragraphs(Embedding):
+    """Doc2Vec. DBOW learns no vectors for words, so the weights by which it predicts them stand in."""
+
+    def _new(self, **options: Any) -> Any:
+        from gensim.models import Doc2Vec
+
+        return Doc2Vec(vector_size=self.size, dm=int(self.kind == "dm"), **options)
+
+    def fit(self, documents: Iterable[Document]) -> Array:
+        from gensim.models.doc2vec import TaggedDocument
+
+        texts = self._texts(documents)
+        options = training_options(texts)
+        model = self._new(documents=[TaggedDocument(text, [n]) for n, text in enumerate(texts)], **options)
+        output, books = self.by_stem(model, model.syn1neg), unit(model.dv.vectors)
+        self.arrays = {
+            "vectors": self.by_stem(model, model.wv.vectors) if self.kind == "dm" else output,
+            "output": output,
+            "counts": self.by_stem(model, model.wv.expandos["count"]),
+            "options": np.array([options["epochs"], options["sample"]]),
+            "centre": books.mean(axis=0),
+        }
+        return unit(books - self.arrays["centre"])
+
+    @cached_property
+    def _model(self) -> Any:
+        passes, sample = self.arrays["options"]
+        model, met = self._new(epochs=int(passes), sample=sample, min_count=1), np.flatnonzero(self.arrays["counts"])
+        stems = self.words.stems[met].tolist()
+        model.build_vocab_from_freq(dict(zip(stems, self.arrays["counts"][met].tolist(), strict=True)))
+        places = [model.wv.key_to_index[stem] for stem in stems]
+        model.wv.vectors[places], model.syn1neg[places] = self.arrays["vectors"][met], self.arrays["output"][met]
+        return model
+
+    def vectors(self, documents: Iterable[Document]) -> Array:
+        rows = []
+        for document in documents:
+            self._model.random.seed(0)
+            text = self.words.of(document, 2 * TRAINING_WORDS)
+            rows.append(unit(self._model.infer_vector(text)) - self.arrays["centre"] if text else np.zeros(self.size))
+        return unit(np.array(rows, np.float32).reshape(-1, self.size))
+
+
+KINDS: dict[str, type[Embedding]] = {"dbow": Paragraphs, "dm": Paragraphs, "word2vec": Averaged, "fasttext": Averaged}
+
+
+def parse_name(name: str) -> tuple[str, int]:
+    found = re.fullmatch(r"([a-z2]+)-(\d{1,3})", name.lower(), re.ASCII)
+    if not found or found[1] not in KINDS or not 8 <= int(found[2]) <= 512:
+        raise InputError(
+            f"'{name[:40]}' is no embedding: give one of {', '.join(KINDS)}, and a size of 8 to 512: dm-128"
+        )
+    return found[1], int(found[2])
+
+
+def new_embedding(name: str, words: Words) -> Embedding:
+    kind, size = parse_name(name)
+    return KINDS[kind](kind, size, words)
+
+
+def load_embedding(path: Path) -> Embedding:
+    arrays = load_arrays(path)
+    embedding = new_embedding(str(arrays["name"]), Words.of_arrays(arrays))
+    embedding.arrays = arrays
+    return embedding

@@ -1,0 +1,55 @@
+"""An embedding and what is built on it, in a folder of the home that is named for its version."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from msgspec import Struct
+
+from olclassify.discovery.embeddings import Embedding, load_embedding
+from olclassify.errors import NotFound
+from olclassify.features.arrays import Array, load_arrays
+from olclassify.models.folder import read_json
+from olclassify.store import Database, discovery
+
+EMBEDDING, TRAINED, MAP, LABELS = "embedding.npz", "trained.npz", "map.npz", "labels.json"
+PASSAGES, TITLES = "passages.usearch", "titles.npz"
+
+
+class Plan(Struct):
+    embedding: str
+    passages_per_book: int
+    analyser: str
+    books: int  # in the collection, when it was trained
+    scans: list[str]  # to train on
+
+
+@dataclass(frozen=True)
+class DiscoveryFolder:
+    home: Path
+    version: str
+
+    def __truediv__(self, name: str) -> Path:
+        return self.home / "discovery" / self.version / name
+
+    @cached_property
+    def plan(self) -> Plan:
+        return read_json(self / "plan.json", Plan)
+
+    @cached_property
+    def embedding(self) -> Embedding:
+        return load_embedding(self / EMBEDDING)
+
+    @cached_property
+    def map(self) -> Array:
+        """Rows by columns by the embedding's size."""
+        return load_arrays(self / MAP)["cells"]
+
+
+_loaded = lru_cache(maxsize=1)(DiscoveryFolder)
+
+
+def current_folder(db: Database, home: Path) -> DiscoveryFolder:
+    if not (version := discovery.current(db)):
+        raise NotFound("There is no map, passage or citation yet; 'olclassify run --discover' finds them")
+    return _loaded(home, version)

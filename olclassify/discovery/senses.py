@@ -1,0 +1,44 @@
+"""A word's nearest words, in the whole collection or as the books of one class use it."""
+
+import numpy as np
+
+from lcc_mapping import Node
+from olclassify.discovery.embeddings import Embedding, training_options
+from olclassify.discovery.words import documents_of
+from olclassify.errors import NotFound
+from olclassify.features.arrays import Array, heaviest, unit
+from olclassify.store import Database, discovery
+
+_MAX_BOOKS, _MAX_WORDS = 300, 1_000_000
+_MIN_USES = 5
+
+
+def nearest_words(embedding: Embedding, word: str, count: int, vectors: Array | None = None) -> list[tuple[str, float]]:
+    vectors = embedding.directions if vectors is None else vectors
+    column = embedding.words.column(word)
+    if column is None or not vectors[column].any():
+        raise NotFound(f"'{word[:40]}' is not a word that enough of these books use")
+    cosines = np.where(vectors.any(axis=1), vectors @ vectors[column], -1)
+    cosines[column] = -1
+    return [(str(embedding.words.spellings[n]), float(cosines[n])) for n in heaviest(cosines, count) if cosines[n] > 0]
+
+
+def within(db: Database, embedding: Embedding, node: Node) -> Array:
+    """The vectors, trained further on one class. A class has too few books to start from nothing."""
+    from gensim.models import Word2Vec
+
+    scans = discovery.scans_on_shelf(db, "".join(f"{step.code}/" for step in node.path), _MAX_BOOKS)
+    if not scans:
+        raise NotFound(f"No book with a text stands in {node.code}, {node.caption}")
+    texts = [
+        embedding.words.of(document, min(_MAX_WORDS // len(scans), 10_000)) for document in documents_of(db, scans)
+    ]
+    options = training_options(texts) | {"min_count": _MIN_USES}
+    model = Word2Vec(vector_size=embedding.size, window=10, **options)
+    model.build_vocab(texts)
+    if not len(model.wv):
+        raise NotFound(f"The books of {node.code} have too few words")
+    start = embedding.directions[[embedding.words.columns[stem] for stem in model.wv.index_to_key]]
+    model.wv.vectors[:], model.syn1neg[:] = start, start
+    model.train(texts, total_examples=len(texts), epochs=model.epochs)
+    return unit(embedding.by_stem(model, model.wv.vectors - model.wv.vectors.mean(axis=0)))

@@ -1,0 +1,59 @@
+"""The catalogue's works as they would be cited: a surname and a short title."""
+
+import re
+import zlib
+from array import array
+from pathlib import Path
+
+import numpy as np
+
+from olclassify.features.arrays import save_arrays
+from olclassify.features.stop_words import STOP_WORDS
+from olclassify.neighbours.listing import without_accents
+from olclassify.store import Database, catalogue, discovery
+from olclassify.store.database import batches
+
+_GENERIC = 3  # authors with the same title, from which one word of it proves nothing
+
+WORD = re.compile(r"[^\W_]+")
+CAPITALISED = re.compile(r"[A-ZÀ-Þ](?<![^\W_].)[^\W\d_]+")
+_SUBTITLE = re.compile(r"[:;(\[—?!]|--|,\s|(?<=\w{4})\.\s|\b(?:Vol|Volume|Part)\b")
+_NO_PERSON = re.compile(
+    r"\b(anonymous|various|unknown|united states|great britain|office|department|company|society|association|library|"
+    r"museum|university|committee|commission|bureau|church|institut\w+|congress|council|service|school|inc)\b",
+    re.I,
+)
+SMALL_WORDS = STOP_WORDS | {"a", "i"}
+
+
+def _surname(name: str) -> str | None:
+    words = CAPITALISED.findall(re.sub(r"\(.*|,.*|\b(?:Jr|Sr|[IVX]+)\b", "", name))
+    return without_accents(words[-1]) if words and len(words[-1]) > 2 and not _NO_PERSON.search(name) else None
+
+
+def title_words(title: str) -> list[str]:
+    """As a title is cited: with no subtitle, from its first word of weight."""
+    words = WORD.findall(without_accents(_SUBTITLE.split(title, 1)[0]))
+    return words[next((n for n, word in enumerate(words) if word not in SMALL_WORDS), len(words)) :]
+
+
+def hashed(text: str) -> int:
+    return zlib.crc32(text.encode())
+
+
+def index_titles(db: Database, path: Path) -> None:
+    """By surname and first word. Of the volumes and editions that are cited alike, the first stands for all."""
+    rows = array("q")
+    for batch in batches(discovery.titled_editions(db)):
+        names = catalogue.author_names(db, batch)
+        for edition in batch:
+            if (words := title_words(edition.title)) and names[edition.id] and (name := _surname(names[edition.id][0])):
+                rows.extend((hashed(name), hashed(words[0]), hashed(" ".join(words)), edition.id))
+    surnames, firsts, titles, editions = np.array(rows, np.uint64).reshape(-1, 4).T
+    _, kept = np.unique(surnames << np.uint64(32) | titles, return_index=True)
+    keys = (surnames << np.uint64(32) | firsts)[kept]
+    _, title, authors = np.unique(titles[kept], return_inverse=True, return_counts=True)
+    order = np.argsort(keys, kind="stable")
+    save_arrays(
+        path, {"keys": keys[order], "editions": editions[kept][order], "generic": authors[title][order] >= _GENERIC}
+    )

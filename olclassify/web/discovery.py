@@ -1,0 +1,109 @@
+"""The map, passages and works cited: their API and their pages."""
+
+from functools import lru_cache
+from typing import Annotated, Any
+
+import msgspec
+from fastapi import APIRouter, Query
+from fastapi.responses import HTMLResponse
+from pydantic import BaseModel
+
+from olclassify.books import edition_key, parse_key
+from olclassify.discovery import atlas, literature, passages
+from olclassify.discovery.folder import DiscoveryFolder
+from olclassify.neighbours.listing import search_words
+from olclassify.store import Database, discovery, listings, runs
+from olclassify.web.library import MAX_QUERY_WORDS, Current
+from olclassify.web.pages import render
+
+router = APIRouter(tags=["Discovery"])
+MAX_LIT, MAX_CELLS = 500, 200
+
+
+class Draft(BaseModel):
+    text: str
+
+
+@lru_cache(maxsize=1)
+def _overview(db: Database, folder: DiscoveryFolder, _last_run: object) -> dict[str, Any]:
+    return atlas.overview(db, folder)
+
+
+@router.get("/api/map")
+def overview(library: Current) -> dict[str, Any]:
+    """The map's size, and its cells, numbered row by row: their keywords, and their books by main class and year."""
+    classes = {node.code: node.caption for node in library.folder.labels.outline if not node.parent}
+    return _overview(library.db, library.discovered, tuple(runs.latest(library.db, "run"))) | {"classes": classes}
+
+
+@router.get("/api/map/books")
+def books(
+    cell: Annotated[list[Annotated[int, Query(ge=0, lt=10**6)]], Query(max_length=MAX_CELLS)], library: Current
+) -> dict[int, Any]:
+    """The books of each `cell`, up to 100."""
+    folder = library.discovered
+    return {number: atlas.books_in(library.db, folder, number) for number in cell}
+
+
+@router.get("/api/map/places")
+def places(
+    library: Current,
+    q: Annotated[str, Query(max_length=500)] = "",
+    edition: Annotated[list[str], Query(max_length=MAX_LIT)] = [],  # noqa: B006  # FastAPI copies it
+) -> dict[str, Any]:
+    """The cell of each `edition`, and of up to 500 books that `q` finds by title or author."""
+    words = search_words(q)[:MAX_QUERY_WORDS]
+    found = listings.search(library.db, words, MAX_LIT) if words else []
+    found += listings.find(library.db, list(map(parse_key, edition)))
+    cells = discovery.values(library.db, library.discovered.version, "cell", [book.id for book, *_ in found])
+    return {
+        "books": [
+            {"edition": edition_key(b.id), "title": b.title, "year": b.year, "class": shelf[:1], "cell": cells[b.id]}
+            for b, shelf, _ in found
+            if b.id in cells
+        ]
+    }
+
+
+@router.get("/api/books/{edition}/passages")
+def passages_of(edition: str, library: Current) -> dict[str, Any]:
+    """The passages kept of a book, numbered from 0."""
+    return {"passages": passages.of_book(library.db, library.discovered, parse_key(edition))}
+
+
+@router.get("/api/books/{edition}/passages/{number}")
+def linked(edition: str, number: int, library: Current) -> dict[str, Any]:
+    """Other books' passages on the topic of this one."""
+    with library.one_at_a_time:
+        links = passages.linked(library.db, library.discovered, parse_key(edition), number)
+    return {"linked": msgspec.to_builtins(links)}
+
+
+@router.get("/api/books/{edition}/citations")
+def citations(edition: str, library: Current) -> dict[str, Any]:
+    """What a book cites; what its nearest books, and the books that cite the same, cite besides; and what cites it."""
+    with library.one_at_a_time:
+        found = literature.of_edition(library.db, library.discovered, library.classifier, parse_key(edition))
+    return msgspec.to_builtins(found)
+
+
+@router.post("/api/citations")
+def citations_of_draft(body: Draft, library: Current) -> dict[str, Any]:
+    """The same for a draft, which is neither stored nor logged."""
+    return library.literature(body.text)
+
+
+@router.get("/map", include_in_schema=False)
+def map_page(library: Current, book: str = "") -> HTMLResponse:
+    return render("map", version=library.discovered.version, lit=[edition_key(parse_key(book))] if book else [])
+
+
+@router.get("/books/{edition}/passages", include_in_schema=False)
+def passages_page(edition: str, library: Current, n: int = 0) -> HTMLResponse:
+    book, own = library.book(parse_key(edition)), passages_of(edition, library)["passages"]
+    return render("passages", book=book, passages=own, n=n, links=linked(edition, n, library)["linked"] if own else [])
+
+
+@router.get("/books/{edition}/citations", include_in_schema=False)
+def citations_page(edition: str, library: Current) -> HTMLResponse:
+    return render("citations", book=library.book(parse_key(edition)), literature=citations(edition, library))
