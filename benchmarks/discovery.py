@@ -17,7 +17,6 @@ from olclassify.books import parse_key
 from olclassify.discovery import literature, passages
 from olclassify.discovery.folder import DiscoveryFolder, current_folder
 from olclassify.features.arrays import Array, indicator
-from olclassify.neighbours.similar import Finder
 from olclassify.settings import Settings
 from olclassify.store import Database, discovery, open_database
 
@@ -55,29 +54,28 @@ def suggestions(home: Home, db: Database, folder: DiscoveryFolder) -> list[list[
     cites, dice = defaultdict(list), random.Random(0)
     for edition, work in home.sql("SELECT edition, cited FROM citations ORDER BY 1, 2"):
         cites[edition].append(work)
-    books, finder = list(cites), Finder(db, home.path)
+    books = list(cites)
     columns = {work: n for n, work in enumerate(sorted({work for works in cites.values() for work in works}))}
     whole = indicator([[columns[work] for work in cites[book]] for book in books], len(columns)).toarray()
     hidden = np.array([columns[dice.choice(cites[book])] for book in books])
     stored = discovery.values(db, folder.version, "book", books)
     vectors = np.array([np.frombuffer(stored[book], "<f2") for book in books], np.float32)
-    near, rows = np.zeros((len(books), len(books)), np.float32), {book: n for n, book in enumerate(books)}
-    for book, profile in finder.profiles(books).items():
-        for other, score in finder.nearest(profile, literature.NEAREST):
-            if other in rows:
-                near[rows[book], rows[other]] = literature.vote(score)
+    near = np.zeros((len(books), len(books)), np.float32)
+    for row, vector in zip(near, vectors, strict=True):
+        votes = literature.votes(vectors, vector)
+        row[list(votes)] = list(votes.values())
 
     hits: Counter[str] = Counter()
     for _, asked in KFold(5, shuffle=True, random_state=0).split(books):
         seen = whole.copy()
         seen[asked, hidden[asked]] = 0
-        machine = BernoulliRBM(100, learning_rate=0.05, n_iter=20, random_state=0).fit(seen)
+        machine = BernoulliRBM(100, learning_rate=0.05, n_iter=10, random_state=0).fit(seen)
         others = np.setdiff1d(np.arange(len(books)), asked)
         scores: dict[str, Array] = {
             "The most cited": np.tile(seen.sum(axis=0), (len(asked), 1)),
             "Its nearest books' citations (shipped)": near[asked] @ seen,
             "Books that cite these also cite (shipped beside it)": seen[asked] @ seen.T @ seen,
-            "Ridge regression from the book's vector": Ridge(3)
+            "Ridge regression from the book's vector": Ridge(10)
             .fit(vectors[others], seen[others])
             .predict(vectors[asked]),
             "Restricted Boltzmann machine": machine.transform(seen[asked]) @ machine.components_

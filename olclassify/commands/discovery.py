@@ -103,17 +103,12 @@ def cited(
     from olclassify.books import parse_key
     from olclassify.discovery import literature
     from olclassify.discovery.folder import current_folder
-    from olclassify.models import predicting
     from olclassify.text.files import read_file
 
     if bool(edition) == bool(file):
         raise InputError("Name an edition, such as OL123M, or else give a draft with --file")
     settings, db = store_of(context)
-    given = (
-        db,
-        current_folder(db, settings.home),
-        predicting.load_classifier(predicting.current_folder(db, settings.home)),
-    )
+    given = db, current_folder(db, settings.home)
     found = (
         literature.of_draft(*given, read_file(file))
         if file

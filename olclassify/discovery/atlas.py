@@ -57,7 +57,7 @@ def keywords(profiles: Sequence[Profile]) -> list[str]:
     weights, books, names = defaultdict[int, float](float), Counter[int](), {}
     for profile in profiles:
         for key, weight, name in zip(profile.keys.tolist(), profile.weights.tolist(), profile.names, strict=True):
-            if key & 3 == TERM:
+            if key & 3 == TERM and min(map(len, name.split())) > 3:  # shorter ones are mostly "mrs" and "fig"
                 weights[key] += weight
                 books[key] += 1
                 names[key] = name

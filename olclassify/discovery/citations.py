@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 
 from olclassify.books import Edition
 from olclassify.discovery.titles import CAPITALISED, SMALL_WORDS, WORD, hashed, title_words
-from olclassify.features.arrays import load_arrays
+from olclassify.features.arrays import Array
 from olclassify.neighbours.listing import without_accents
 from olclassify.store import Database, catalogue
 
@@ -26,13 +25,13 @@ _BY = re.compile(rf"""[\s_*"”’'.,]*(?:\(|(?i:by)\s|(?<=[_"”’]\s)of\s)\s*
 _MARKED = re.compile(rf"""[_*"“‘']{_OPENING}$""")
 _YEAR_OR_PAGE = re.compile(r"\b(?:1[5-9]|20)\d\d\b|\b(?:pp?|[Vv]ols?)\.")
 _ADVERTISEMENT = re.compile(
-    r"(?i:\b(?:cloth|gilt|price|net|postpaid|1[268]mo|(?:crown|cr\.|fcap\.?|demy)\s8vo)\b)|©|\$\d|\ds\."
+    r"(?i:\b(?:cloth|gilt|price|net|postpaid|1[268]mo|(?:crown|cr\.|fcap\.?|demy)\s8vo)\b)|©|\bPp\. \d|\$\d|\ds\."
 )
 
 
 class Titles:
-    def __init__(self, db: Database, path: Path) -> None:
-        self._db, self._index = db, load_arrays(path)
+    def __init__(self, db: Database, index: dict[str, Array]) -> None:
+        self._db, self._index = db, index
 
     def _candidates(self, words: list[re.Match[str]]) -> Iterator[tuple[re.Match[str], re.Match[str], int]]:
         """A surname, a title's first word near it, and that title's row in the index."""

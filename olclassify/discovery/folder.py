@@ -13,7 +13,7 @@ from olclassify.models.folder import read_json
 from olclassify.store import Database, discovery
 
 EMBEDDING, TRAINED, MAP, LABELS = "embedding.npz", "trained.npz", "map.npz", "labels.json"
-PASSAGES, TITLES = "passages.usearch", "titles.npz"
+PASSAGES, TITLES, CITING = "passages.usearch", "titles.npz", "citing.npz"
 
 
 class Plan(Struct):
@@ -44,6 +44,15 @@ class DiscoveryFolder:
     def map(self) -> Array:
         """Rows by columns by the embedding's size."""
         return load_arrays(self / MAP)["cells"]
+
+    def arrays(self, name: str) -> dict[str, Array]:
+        """Of a file that later nights write anew."""
+        return _arrays(self / name, (self / name).stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=2)
+def _arrays(path: Path, _modified: int) -> dict[str, Array]:
+    return load_arrays(path)
 
 
 _loaded = lru_cache(maxsize=1)(DiscoveryFolder)

@@ -4,20 +4,19 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from msgspec import Struct
 
 from olclassify.books import Edition, edition_key
 from olclassify.discovery.citations import Titles
-from olclassify.discovery.folder import TITLES, DiscoveryFolder
-from olclassify.features.analyser import MAX_CHARACTERS
-from olclassify.models.classifier import Classifier
-from olclassify.neighbours.profile import Profile
-from olclassify.neighbours.similar import Finder
-from olclassify.results.texts import profile_text
+from olclassify.discovery.folder import CITING, TITLES, DiscoveryFolder
+from olclassify.errors import NotFound
+from olclassify.features.analyser import MAX_CHARACTERS, analyse
+from olclassify.features.arrays import Array, heaviest, save_arrays
 from olclassify.store import Database, catalogue, discovery
 from olclassify.text.cleaning import clean
 
-NEAREST = 100
+_NEAREST, _MIN_COSINE = 100, 0.1
 _LISTED, _MAX_CITING = 10, 500
 
 
@@ -42,42 +41,58 @@ class Literature(Struct):
     cited_by: list[Quote]
 
 
-def vote(likeness: float) -> float:
-    return likeness**3
+def index_citing(db: Database, folder: DiscoveryFolder) -> None:
+    """Few books cite anything, so the nearest are sought among those alone."""
+    stored = discovery.values(db, folder.version, "book", discovery.citing_editions(db))
+    vectors = np.frombuffer(b"".join(stored.values()), "<f2").reshape(-1, folder.map.shape[2])
+    save_arrays(folder / CITING, {"editions": np.array(list(stored), np.int64), "vectors": vectors.astype(np.float32)})
 
 
-def ranked(votes: Sequence[tuple[int, float]], known: Collection[int]) -> list[int]:
+def votes(vectors: Array, book: Array) -> dict[int, float]:
+    """The rows of the nearest books, the nearest first, and the weight of each one's citations."""
+    cosines = vectors @ book
+    return {row: float(cosines[row]) ** 3 for row in heaviest(cosines, _NEAREST).tolist() if cosines[row] > _MIN_COSINE}
+
+
+def _ranked(cast: Sequence[tuple[int, float]], known: Collection[int]) -> list[int]:
     """Works by their summed votes."""
     total: dict[int, float] = defaultdict(float)
-    for work, vote in votes:
+    for work, vote in cast:
         total[work] += vote
     return sorted(total.keys() - set(known), key=lambda work: (-total[work], work))
 
 
-def of_edition(db: Database, folder: DiscoveryFolder, classifier: Classifier, id: int) -> Literature:
-    profile = Finder(db, folder.home).profile_of(id, classifier.folder)
+def of_edition(db: Database, folder: DiscoveryFolder, id: int) -> Literature:
+    if not (edition := catalogue.find(db, Edition, [id]).get(id)):
+        raise NotFound(f"{edition_key(id)} is not among the stored editions")
     cited = {row.cited: row.line for row in discovery.cited_by(db, folder.version, [id])}
-    return _literature(db, folder, profile, cited)
+    vector = discovery.values(db, folder.version, "book", [id]).get(id, bytes(2 * folder.map.shape[2]))
+    return _literature(db, folder, np.frombuffer(vector, "<f2").astype(np.float32), cited, [edition.work])
 
 
-def of_draft(db: Database, folder: DiscoveryFolder, classifier: Classifier, text: str) -> Literature:
-    cited = Titles(db, folder / TITLES).cited_in(clean(text[:MAX_CHARACTERS]))
-    return _literature(db, folder, profile_text(classifier, text)[1], cited)
+def of_draft(db: Database, folder: DiscoveryFolder, text: str) -> Literature:
+    text = clean(text[:MAX_CHARACTERS])
+    (vector,) = folder.embedding.vectors([analyse(text)])
+    return _literature(db, folder, vector, Titles(db, folder.arrays(TITLES)).cited_in(text), [])
 
 
-def _literature(db: Database, folder: DiscoveryFolder, profile: Profile | None, cited: Mapping[int, str]) -> Literature:
-    own = [profile.work] if profile and profile.work else []
-    known = {*cited, *own}
-    nearest = dict(Finder(db, folder.home).nearest(profile, NEAREST)) if profile else {}
-    theirs = sorted(discovery.cited_by(db, folder.version, list(nearest)), key=lambda row: -nearest[row.edition])
-    suggested = ranked([(row.cited, vote(nearest[row.edition])) for row in theirs], known)
+def _literature(
+    db: Database, folder: DiscoveryFolder, vector: Array, cited: Mapping[int, str], own: list[int]
+) -> Literature:
+    known, books = {*cited, *own}, folder.arrays(CITING)
+    nearest = {int(books["editions"][row]): vote for row, vote in votes(books["vectors"], vector).items()}
+    rows = sorted(discovery.cited_by(db, folder.version, list(nearest)), key=lambda row: nearest[row.edition])
+    theirs = list({(row.work, row.cited): row for row in rows if row.work not in own}.values())[
+        ::-1
+    ]  # a work votes once
+    suggested = _ranked([(row.cited, nearest[row.edition]) for row in theirs], known)
 
     fellows = {row.work: row.edition for row in discovery.citing(db, folder.version, list(cited), _MAX_CITING)}
     beside = discovery.cited_by(db, folder.version, [edition for work, edition in fellows.items() if work not in own])
     shared: dict[int, int] = defaultdict(int)
     for row in beside:
         shared[row.edition] += row.cited in cited
-    also = ranked([(row.cited, shared[row.edition]) for row in beside], known)
+    also = _ranked([(row.cited, shared[row.edition]) for row in beside], known)
 
     citing = {row.work: row for row in discovery.citing(db, folder.version, own, _MAX_CITING)}
     return Literature(

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from olclassify.books import Edition
-from olclassify.discovery import atlas, passages
+from olclassify.discovery import atlas, literature, passages
 from olclassify.discovery.citations import Titles
 from olclassify.discovery.embeddings import DEFAULT, new_embedding, parse_name
 from olclassify.discovery.folder import EMBEDDING, TITLES, TRAINED, DiscoveryFolder, Plan
@@ -58,7 +58,7 @@ def train(db: Database, folder: DiscoveryFolder) -> None:
 
 def read_books(db: Database, folder: DiscoveryFolder, wanted: Sequence[int], deadline: float) -> Counter[str]:
     """Give each its vector and its cell, and find its passages and its citations."""
-    titles, counts = Titles(db, folder / TITLES), Counter[str]()
+    titles, counts = Titles(db, folder.arrays(TITLES)), Counter[str]()
     progress = Progress("Discovering", len(wanted), "books")
     for batch in batches(wanted, 50):
         if time.time() > deadline:
@@ -90,6 +90,7 @@ def publish(db: Database, folder: DiscoveryFolder) -> None:
     new = [book.edition for book in books if book.stage == listings.NEW]
     passages.update_index(db, folder, [book.edition for book in books], new)
     atlas.label(db, folder, books)
+    literature.index_citing(db, folder)
     discovery.adopt(db, folder.version)
     listings.set_stage(db, listings.listing_any_of(db, new).union(new), listings.INDEXED)  # vectors change the lists
     discovery.mark_done(db, folder.version)

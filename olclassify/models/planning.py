@@ -7,7 +7,7 @@ import numpy as np
 
 from olclassify.errors import ModelError
 from olclassify.features.arrays import load_arrays, save_arrays
-from olclassify.files import atomic
+from olclassify.files import atomic, fingerprint
 from olclassify.models.examples import Examples, gather
 from olclassify.models.folder import ModelFolder, Plan, write_json
 from olclassify.models.folds import Folds
@@ -15,7 +15,8 @@ from olclassify.models.labels import SUBCLASSES, Labels
 from olclassify.models.recipe import BOOK, MEMBERS, RECORD, TEXT, Recipe
 from olclassify.progress import log
 from olclassify.settings import Settings
-from olclassify.store import Database, models
+from olclassify.store import Database, models, state
+from olclassify.store.labels import store_stamp
 
 MIN_WORKS = 10
 MIN_TEXTS_BESIDE_RECORDS = 30
@@ -24,16 +25,21 @@ MIN_TEXTS_BESIDE_RECORDS = 30
 def plan_model(db: Database, settings: Settings) -> str:
     """The version to put forward: the last one trained in this way or, if enough has changed since, a new one."""
     recipe = Recipe.of(settings)
-    examples = gather(db, recipe.books_per_class, recipe.records_per_class)
     folders = (ModelFolder(settings.home, row.version) for row in models.newest_first(db))
     last = next((folder for folder in folders if folder.is_whole and folder.plan.recipe == recipe), None)
+    stamp = fingerprint(store_stamp(db), settings.retrain_share)
+    if last and state.get(db, "planned") == [stamp, last.version]:
+        return last.version
+    examples = gather(db, recipe.books_per_class, recipe.records_per_class)
     if last and not _has_changed(last, examples, settings.retrain_share):
+        state.put(db, planned=[stamp, last.version])
         return last.version
     packed = msgspec.msgpack.encode(examples)
     digest = hashlib.sha256(msgspec.json.encode(recipe) + packed).hexdigest()
     folder = ModelFolder(settings.home, f"{recipe.model}-{digest[:10]}")
     if not (folder / "plan.json").exists():
         _lay_out(folder, recipe, examples, settings)
+    state.put(db, planned=[stamp, folder.version])
     return folder.version
 
 

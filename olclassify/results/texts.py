@@ -13,7 +13,6 @@ from olclassify.features.views import STEMS
 from olclassify.models.classifier import Book, Classifier, Reading
 from olclassify.models.learners.neighbours import Neighbours
 from olclassify.neighbours.describing import Description
-from olclassify.neighbours.profile import Profile
 from olclassify.neighbours.similar import LIMIT, PER_AUTHOR, Finder, Neighbour
 from olclassify.prediction import Prediction
 from olclassify.store import Database, catalogue, scans
@@ -65,15 +64,12 @@ def _nearest_catalogued(db: Database, classifier: Classifier, reading: Reading) 
     ]
 
 
-def profile_text(classifier: Classifier, text: str, title: str = "") -> tuple[Prediction, Profile | None]:
-    """A text that gets no class gets no profile."""
-    document = read_text(text)
-    (said,) = classifier.classify([Book(title, text=document)])
-    return said, None if said.reason else Description([], [], said).profile(document, classifier.folder)
-
-
 def classify_and_match(
     db: Database, classifier: Classifier, text: str, title: str = "", limit: int = LIMIT, per_author: int = PER_AUTHOR
 ) -> tuple[Prediction, list[Neighbour]]:
-    said, query = profile_text(classifier, text, title)
-    return said, Finder(db, classifier.folder.home).like(query, limit, per_author) if query else []
+    document = read_text(text)
+    (said,) = classifier.classify([Book(title, text=document)])
+    if said.reason:
+        return said, []
+    query = Description([], [], said).profile(document, classifier.folder)
+    return said, Finder(db, classifier.folder.home).like(query, limit, per_author)

@@ -123,6 +123,10 @@ def cited_by(db: Database, version: str, ids: Sequence[int]) -> Sequence[Any]:
     return db.rows(_citations(version).where(editions.c.id.in_(ids)).order_by(editions.c.id, citations.c.cited))
 
 
+def citing_editions(db: Database) -> list[int]:
+    return [row.edition for row in db.rows(select(citations.c.edition).distinct().order_by(citations.c.edition))]
+
+
 def citing(db: Database, version: str, works: Sequence[int], limit: int) -> Sequence[Any]:
     query = _citations(version).where(citations.c.cited.in_(works))
     return db.rows(query.order_by(editions.c.id, citations.c.cited).limit(limit))

@@ -82,9 +82,7 @@ def linked(edition: str, number: int, library: Current) -> dict[str, Any]:
 @router.get("/api/books/{edition}/citations")
 def citations(edition: str, library: Current) -> dict[str, Any]:
     """What a book cites; what its nearest books, and the books that cite the same, cite besides; and what cites it."""
-    with library.one_at_a_time:
-        found = literature.of_edition(library.db, library.discovered, library.classifier, parse_key(edition))
-    return msgspec.to_builtins(found)
+    return msgspec.to_builtins(literature.of_edition(library.db, library.discovered, parse_key(edition)))
 
 
 @router.post("/api/citations")

@@ -47,7 +47,7 @@ class Library:
 
     def literature(self, text: str | bytes) -> dict[str, Any]:
         with self.one_at_a_time:
-            return msgspec.to_builtins(of_draft(self.db, self.discovered, self.classifier, _as_text(text)))
+            return msgspec.to_builtins(of_draft(self.db, self.discovered, _as_text(text)))
 
     def is_discovered(self, id: int) -> bool:
         return bool(discovery.values(self.db, discovery.current(self.db) or "", "cell", [id]))

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from olclassify.books import Author, Edition
 from olclassify.discovery.citations import Titles
 from olclassify.discovery.titles import index_titles
+from olclassify.features.arrays import load_arrays
 from olclassify.settings import Settings
 from olclassify.store import catalogue, open_database
 
@@ -26,7 +27,7 @@ def titles(tmp_path_factory):
     catalogue.save(db, [Author(n, 1, "", name) for n, (name, _) in WORKS.items()])
     catalogue.save(db, [Edition(n, 1, "", n, title=title, authors=str(n)) for n, (_, title) in WORKS.items()])
     index_titles(db, home / "titles.npz")
-    return Titles(db, home / "titles.npz")
+    return Titles(db, load_arrays(home / "titles.npz"))
 
 
 @pytest.mark.parametrize(

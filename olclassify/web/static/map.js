@@ -52,13 +52,16 @@ function drawCells() {
 
 // The fullest cells are named first, and the others as zooming makes room.
 function drawLabels(visible, near) {
-  const taken = [], labels = [];
+  const centre = (cell) => ({ x: view.x + (cell.x + 0.5) * view.size, y: view.y + (cell.y + 0.5) * view.size });
+  const taken = [], labels = [], bare = visible.filter((cell) => cell.lit).map(centre); // no label hides a lit cell
   for (const cell of visible.toSorted((a, b) => b.lit - a.lit || b.books - a.books)) {
     const words = cell.keywords.slice(0, near ? 2 + (view.size > 150) : 1), width = 7 * (words[0]?.length ?? 0) + 16;
-    const x = view.x + (cell.x + 0.5) * view.size, y = view.y + (cell.y + (near ? 0.04 : 0.5)) * view.size;
-    const fits = x > width / 2 && x < map.clientWidth - width / 2;
-    if (!near && (!fits || taken.some((t) => Math.abs(t.y - y) < 40 && Math.abs(t.x - x) < (t.width + width) / 2))) continue;
-    taken.push({ x, y, width });
+    let { x, y } = centre(cell);
+    y += near ? -0.46 * view.size : cell.lit * (cell.y ? -1 : 1) * (view.size / 2 + 10);
+    const crowds = (t) => t.word === words[0] || (Math.abs(t.y - y) < 40 && Math.abs(t.x - x) < (t.width + width) / 2);
+    const hides = (b) => Math.abs(b.y - y) < view.size / 2 + 8 && Math.abs(b.x - x) < (view.size + width) / 2;
+    if (!near && (x < width / 2 || x > map.clientWidth - width / 2 || taken.some(crowds) || bare.some(hides))) continue;
+    taken.push({ x, y, width, word: words[0] });
     labels.push(make("span", { style: `left: ${x}px; top: ${y}px` }, words.join("\n")));
   }
   $("labels").replaceChildren(...labels);
@@ -170,7 +173,7 @@ if (year) {
   const used = new Set(counts.map((row) => row[0])), last = Math.max(...years, 0) + 1; // the last stop takes in the undated
   Object.assign(year, { min: Math.min(...years, last), max: last, value: last, oninput: () => { drawCells(); list(); } });
   const names = Object.entries({ ...classes, "": "No class yet" }).filter(([main]) => used.has(main));
-  $("legend").append(...names.map(([main, name]) => make("span", { title: name }, dot(main), `${main} ${name.split(/[,.:(]| and /)[0]}`)));
+  $("legend").append(...names.map(([main, name]) => make("span", { title: name }, dot(main), `${main} ${name.split(/[,.:(]/)[0]}`)));
   $("find").oninput = ({ target }) => { clearTimeout(light.timer); light.timer = setTimeout(light, 200, { q: target.value }); };
 }
 drawCells();
