@@ -3,9 +3,12 @@
 import os
 import random
 import signal
+import sqlite3
 import subprocess
 import time
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from benchmarks.bench import Bench, Home
@@ -21,28 +24,38 @@ def _start(home: Home) -> subprocess.Popen[str]:
     return subprocess.Popen(home.command("run"), text=True, start_new_session=True, **pipes)
 
 
-def _kills(home: Home, seconds: float) -> Trials:
-    """Each run is killed a little after it has begun to work, so that the kills fall over all stages."""
+def _working_steps(home: Home) -> list[str]:
+    """The stages of the finished tasks, less those that every rerun repeats."""
+    repeated = "'plan', 'dump', 'changes', 'promote', 'index'"
+    with suppress(sqlite3.OperationalError):  # there is no such table yet
+        return [
+            stage for (stage,) in home.sql(f"SELECT stage FROM steps WHERE stage NOT IN ({repeated}) ORDER BY finished")
+        ]
+    return []
+
+
+def _kills(home: Home) -> Trials:
+    """Each run is killed a random moment after its first or second task, so that the kills fall over all stages."""
     dice, kills = random.Random(0), 0
     while kills < KILLS:
-        stages = []
+        stages: Counter[str] = Counter()
         home.clear()
         while kills < KILLS:
-            process = _start(home)
-            try:
-                process.communicate(timeout=1.5 + dice.random() * seconds / 6)
+            process, enough = _start(home), len(_working_steps(home)) + dice.randint(1, 2)
+            while stages and len(_working_steps(home)) < enough and process.poll() is None:
+                time.sleep(0.02)
+            time.sleep(dice.random() / 2 if stages else 1 + dice.random())
+            if process.poll() is not None:
                 break
-            except subprocess.TimeoutExpired:
-                dice.choice([os.kill, os.killpg])(process.pid, signal.SIGKILL)
-                process.communicate()
+            dice.choice([os.kill, os.killpg])(process.pid, signal.SIGKILL)
+            process.communicate()
             kills += 1
-            if home.sql("SELECT 1 FROM sqlite_master WHERE name = 'steps'"):
-                stages += home.sql("SELECT stage FROM steps ORDER BY finished DESC LIMIT 1")
-        yield f"kill -9 after: {', '.join(stage for (stage,) in stages)}", home
+            stages.update(_working_steps(home)[-1:] or ["start"])
+        yield f"kill -9 after {', '.join(f'{stage} ({n})' for stage, n in stages.items())}", home
 
 
 def _full_disk(home: Home, size: int) -> Trials:
-    for share in (0.02, 0.1, 0.4, 0.8):
+    for share in (0.02, 0.1, 0.4, 0.8, 1):
         home.clear().path.mkdir()
         subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={int(share * size)}", "tmpfs", home.path], check=True)
         try:
@@ -69,10 +82,11 @@ def _database_restarts(bench: Bench, home: Home) -> Trials:
 
 def run(bench: Bench) -> None:
     clean = Home(bench.work / "sample-clean", bench.sample(), ("shard_size=50",))
-    seconds, wanted = clean.first_run().seconds, clean.outcome()
+    clean.first_run()
+    wanted = clean.outcome()
     size = sum(path.stat().st_size for path in clean.path.rglob("*"))
     home, rows = replace(clean, path=bench.work / "sample-faults"), []
-    for trials in (_kills(home, seconds), _full_disk(home, size), _database_restarts(bench, home)):
+    for trials in (_kills(home), _full_disk(home, size), _database_restarts(bench, home)):
         for fault, struck in trials:
             _start(struck).communicate()
             rows.append([fault, struck.outcome() == wanted])

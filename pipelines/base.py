@@ -80,7 +80,8 @@ class Step(luigi.Task):
             problem = describe(error)
         counts = {name: count for name, count in (counts or {}).items() if count}
         seconds = time.monotonic() - started
-        runs.mark_done(self.db, self.task_id, self.run_id, self.stage, seconds, counts, problem)
+        if not (problem and runs.is_done(self.db, self.task_id)):  # by another machine, while this one was cut off
+            runs.mark_done(self.db, self.task_id, self.run_id, self.stage, seconds, counts, problem)
         if counts or seconds > 2:
             log.info("%s%s (%.0f s)", self.label, "".join(f", {n:,} {name}" for name, n in counts.items()), seconds)
 

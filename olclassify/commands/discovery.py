@@ -29,14 +29,15 @@ def embeddings(
     from gensim.test.utils import datapath
 
     from olclassify.discovery import comparison, exams
-    from olclassify.discovery.embeddings import parse_name
+    from olclassify.discovery.embeddings import DEFAULT, parse_name
     from olclassify.models.predicting import current_folder
     from olclassify.neighbours.vectors import TellingNgrams
     from olclassify.store import discovery, state
 
-    names = ["{}-{}".format(*parse_name(name)) for name in names or comparison.GRID]
     questions = exams.read_analogies(analogies or Path(datapath("questions-words.txt")))
     settings, db = store_of(context)
+    rivals = [*(names or comparison.GRID), state.get(db, "embedding") or DEFAULT]  # the last best has to be beaten
+    names = list(dict.fromkeys("{}-{}".format(*parse_name(name)) for name in rivals))
     reference, sample = TellingNgrams(current_folder(db, settings.home).views), discovery.fair_sample(db, books)
     words = word or ["oxygen", "ship", "church", "fern"]
     trial = comparison.Trial(settings, sample, exams.read_pairs(pairs) if pairs else [], questions, words)
@@ -55,6 +56,7 @@ def embeddings(
     if not best:
         raise ModelError(f"No embedding finds {comparison.MIN_OWN_TEXT:.0%} of the books by their own text")
     state.put(db, embedding=best.name)
+    typer.echo(f"{best.name} is remembered as the best, for 'olclassify run --discover'", err=True)
 
 
 @app.command(rich_help_panel=PANEL)

@@ -13,19 +13,23 @@ from olclassify.neighbours.listing import without_accents
 from olclassify.store import Database, catalogue
 
 _REACH = 10  # capitalised words, between a surname and the start of its title
+_MAX_LINE = 400  # characters, of the two and all between
 _MAX_CANDIDATES = 20_000  # in one text
 
 _OPENING = r"""[\s_*"“‘']*(?i:(?:on|the|an?|of|in|to)\s+){0,2}"""
 _NAMES = r"(?:(?!(?i:on|the|an?|of|in|to)\s+[A-Zt])(?:[A-Z][\w'’-]*\.?|de|du|la|van|von|the|late)\s*){0,5}"
 # What may stand between a surname and the title after it, and between a title and the surname after it.
 _POSSESSIVE = re.compile(rf"""_?['’][sS]?\s(?:[a-z]+,?\s+){{0,2}}{_OPENING}""")
-_LISTED = re.compile(rf"_?(?:,?\s*\(?(?>{_NAMES})\)?)?(?:[,.:]|(?<=\.)|(?<=\.\s))[\s—-]*{_OPENING}")
+_LISTED = re.compile(
+    rf"_?(?:,?\s*\(?(?>{_NAMES})\)?)?(?:[,.]?\s*\(?\d{{4}}[a-z]?\)?)?(?:[,.:]|(?<=\.)|(?<=\.\s))[\s—-]*{_OPENING}"
+)
 _IN_HIS = re.compile(rf",?\s(?:[a-z]+,?\s+)?in\s+(?:his|her|the)\s+(?:[a-z]+,?\s+){{0,2}}{_OPENING}")
 _BY = re.compile(rf"""[\s_*"”’'.,]*(?:\(|(?i:by)\s|(?<=[_"”’]\s)of\s)\s*(?>{_NAMES})""")
 _MARKED = re.compile(rf"""[_*"“‘']{_OPENING}$""")
 _YEAR_OR_PAGE = re.compile(r"\b(?:1[5-9]|20)\d\d\b|\b(?:pp?|[Vv]ols?)\.")
 _ADVERTISEMENT = re.compile(
-    r"(?i:\b(?:cloth|gilt|price|net|postpaid|1[268]mo|(?:crown|cr\.|fcap\.?|demy)\s8vo)\b)|©|\bPp\. \d|\$\d|\ds\."
+    r"(?i:\b(?:(?:cloth|gilt)[,.]|postpaid|1[268]mo\b|(?:crown|cr\.|fcap\.?|demy)\s8vo|price,?\s\W?\d|\d\d\scents))"
+    r"|©|\bPp\. \d|\$\d{1,2}\.\d\d|\b\d{1,2}_?s\."
 )
 
 
@@ -76,7 +80,8 @@ def _title_end(text: str, start: int, title: list[str]) -> tuple[int, int] | Non
         return None
     end = words[same - 1].end()
     if re.match(
-        r"[-'’]\w|[ \n]+(?:(?:of|in|on|to|and|for|from)\s+(?:the\s+)?)?(?!By\b|BY\b|I\b)[A-Z]", text[end : end + 30]
+        r"[-'’]\w|(?: +| *\n *)(?:(?:of|in|on|to|and|for|from)\s+(?:the\s+)?)?(?!By\b|BY\b|I\b)[A-Z]",
+        text[end : end + 30],
     ):
         return None  # the title goes on, and is another
     return end, same
@@ -92,17 +97,23 @@ def _citation(
     left, right = min(start, name.start()), max(end, name.end())
     is_tied = _follows if name.start() < start else _precedes
     is_marked = bool(_MARKED.search(text, max(start - 12, 0), start))  # by quotation marks or italics
-    if (generic and words == 1) or not is_tied(text, name, (start, end), words > 1 or is_marked):
+    if (
+        right - left > _MAX_LINE
+        or (generic and words == 1)
+        or not is_tied(text, name, (start, end), words > 1 or is_marked)
+    ):
         return None
     if _ADVERTISEMENT.search(text, max(left - 120, 0), right + 200):
         return None
-    before, after = text[max(left - 90, 0) : left].partition(" ")[2], text[right : right + 70].rpartition(" ")[0]
+    before, after = text[max(left - 90, 0) : left], text[right : right + 70]
+    before = before.partition(" ")[2] if left > 90 else before  # which may be half a word
+    after = after.rpartition(" ")[0] if right + 70 < len(text) else after
     line = before.rpartition("\n\n")[2] + text[left:right] + after.partition("\n\n")[0]
     return (words, -len(title)), " ".join(line.replace("_", "").split())
 
 
 def _follows(text: str, name: re.Match[str], title: tuple[int, int], is_distinct: bool) -> bool:
-    between = text[name.end() : title[0]][:100]
+    between = text[name.end() : title[0]]
     if not is_distinct:
         return bool(re.fullmatch(r"['’][sS]?\s+", between))
     if _POSSESSIVE.fullmatch(between) or _IN_HIS.fullmatch(between):
@@ -115,7 +126,7 @@ def _follows(text: str, name: re.Match[str], title: tuple[int, int], is_distinct
 
 def _precedes(text: str, name: re.Match[str], title: tuple[int, int], is_distinct: bool) -> bool:
     """A publisher's list looks like a bibliography, but gives no year or page."""
-    between = text[title[1] : name.start()][:100]
+    between = text[title[1] : name.start()]
     is_listed = re.search(r"\bB[yY]\b", between) or text[slice(*title)].isupper()
     is_placed = _YEAR_OR_PAGE.search(text, name.end(), name.end() + 60)
     return is_distinct and bool(_BY.fullmatch(between)) and bool(is_placed or not is_listed)

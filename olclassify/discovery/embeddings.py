@@ -141,12 +141,28 @@ class Paragraphs(Embedding):
         model.wv.vectors[places], model.syn1neg[places] = self.arrays["vectors"][met], self.arrays["output"][met]
         return model
 
+    def _infer(self, text: list[str]) -> Array:
+        """As gensim's `infer_vector`, whose start depends on a hash that differs in every process."""
+        from gensim.models.doc2vec_inner import train_document_dbow, train_document_dm
+
+        model, train = self._model, train_document_dm if self.kind == "dm" else train_document_dbow
+        vector, free = np.zeros((1, self.size), np.float32), np.ones(1, np.float32)
+        model.random.seed(0)
+        for alpha in np.linspace(model.alpha, model.min_alpha, model.epochs):
+            train(
+                model,
+                text,
+                [0],
+                alpha,
+                learn_words=False,
+                learn_hidden=False,
+                doctag_vectors=vector,
+                doctags_lockf=free,
+            )
+        return unit(vector[0]) - self.arrays["centre"] if text else vector[0]
+
     def vectors(self, documents: Iterable[Document]) -> Array:
-        rows = []
-        for document in documents:
-            self._model.random.seed(0)
-            text = self.words.of(document, 2 * TRAINING_WORDS)
-            rows.append(unit(self._model.infer_vector(text)) - self.arrays["centre"] if text else np.zeros(self.size))
+        rows = [self._infer(self.words.of(document, 2 * TRAINING_WORDS)) for document in documents]
         return unit(np.array(rows, np.float32).reshape(-1, self.size))
 
 

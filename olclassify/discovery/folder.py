@@ -32,6 +32,10 @@ class DiscoveryFolder:
     def __truediv__(self, name: str) -> Path:
         return self.home / "discovery" / self.version / name
 
+    @property
+    def is_published(self) -> bool:
+        return (self / CITING).exists()
+
     @cached_property
     def plan(self) -> Plan:
         return read_json(self / "plan.json", Plan)
@@ -59,6 +63,7 @@ _loaded = lru_cache(maxsize=1)(DiscoveryFolder)
 
 
 def current_folder(db: Database, home: Path) -> DiscoveryFolder:
-    if not (version := discovery.current(db)):
+    folder = _loaded(home, discovery.current(db) or "none")
+    if not folder.is_published:
         raise NotFound("There is no map, passage or citation yet; 'olclassify run --discover' finds them")
-    return _loaded(home, version)
+    return folder

@@ -44,6 +44,7 @@ def plan(db: Database, settings: Settings) -> DiscoveryFolder:
         raise ModelError(f"Too few books to discover anything: {books} have a text, and it takes {_MIN_BOOKS}")
     new = Plan(*wanted, books, [str(edition.scan) for edition in discovery.fair_sample(db, MAX_TRAINING_BOOKS)])
     folder = DiscoveryFolder(settings.home, f"{new.embedding}-{fingerprint(new)[:10]}")
+    discovery.forget(db, folder.version)  # in case its folder was deleted
     write_json(folder / "plan.json", new)
     state.put(db, **{"discovery planned": folder.version})
     return folder
@@ -74,7 +75,7 @@ def read_books(db: Database, folder: DiscoveryFolder, wanted: Sequence[int], dea
             rows.append(discovery.Vectors(folder.version, edition.id, str(edition.scan), cell, listings.NEW, *packed))
             texts += [(edition.id, number, passage) for number, passage in enumerate(own)]
             cited += [(edition.id, work, line) for work, line in titles.cited_in(text, edition).items()]
-        discovery.save(db, rows, texts, cited)
+        discovery.save(db, folder.version, rows, texts, cited)
         counts.update(books=len(rows), passages=len(texts), citations=len(cited))
         progress.advance(len(batch))
     return counts
@@ -87,6 +88,15 @@ def _text_of(home: Path, scan: str) -> str:
 def publish(db: Database, folder: DiscoveryFolder) -> None:
     """Each step may be done twice. The books count as new until the last."""
     books = discovery.cells(db, folder.version)
+    current = DiscoveryFolder(folder.home, discovery.current(db) or folder.version)
+    if current != folder and current.is_published and len(books) < len(discovery.cells(db, current.version)):
+        log.info(
+            "%s has read %s books so far; %s serves until it has caught up",
+            folder.version,
+            f"{len(books):,}",
+            current.version,
+        )
+        return
     new = [book.edition for book in books if book.stage == listings.NEW]
     passages.update_index(db, folder, [book.edition for book in books], new)
     atlas.label(db, folder, books)

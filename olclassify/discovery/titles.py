@@ -16,18 +16,19 @@ from olclassify.store.database import batches
 _GENERIC = 3  # authors with the same title, from which one word of it proves nothing
 
 WORD = re.compile(r"[^\W_]+")
-CAPITALISED = re.compile(r"[A-ZÀ-Þ](?<![^\W_].)[^\W\d_]+")
-_SUBTITLE = re.compile(r"[:;(\[—?!]|--|,\s|(?<=\w{4})\.\s|\b(?:Vol|Volume|Part)\b")
+_CAPITALS = "".join(letter for letter in map(chr, range(0x250)) if letter.isupper())  # of the Latin scripts
+CAPITALISED = re.compile(rf"[{_CAPITALS}](?<![^\W_].)[^\W\d_]+")
+_SUBTITLE = re.compile(r"[:;(\[—?!]|--|,\s|(?<=\w{4})\.\s|\b(?:Vol|Volume|Part)\.?\s*[\dIVX]+\b")
 _NO_PERSON = re.compile(
     r"\b(anonymous|various|unknown|united states|great britain|office|department|company|society|association|library|"
-    r"museum|university|committee|commission|bureau|church|institut\w+|congress|council|service|school|inc)\b",
+    r"museum|university|committee|commission|bureau|church of|institut\w+|congress|council|school|inc)\b",
     re.I,
 )
 SMALL_WORDS = STOP_WORDS | {"a", "i"}
 
 
 def _surname(name: str) -> str | None:
-    words = CAPITALISED.findall(re.sub(r"\(.*|,.*|\b(?:Jr|Sr|[IVX]+)\b", "", name))
+    words = CAPITALISED.findall(re.sub(r"\(.*|,.*|\b(?:Jr|Sr|Esq|[IVX]+)\b", "", name))
     return without_accents(words[-1]) if words and len(words[-1]) > 2 and not _NO_PERSON.search(name) else None
 
 

@@ -1,5 +1,6 @@
 """A small pretrained sentence encoder, run by ONNX Runtime."""
 
+import errno
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -27,6 +28,8 @@ def install(name: str, folder: Path) -> None:
                 file.write(data)
         Encoder(folder).encode(["A test"])
     except Exception as error:  # the hub's client and the runtime each have many of their own
+        if getattr(error, "errno", None) == errno.ENOSPC:
+            raise
         cause = describe(error).removeprefix("Unexpected ")[:160]
         raise ModelError(f"Cannot load the encoder '{name}' ({cause}). {_TURN_OFF}") from error
 

@@ -62,13 +62,24 @@ def pending(db: Database, version: str, limit: int) -> list[int]:
 
 
 def save(
-    db: Database, rows: Sequence[Vectors], texts: Sequence[tuple[int, int, str]], cited: Sequence[tuple[int, int, str]]
+    db: Database,
+    version: str,
+    rows: Sequence[Vectors],
+    texts: Sequence[tuple[int, int, str]],
+    cited: Sequence[tuple[int, int, str]],
 ) -> None:
+    """Passages are edition, number and text; citations are edition, work and line."""
+    ids = [row.edition for row in rows]
     with db.begin() as connection:
-        for table, own in ((passages, texts), (citations, cited)):
-            connection.execute(delete(table).where(table.c.edition.in_([row.edition for row in rows])))
-            replace(connection, table, sorted(own))
+        connection.execute(delete(passages).where(passages.c.version == version, passages.c.edition.in_(ids)))
+        connection.execute(delete(citations).where(citations.c.edition.in_(ids)))
+        replace(connection, passages, sorted((version, *text) for text in texts))
+        replace(connection, citations, sorted(cited))
         replace(connection, vectors, sorted(map(tuple, rows)))
+
+
+def forget(db: Database, version: str) -> None:
+    db.execute(*(delete(table).filter_by(version=version) for table in (vectors, passages)))
 
 
 def cells(db: Database, version: str) -> Sequence[Any]:
@@ -80,7 +91,7 @@ def adopt(db: Database, version: str) -> None:
     """Make a version the current one, and delete all that it does not use."""
     state.put(db, discovery=version)
     kept = {row.edition for row in cells(db, version)}
-    db.execute(delete(vectors).where(vectors.c.version != version))
+    db.execute(*(delete(table).where(table.c.version != version) for table in (vectors, passages)))
     for table in (passages, citations, vectors):
         gone = [row.edition for row in db.rows(select(table.c.edition).distinct()) if row.edition not in kept]
         for batch in batches(gone):
@@ -110,7 +121,8 @@ def in_cell(db: Database, version: str, cell: int, limit: int) -> Sequence[Any]:
 
 
 def passages_of(db: Database, version: str, ids: Sequence[int]) -> dict[tuple[int, int], str]:
-    query = _read(version, passages).join(passages, passages.c.edition == editions.c.id).where(editions.c.id.in_(ids))
+    query = _read(version, passages).join(passages, passages.c.edition == editions.c.id)
+    query = query.where(passages.c.version == version, editions.c.id.in_(ids))
     return {(row.edition, row.number): row.text for row in db.rows(query.order_by(editions.c.id, passages.c.number))}
 
 

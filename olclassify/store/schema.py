@@ -146,7 +146,13 @@ vectors = _table(
     _required("passages", BLOB),
     Index("vectors_by_cell", "version", "cell"),
 )
-passages = _table("passages", _key("edition", BigInteger), _key("number", SmallInteger), _required("text", Text))
+passages = _table(
+    "passages",
+    _key("version", String(40)),
+    _key("edition", BigInteger),
+    _key("number", SmallInteger),
+    _required("text", Text),
+)
 citations = _table(
     "citations",
     _key("edition", BigInteger),

@@ -59,7 +59,7 @@ def places(
     return {
         "books": [
             {"edition": edition_key(b.id), "title": b.title, "year": b.year, "class": shelf[:1], "cell": cells[b.id]}
-            for b, shelf, _ in found
+            for b, shelf, _ in {row[0].id: row for row in found}.values()
             if b.id in cells
         ]
     }
@@ -68,6 +68,7 @@ def places(
 @router.get("/api/books/{edition}/passages")
 def passages_of(edition: str, library: Current) -> dict[str, Any]:
     """The passages kept of a book, numbered from 0."""
+    library.book(parse_key(edition))  # which refuses an unknown one
     return {"passages": passages.of_book(library.db, library.discovered, parse_key(edition))}
 
 

@@ -1,5 +1,6 @@
 """The pages."""
 
+from contextlib import suppress
 from functools import lru_cache
 from typing import Annotated, Any, Literal
 
@@ -17,7 +18,7 @@ from olclassify.neighbours.similar import Finder
 from olclassify.results.evaluation import evaluation_of
 from olclassify.results.report import render_report
 from olclassify.results.status import status_of
-from olclassify.store import catalogue, discovery, listings
+from olclassify.store import catalogue, listings
 from olclassify.templating import environment
 from olclassify.web.guard import MAX_BODY
 from olclassify.web.library import Current, Library
@@ -112,8 +113,10 @@ async def classify(request: Request, library: Current) -> HTMLResponse:
 
 
 def _classified(library: Library, text: str | bytes, title: str) -> HTMLResponse:
-    said = library.classify(text, title)
-    return render("classify", said=said, literature=library.literature(text) if discovery.current(library.db) else None)
+    said, literature = library.classify(text, title), None
+    with suppress(NotFound):  # where nothing has been discovered
+        literature = library.literature(text)
+    return render("classify", said=said, literature=literature)
 
 
 @router.get("/status")

@@ -16,6 +16,7 @@ WORKS = {
     4: ("Goethe", "Faust: A Tragedy"),
     5: ("Émile Zola", "Thérèse Raquin"),
     6: ("United States. Patent Office", "Annual Report"),
+    8: ("Karel Čapek Esq.", "The Part of Robots"),
     7: ("David Hume", "The History of England"),
 }
 
@@ -43,6 +44,10 @@ def titles(tmp_path_factory):
         ("The History of England. By David Hume. 6 vols. 1762.", [7]),
         ("He read Hume. The History of England was never the same", []),
         ("12. Paradise Lost. By John Milton. With eight coloured plates.", []),
+        ("Darwin's Origin of Species set the price of fame in the 1860s. See example.net", [1]),
+        ("Darwin, C. (1859). On the Origin of Species. London.", [1]),
+        ("Darwin, Charles. 1859. On the Origin of Species.", [1]),
+        ("Hume, History of England\n\nMilton, Paradise Lost\n\nČapek, The Part of Robots", [7, 2, 8]),
         ("Darwin thought about the origin of species", []),
         ("Milton went blind before he wrote a word. Paradise Lost came later", []),
         ("Then came Goethe, Faust, and the others", []),

@@ -1,3 +1,7 @@
+import json
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -53,3 +57,14 @@ def test_a_file_of_something_else_is_refused(read, tmp_path):
 def test_one_that_loses_its_own_books_is_never_the_best():
     marks = [Marks("lossy", 0.94, 1, 0.9, None), Marks("sound", 0.95, 1, 0.2, None), Marks("poor", 1, 1, 0.1, None)]
     assert (best(marks).name, best(marks[:1])) == ("sound", None)
+
+
+def test_a_vector_is_the_same_in_every_process(first_night, tmp_path):
+    db = open_database(Settings(home=first_night / "home"))
+    embedding = new_embedding("dbow-8", Words.learn(db, SCANS))
+    embedding.fit(documents_of(db, SCANS[:5]))
+    embedding.save(tmp_path / "embedding.npz")
+    script = "from olclassify.discovery import embeddings as e, words; import sys;"
+    script += "print(e.load_embedding(sys.argv[1]).vectors([words.analyse('fern frond spore')]).tolist())"
+    printed = subprocess.check_output([sys.executable, "-c", script, tmp_path / "embedding.npz"])
+    assert json.loads(printed) == embedding.vectors([analyse("fern frond spore")]).tolist()

@@ -1,7 +1,10 @@
 import json
+import shutil
 
 import pytest
 
+from olclassify.settings import Settings
+from olclassify.store import discovery, open_database
 from tests.program import Program
 
 FERNS = {f"/books/OL{n}M" for n in range(1, 11)}
@@ -47,7 +50,7 @@ def test_a_later_night_reads_only_the_new_books(request, database, trained, serv
 
 def test_the_best_embedding_serves_the_next_night(trained, tmp_path):
     (tmp_path / "pairs.tsv").write_text("A fern\tits frond\t5\nA fern\tthe comet\t0\nA planet\tits orbit\t4\n")
-    rows = trained.json("embeddings", "dbow-32", "word2vec-32", "--pairs", tmp_path / "pairs.tsv", "--word", "frond")
+    rows = trained.json("embeddings", "word2vec-32", "--pairs", tmp_path / "pairs.tsv", "--word", "frond")
     (best,) = [row for row in rows if row["verdict"] == "best"]
     assert (len(rows), best["own_text"] >= 0.95, best["subjects"] > 0.5, best["pairs"] > 0) == (3, True, True, True)
     trained("run", "--discover")
@@ -58,3 +61,22 @@ def test_the_best_embedding_serves_the_next_night(trained, tmp_path):
     assert botany["books"] == "QK Botany"
     assert "QB: 'frond' is not a word" in trained.fails("words", "frond", "--class", "QB")
     assert "is no embedding" in trained.fails("embeddings", "bert")
+
+
+def test_the_old_version_serves_whole_until_the_new_has_caught_up(trained):
+    def kept():
+        db = open_database(Settings(home=trained.home))
+        return discovery.passages_of(db, discovery.current(db), list(range(101)))
+
+    trained("run", "--discover")
+    before = kept()
+    trained.settings |= {"passages_per_book": 1, "max_books": 6}
+    trained("run", "--discover")
+    assert kept() == before
+    trained("run", "--discover")
+    assert len(before) > len(kept()) == 100
+
+    shutil.rmtree(trained.home / "discovery")
+    assert "run --discover" in trained.fails("cited", "OL4M")
+    trained("run", "--discover")
+    assert trained.json("cited", "OL4M")[0]["cites"]

@@ -121,7 +121,7 @@ def test_a_review_by_keyboard(page, server):
 
 
 def test_the_map_by_zoom_slider_search_and_click(page, server):
-    page.set_viewport_size({"width": 420, "height": 800})  # on which even the demo's few cells start small
+    page.set_viewport_size({"width": 340, "height": 800})  # on which even the demo's few cells start small
     page.goto(f"{server.url}/map")
     expect(page.locator("#shown")).to_have_text("All 100 books")
     expect(page.locator("#labels span").first).to_be_visible()

@@ -109,7 +109,7 @@ function move(dx = 0, dy = 0, factor = 1, x = map.clientWidth / 2, y = map.clien
   frame = requestAnimationFrame(() => {
     const near = size >= NEAR, inside = (at, length) => at > -size && at < length;
     const visible = cells.filter((c) => c.books && inside(view.x + c.x * size, width) && inside(view.y + c.y * size, height));
-    map.firstElementChild.style.setProperty("--view", `translate(${view.x}px, ${view.y}px) scale(${size})`);
+    for (const id of ["cells", "dots"]) $(id).setAttribute("transform", `translate(${view.x} ${view.y}) scale(${size})`);
     map.classList.toggle("near", near);
     drawLabels(visible, near);
     drawDots(near ? visible : []);

@@ -209,10 +209,11 @@ def upgrade() -> None:
     _index("vectors_by_cell", "vectors", "version", "cell")
     _create(
         "passages",
+        sa.Column("version", sa.String(length=40), nullable=False),
         sa.Column("edition", sa.BigInteger(), nullable=False),
         sa.Column("number", sa.SmallInteger(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
-        sa.PrimaryKeyConstraint("edition", "number"),
+        sa.PrimaryKeyConstraint("version", "edition", "number"),
     )
     _create(
         "citations",
