@@ -4,7 +4,7 @@ Candidates come in groups, and each group's probabilities leave room for "none o
 group, and so are the ranges of a subclass. A heading is a group by itself, since a book has several.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -34,6 +34,19 @@ class Blend:
         return cls(
             mean, scale, np.array([_fit(start, inputs[r], _starts(groups[r]), truth[r]) for r in rest], np.float32)
         )
+
+    def tempered(self, features: Array, groups: Array, truth: Array, folds: Array) -> Self:
+        """Networks fitted on a few thousand books are a little too sure. Scale the logits as held-out books say."""
+        places = np.arange(self.weights.shape[1])
+        hidden = (len(places) - len(self.mean) - 1) // (len(self.mean) + 2)
+        to_output = (places % (hidden + 1) == 0) | (places >= len(places) - hidden)
+        likeliest = np.lexsort((-self.probabilities(features, groups, folds), groups))[_starts(groups)]
+
+        def excess(blend: Self) -> float:
+            return abs((blend.probabilities(features, groups, folds) - truth)[likeliest].mean())
+
+        scaled = (np.where(to_output, np.float32(scale), np.float32(1)) for scale in np.linspace(1, 0.85, 11))
+        return min((replace(self, weights=self.weights * scales) for scales in scaled), key=excess)
 
     def probabilities(self, features: Array, groups: Array, folds: Array | None = None) -> Array:
         """The networks' mean; or, for held-out books, the answer of the one that never saw them."""

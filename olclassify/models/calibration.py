@@ -28,7 +28,7 @@ def _held_out_opinions(corpus: Corpus, case: str) -> tuple[Array, Opinions]:
         parts = [load_arrays(opinions_path(folder, name, part))[view] for part in folder.parts(name)]
         scores[f"{name}/{view}"] = sum(parts[1:], parts[0])[np.searchsorted(folds.held_out, rows)].sorted_indices()
     counts = load_arrays(folder / "learned.npz")["counts"]
-    return rows, Opinions(folder.labels, scores, folder.speaking(case), counts, folds.fold[rows])
+    return rows, Opinions(folder.labels, scores, folder.speaking(case), counts, folds.fold[rows], case != RECORD)
 
 
 def calibrate(folder: ModelFolder, case: str) -> None:
@@ -46,11 +46,10 @@ def calibrate(folder: ModelFolder, case: str) -> None:
     if with_headings.sum() >= _MIN_BOOKS and labels.headings:
         _, *columns = candidates = opinions.shortlist(HEADINGS)
         taught[HEADINGS] = Candidates(HEADINGS, *(column[with_headings[candidates.books]] for column in columns))
-    blends = {
-        kind: Blend.fit(opinions.features(c), c.groups, targets[c.books, c.labels] > 0, opinions.folds[c.books])
-        for kind, c in taught.items()
-        if len(c.books)
-    }
+    blends = {}
+    for kind, c in ((kind, c) for kind, c in taught.items() if len(c.books)):
+        given = opinions.features(c), c.groups, targets[c.books, c.labels] > 0, opinions.folds[c.books]
+        blends[kind] = Blend.fit(*given).tempered(*given) if kind == SUBCLASSES else Blend.fit(*given)
 
     verdicts = decide(opinions, blends, held_out=True)
     held_out = [

@@ -30,6 +30,7 @@ class Opinions:
     speaking: dict[str, list[str]]  # by kind of label: which of them score it
     counts: Array  # fold by source by label: works with that label, among the texts and among all
     folds: Array  # by book: which row of `counts` its members learned from
+    of_texts: bool = False
 
     def shortlist(self, kind: str) -> Candidates:
         """Each book's likeliest subclasses or headings, by all members together."""
@@ -75,7 +76,9 @@ class Opinions:
         for counts in np.moveaxis(self.counts, 1, 0):
             own = counts[self.folds[books], labels]
             columns += [np.log(own + 0.3), own == 0, np.log1p((counts @ families)[self.folds[books], family])]
-        return np.column_stack(columns + (self._kinship(candidates) if kind == SUBCLASSES else [])).astype(np.float32)
+        return np.column_stack(
+            columns + (self._kinship(candidates) if kind == SUBCLASSES and self.of_texts else [])
+        ).astype(np.float32)
 
     def _kinship(self, candidates: Candidates) -> list[Array]:
         """Lets the blend trust members differently for the largest subclasses, and for literature.

@@ -102,7 +102,9 @@ class Classifier:
             parts = [learner.scores(seen[view]) for learner in self.learners(name)]
             scores[f"{name}/{view}"] = sum(parts[1:], parts[0]).sorted_indices()
         counts = self.learned["counts"][-1:]
-        opinions = Opinions(folder.labels, scores, folder.speaking(case), counts, np.zeros(len(books), np.intp))
+        opinions = Opinions(
+            folder.labels, scores, folder.speaking(case), counts, np.zeros(len(books), np.intp), case != RECORD
+        )
         readings = []
         for n, verdict in enumerate(decide(opinions, blends)):
             rows = {view: matrix[n : n + 1] for view, matrix in seen.items()}

@@ -35,7 +35,8 @@ def test_every_embedding_keeps_the_contract(kind, first_night, tmp_path):
     "text",
     [
         'A fern, unrolling.\t"Ferns" unroll in the spring\t4.5\nA ship\tA long loaf\t0\n',
-        'Scores\n\nid;a;b;score\n1;A fern, unrolling.;"""Ferns"" unroll in the spring";4,5\n2;A ship;A long loaf;0',
+        "Scores\n\nid;a;b;score\n"
+        '1;A fern, unrolling.;"""Ferns"" unroll in the spring";4,5\n2;A ship;A long loaf;0\n3;No;score;',
         '4.5,"A fern, unrolling.","""Ferns"" unroll in the spring"\r\n0,A ship,A long loaf\r\n,,\r\n',
     ],
 )

@@ -61,3 +61,13 @@ def test_headings_are_learned_in_their_commonest_spelling():
     assert Labels.learn([Example(1, 1, "", "", [], ["QK"], [one], None) for one in spelt], OUTLINE).headings == [
         "Ferns"
     ]
+
+
+def test_a_blend_that_is_too_sure_is_tempered():
+    dice = np.random.default_rng(0)
+    logits, groups, folds = dice.normal(2, 1, (6_000, 1)).astype(np.float32), np.arange(6_000), np.arange(6_000) % 5
+    truth = dice.random(6_000) < 1 / (1 + np.exp(-0.88 * logits[:, 0]))
+    blend = Blend(np.zeros(1), np.ones(1), np.tile([1.0, 0, 0, 0, 0], (5, 1)))
+    assert blend.probabilities(logits, groups).mean() - truth.mean() > 0.01
+    tempered = blend.tempered(logits, groups, truth, folds)
+    assert tempered.probabilities(logits, groups).mean() == pytest.approx(truth.mean(), abs=0.003)
