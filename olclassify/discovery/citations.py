@@ -26,6 +26,7 @@ _LISTED = re.compile(
 _IN_HIS = re.compile(rf",?\s(?:[a-z]+,?\s+)?in\s+(?:his|her|the)\s+(?:[a-z]+,?\s+){{0,2}}{_OPENING}")
 _BY = re.compile(rf"""[\s_*"”’'.,]*(?:\(|(?i:by)\s|(?<=[_"”’]\s)of\s)\s*(?>{_NAMES})""")
 _MARKED = re.compile(rf"""[_*"“‘']{_OPENING}$""")
+_NUMBERED = re.compile(r"\d\.\s+(?:(?:The|An?)\s+)?$")
 _YEAR_OR_PAGE = re.compile(r"\b(?:1[5-9]|20)\d\d\b|\b(?:pp?|[Vv]ols?)\.")
 _ADVERTISEMENT = re.compile(
     r"(?i:\b(?:(?:cloth|gilt)[,.]|postpaid|1[268]mo\b|(?:crown|cr\.|fcap\.?|demy)\s8vo|price,?\s\W?\d|\d\d\scents))"
@@ -128,5 +129,6 @@ def _precedes(text: str, name: re.Match[str], title: tuple[int, int], is_distinc
     """A publisher's list looks like a bibliography, but gives no year or page."""
     between = text[title[1] : name.start()]
     is_listed = re.search(r"\bB[yY]\b", between) or text[slice(*title)].isupper()
+    is_listed = is_listed or _NUMBERED.search(text, max(title[0] - 20, 0), title[0])
     is_placed = _YEAR_OR_PAGE.search(text, name.end(), name.end() + 60)
     return is_distinct and bool(_BY.fullmatch(between)) and bool(is_placed or not is_listed)
