@@ -8,7 +8,7 @@ from statistics import mean
 
 import numpy as np
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import KFold
+from sklearn.model_selection import RepeatedKFold
 from sklearn.neural_network import BernoulliRBM
 
 from benchmarks.bench import Bench, Home
@@ -19,6 +19,8 @@ from olclassify.discovery.folder import DiscoveryFolder, current_folder
 from olclassify.features.arrays import Array, indicator
 from olclassify.settings import Settings
 from olclassify.store import Database, discovery, open_database
+
+_REPEATS = 5
 
 
 def cell_mates(home: Home) -> list[object]:
@@ -57,7 +59,6 @@ def suggestions(home: Home, db: Database, folder: DiscoveryFolder) -> list[list[
     books = list(cites)
     columns = {work: n for n, work in enumerate(sorted({work for works in cites.values() for work in works}))}
     whole = indicator([[columns[work] for work in cites[book]] for book in books], len(columns)).toarray()
-    hidden = np.array([columns[dice.choice(cites[book])] for book in books])
     stored = discovery.values(db, folder.version, "book", books)
     vectors = np.array([np.frombuffer(stored[book], "<f2") for book in books], np.float32)
     near = np.zeros((len(books), len(books)), np.float32)
@@ -66,7 +67,8 @@ def suggestions(home: Home, db: Database, folder: DiscoveryFolder) -> list[list[
         row[list(votes)] = list(votes.values())
 
     hits: Counter[str] = Counter()
-    for _, asked in KFold(5, shuffle=True, random_state=0).split(books):
+    for _, asked in RepeatedKFold(n_splits=5, n_repeats=_REPEATS, random_state=0).split(books):
+        hidden = np.array([columns[dice.choice(cites[book])] for book in books])
         seen = whole.copy()
         seen[asked, hidden[asked]] = 0
         machine = BernoulliRBM(100, learning_rate=0.05, n_iter=10, random_state=0).fit(seen)
@@ -85,7 +87,7 @@ def suggestions(home: Home, db: Database, folder: DiscoveryFolder) -> list[list[
             best = np.argsort(np.where(seen[asked] > 0, np.inf, -score), axis=1, kind="stable")[:, :10]
             hits[name] += int((best == hidden[asked, None]).any(axis=1).sum())
     print(f"{len(books):,} books make {int(whole.sum()):,} citations of {len(columns):,} works.\n")
-    return [[name, count / len(books), count / hits["The most cited"]] for name, count in hits.items()]
+    return [[name, count / len(books) / _REPEATS, count / hits["The most cited"]] for name, count in hits.items()]
 
 
 def run(bench: Bench) -> None:

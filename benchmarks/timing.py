@@ -35,12 +35,12 @@ def measure(*command: object, **options: Any) -> Cost:
     done.set()
     if status:
         sys.exit(f"{' '.join(map(str, command))} failed")
-    return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, max(*sizes, 1024 * usage.ru_maxrss) / 1e6)
+    return Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, max(sizes) / 1e6)
 
 
 def _watch(process: psutil.Process, sizes: list[int], done: threading.Event) -> None:
     """Pages that forked workers share count once."""
-    while not done.wait(1):
+    while not done.wait(0.5):
         with suppress(psutil.Error):
             sizes.append(sum(one.memory_full_info().pss for one in [process, *process.children(recursive=True)]))
 

@@ -97,8 +97,8 @@ def _store(
     for name, kind, records in kinds:
         log.info("Storing %s", name)
         present = BitMap64(reading.tallies[dump.files[name].name].bad_ids if name in dump.files else ())
-        held = catalogue.stored_ids(db, kind)
-        counts[name] = catalogue.save(db, _noting(records, present), held)
+        with catalogue.bulk_load(db, kind) as held:
+            counts[name] = catalogue.save(db, _noting(records, present), held)
         if name in dump.files:
             counts[f"{name} removed"] = catalogue.remove_absent(db, kind, held - present, as_of)
     catalogue.follow_merges(db)

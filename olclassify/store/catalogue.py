@@ -1,6 +1,7 @@
 """Editions, works and authors."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from operator import attrgetter
 from typing import TypeVar
 
@@ -54,7 +55,22 @@ def save(db: Database, records: Iterable[Record], held: BitMap64 | None = None) 
     return changed
 
 
-def stored_ids(db: Database, kind: type[Record]) -> BitMap64:
+@contextmanager
+def bulk_load(db: Database, kind: type[Record]) -> Iterator[BitMap64]:
+    """Yields the stored ids. An empty table is indexed afterwards, at half the cost; so is one that a crash left."""
+    held, indexes = _stored_ids(db, kind), _TABLES[kind].indexes
+    with db.begin() as connection:
+        for index in () if held else indexes:
+            index.drop(connection, checkfirst=True)
+    try:
+        yield held
+    finally:
+        with db.begin() as connection:
+            for index in indexes:
+                index.create(connection, checkfirst=True)
+
+
+def _stored_ids(db: Database, kind: type[Record]) -> BitMap64:
     held = BitMap64()
     for rows in batches(db.stream(select(_TABLES[kind].c.id))):
         held.update([id for (id,) in rows])

@@ -94,6 +94,7 @@ features = _table(
     _required("term", String(100)),
     _required("books", Integer),
     _required("gain", Double),
+    mysql_key_block_size="8",
 )
 
 predictions = _table(

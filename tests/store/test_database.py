@@ -40,3 +40,13 @@ def test_the_higher_revision_wins(db):
     for revision in (2, 3, 1):
         catalogue.save(db, [Edition(1, revision, "2020-01-01", 1, title=str(revision))])
     assert catalogue.find(db, Edition, [1])[1].title == "3"
+
+
+def test_a_load_leaves_its_table_indexed_even_after_a_crash(db):
+    with db.begin() as connection:
+        next(iter(schema.editions.indexes)).drop(connection)
+    catalogue.save(db, [Edition(1, 1, "2020-01-01", 1)])
+    with catalogue.bulk_load(db, Edition) as held:
+        assert list(held) == [1]
+    with db.begin() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []

@@ -60,6 +60,7 @@ def upgrade() -> None:
         sa.Column("books", sa.Integer(), nullable=False),
         sa.Column("gain", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
+        mysql_key_block_size="8",
     )
     _create(
         "ledger",
