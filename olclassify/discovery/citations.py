@@ -129,6 +129,6 @@ def _precedes(text: str, name: re.Match[str], title: tuple[int, int], is_distinc
     """A publisher's list looks like a bibliography, but gives no year or page."""
     between = text[title[1] : name.start()]
     is_listed = re.search(r"\bB[yY]\b", between) or text[slice(*title)].isupper()
-    is_listed = is_listed or _NUMBERED.search(text, max(title[0] - 20, 0), title[0])
+    is_listed = is_listed or bool(_NUMBERED.search(text, max(title[0] - 20, 0), title[0]))
     is_placed = _YEAR_OR_PAGE.search(text, name.end(), name.end() + 60)
     return is_distinct and bool(_BY.fullmatch(between)) and bool(is_placed or not is_listed)
