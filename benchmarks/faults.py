@@ -26,11 +26,9 @@ def _start(home: Home) -> subprocess.Popen[str]:
 
 def _working_steps(home: Home) -> list[str]:
     """The stages of the finished tasks, less those that every rerun repeats."""
-    repeated = "'plan', 'dump', 'changes', 'promote', 'index'"
+    repeated = "stage IN ('plan', 'dump', 'changes', 'promote', 'index') OR (stage = 'fetch' AND counts = '{}')"
     with suppress(sqlite3.OperationalError):  # there is no such table yet
-        return [
-            stage for (stage,) in home.sql(f"SELECT stage FROM steps WHERE stage NOT IN ({repeated}) ORDER BY finished")
-        ]
+        return [stage for (stage,) in home.sql(f"SELECT stage FROM steps WHERE NOT ({repeated}) ORDER BY finished")]
     return []
 
 
