@@ -48,11 +48,11 @@ def run(settings: Settings) -> str:
         # With nothing to learn from, the first setback is the cause of all that follows it.
         problem = "; also: ".join(dict.fromkeys([*setbacks, *filter(None, [failure])])) if models.current(db) else None
         problem = problem or next(iter(setbacks), failure)
-        if not (failure and settings.scheduler):
+        # Other machines may yet finish the run, so only the last to leave says that it failed.
+        leaves_others = bool(failure and settings.scheduler)
+        if not leaves_others:
             runs.finish(db, run_id, problem, models.current(db))
-    if (
-        failure and settings.scheduler
-    ):  # the other machines may yet finish the run; the last to leave says that it failed
+    if leaves_others:
         with suppress(Busy), locked(settings.home, "run", wait=0):
             runs.finish(db, run_id, problem, models.current(db))
     if problem:

@@ -7,9 +7,10 @@ from itertools import islice
 import numpy as np
 
 from olclassify.books import Edition
-from olclassify.discovery.titles import CAPITALISED, SMALL_WORDS, WORD, hashed, title_words
+from olclassify.discovery.titles import CAPITALISED, SMALL_WORDS, WORD, title_words
 from olclassify.features.arrays import Array
 from olclassify.neighbours.listing import without_accents
+from olclassify.neighbours.profile import hashed
 from olclassify.store import Database, catalogue
 
 _REACH = 10  # capitalised words, between a surname and the start of its title

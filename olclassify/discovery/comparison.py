@@ -95,7 +95,7 @@ class Trial:
         embedding, started = new_embedding(name, words), process_time()
         books, seconds = embedding.fit(self.documents()), process_time() - started
         marks = self.mark(name, embedding, books)
-        marks.analogies, marks.seconds, marks.nearest = _solved(embedding, self.analogies), round(seconds), {}
+        marks.analogies, marks.seconds = _solved(embedding, self.analogies), round(seconds)
         for word in self.words_to_read:
             with suppress(NotFound):
                 marks.nearest[word] = [near for near, _ in nearest_words(embedding, word, 6)]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+import numpy as np
 from msgspec import Struct
 
 from olclassify.discovery.embeddings import Embedding, load_embedding
@@ -48,6 +49,10 @@ class DiscoveryFolder:
     def map(self) -> Array:
         """Rows by columns by the embedding's size."""
         return load_arrays(self / MAP)["cells"]
+
+    def unpack(self, packed: bytes) -> Array:
+        """Stored vectors, a row each."""
+        return np.frombuffer(packed, "<f2").reshape(-1, self.map.shape[2]).astype(np.float32)
 
     def arrays(self, name: str) -> dict[str, Array]:
         """Of a file that later nights write anew."""

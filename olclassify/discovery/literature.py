@@ -44,8 +44,8 @@ class Literature(Struct):
 def index_citing(db: Database, folder: DiscoveryFolder) -> None:
     """Few books cite anything, so the nearest are sought among those alone."""
     stored = discovery.values(db, folder.version, "book", discovery.citing_editions(db))
-    vectors = np.frombuffer(b"".join(stored.values()), "<f2").reshape(-1, folder.map.shape[2])
-    save_arrays(folder / CITING, {"editions": np.array(list(stored), np.int64), "vectors": vectors.astype(np.float32)})
+    vectors = folder.unpack(b"".join(stored.values()))
+    save_arrays(folder / CITING, {"editions": np.array(list(stored), np.int64), "vectors": vectors})
 
 
 def votes(vectors: Array, book: Array) -> dict[int, float]:
@@ -67,7 +67,7 @@ def of_edition(db: Database, folder: DiscoveryFolder, id: int) -> Literature:
         raise NotFound(f"{edition_key(id)} is not among the stored editions")
     cited = {row.cited: row.line for row in discovery.cited_by(db, folder.version, [id])}
     vector = discovery.values(db, folder.version, "book", [id]).get(id, bytes(2 * folder.map.shape[2]))
-    return _literature(db, folder, np.frombuffer(vector, "<f2").astype(np.float32), cited, [edition.work])
+    return _literature(db, folder, folder.unpack(vector)[0], cited, [edition.work])
 
 
 def of_draft(db: Database, folder: DiscoveryFolder, text: str) -> Literature:
@@ -82,9 +82,8 @@ def _literature(
     known, books = {*cited, *own}, folder.arrays(CITING)
     nearest = {int(books["editions"][row]): vote for row, vote in votes(books["vectors"], vector).items()}
     rows = sorted(discovery.cited_by(db, folder.version, list(nearest)), key=lambda row: nearest[row.edition])
-    theirs = list({(row.work, row.cited): row for row in rows if row.work not in own}.values())[
-        ::-1
-    ]  # a work votes once
+    once_a_work = {(row.work, row.cited): row for row in rows if row.work not in own}
+    theirs = list(reversed(once_a_work.values()))
     suggested = _ranked([(row.cited, nearest[row.edition]) for row in theirs], known)
 
     fellows = {row.work: row.edition for row in discovery.citing(db, folder.version, list(cited), _MAX_CITING)}

@@ -74,10 +74,6 @@ def vectors(folder: DiscoveryFolder, passages: Sequence[str], book: Array) -> Ar
     return unit(folder.embedding.averages(map(analyse, passages)) + _CONTEXT * book)
 
 
-def _unpack(packed: bytes, folder: DiscoveryFolder) -> Array:
-    return np.frombuffer(packed, "<f2").reshape(-1, folder.map.shape[2]).astype(np.float32)
-
-
 def update_index(db: Database, folder: DiscoveryFolder, books: Sequence[int], new: Sequence[int]) -> None:
     reader = open_index(folder / PASSAGES)
     held = np.array(reader.keys if reader else [], np.int64)
@@ -92,7 +88,7 @@ def update_index(db: Database, folder: DiscoveryFolder, books: Sequence[int], ne
     progress = Progress("Indexing passages", len(added), "books")
     for batch in batches(added, 500):
         for edition, packed in sorted(discovery.values(db, folder.version, "passages", batch).items()):
-            if len(rows := _unpack(packed, folder)):
+            if len(rows := folder.unpack(packed)):
                 index.add(np.arange(len(rows), dtype=np.uint64) + edition * _KEYS_PER_BOOK, rows, threads=1)
         progress.advance(len(batch))
     with atomic(folder / PASSAGES) as file:
@@ -105,7 +101,7 @@ def of_book(db: Database, folder: DiscoveryFolder, edition: int) -> list[str]:
 
 def linked(db: Database, folder: DiscoveryFolder, edition: int, number: int) -> list[Link]:
     """Candidates come by their vectors, and rise by the rare words that they share. None is of the same text."""
-    own = _unpack(discovery.values(db, folder.version, "passages", [edition]).get(edition, b""), folder)
+    own = folder.unpack(discovery.values(db, folder.version, "passages", [edition]).get(edition, b""))
     if not 0 <= number < len(own) or not (index := open_index(folder / PASSAGES)):
         raise NotFound(f"{edition_key(edition)} has no passage {number}")
     found = index.search(own[number], _CANDIDATES + 2 * len(own), threads=1)

@@ -7,7 +7,7 @@ from olclassify.discovery.embeddings import Embedding, training_options
 from olclassify.discovery.words import documents_of
 from olclassify.errors import NotFound
 from olclassify.features.arrays import Array, heaviest, unit
-from olclassify.store import Database, discovery
+from olclassify.store import Database, discovery, listings
 
 _MAX_BOOKS, _MAX_WORDS = 300, 1_000_000
 _MIN_USES = 5
@@ -27,7 +27,7 @@ def within(db: Database, embedding: Embedding, node: Node) -> Array:
     """The vectors, trained further on one class. A class has too few books to start from nothing."""
     from gensim.models import Word2Vec
 
-    scans = discovery.scans_on_shelf(db, "".join(f"{step.code}/" for step in node.path), _MAX_BOOKS)
+    scans = discovery.scans_on_shelf(db, listings.shelf_of(step.code for step in node.path), _MAX_BOOKS)
     if not scans:
         raise NotFound(f"No book with a text stands in {node.code}, {node.caption}")
     texts = [

@@ -1,7 +1,6 @@
 """The catalogue's works as they would be cited: a surname and a short title."""
 
 import re
-import zlib
 from array import array
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import numpy as np
 from olclassify.features.arrays import save_arrays
 from olclassify.features.stop_words import STOP_WORDS
 from olclassify.neighbours.listing import without_accents
+from olclassify.neighbours.profile import hashed
 from olclassify.store import Database, catalogue, discovery
 from olclassify.store.database import batches
 
@@ -36,10 +36,6 @@ def title_words(title: str) -> list[str]:
     """As a title is cited: with no subtitle, from its first word of weight."""
     words = WORD.findall(without_accents(_SUBTITLE.split(title, 1)[0]))
     return words[next((n for n, word in enumerate(words) if word not in SMALL_WORDS), len(words)) :]
-
-
-def hashed(text: str) -> int:
-    return zlib.crc32(text.encode())
 
 
 def index_titles(db: Database, path: Path) -> None:

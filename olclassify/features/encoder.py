@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from olclassify.errors import ModelError, describe
-from olclassify.features.arrays import Array, slices
+from olclassify.features.arrays import Array, slices, unit
 from olclassify.files import atomic
 from olclassify.progress import Progress
 
@@ -81,7 +81,7 @@ class Encoder:
     def _run(self, ids: Array) -> Array:
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         pooled = self._session.run(None, {name: given[name] for name in self._inputs})[0].mean(axis=1)
-        return pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
+        return unit(pooled)
 
 
 load_encoder = cache(Encoder)

@@ -33,7 +33,7 @@ def by_l1(matrix: Matrix, positive: Array, count: int) -> Array:
 
     model = LogisticRegression(l1_ratio=1, C=300, solver="liblinear", class_weight="balanced", tol=0.01, random_state=0)
     weights = np.abs(model.fit(matrix, positive).coef_[0])
-    return np.sort(np.argsort(-weights, kind="stable")[: min(count, np.count_nonzero(weights))])
+    return np.sort(heaviest(weights, min(count, int(np.count_nonzero(weights)))))
 
 
 SELECTORS = {"gain": by_gain, "l1": by_l1}

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from olclassify.features.arrays import Array
+from olclassify.features.arrays import Array, heaviest
 
 _MERGE_AT = 4_000_000
 _MAX_TRACKED = 24_000_000  # distinct n-grams; past this, the rarest so far are forgotten
@@ -81,7 +81,7 @@ class Vocabulary:
         return len(self.keys)
 
     def commonest(self, count: int) -> "Vocabulary":
-        kept = np.sort(np.argsort(-self.books, kind="stable")[:count])
+        kept = np.sort(heaviest(self.books, count))
         return Vocabulary(self.keys[kept], self.books[kept], self.total)
 
     @cached_property

@@ -86,6 +86,6 @@ def _profile(edition: Edition, known: Description, document: Document, folder: M
 def _shelf(known: Description) -> tuple[str, str]:
     """A predicted book stands only as deep as its class is accepted."""
     if known.nodes:
-        return "".join(f"{node.code}/" for node in known.nodes[0].path), CATALOGUED
+        return listings.shelf_of(node.code for node in known.nodes[0].path), CATALOGUED
     steps = known.prediction.accepted_path if known.prediction else []
-    return "".join(f"{step.code}/" for step in steps), PREDICTED if steps else UNCLASSED
+    return listings.shelf_of(step.code for step in steps), PREDICTED if steps else UNCLASSED

@@ -97,8 +97,8 @@ def profile_of(
 ) -> Profile:
     """`headings` has each one's probability and rarity; `classes` has the weight of each node, by its caption."""
     terms = [(t.key, t.weight, document.phrase(t.place, t.order)) for t in views.most_telling(document, _TERMS)]
-    subjects = [(_hash(heading_key(name)), chance * rarity**0.5, name) for name, (chance, rarity) in headings.items()]
-    nodes = [(_hash(caption), chance, caption) for caption, chance in classes.items()]
+    subjects = [(hashed(heading_key(name)), chance * rarity**0.5, name) for name, (chance, rarity) in headings.items()]
+    nodes = [(hashed(caption), chance, caption) for caption, chance in classes.items()]
     rows: dict[int, tuple[float, str]] = {}
     for kind, found in {TERM: terms, HEADING: subjects, CLASS: nodes}.items():
         scale = (SHARES[kind] / (sum(weight**2 for _, weight, _ in found) or 1)) ** 0.5
@@ -115,5 +115,5 @@ def profile_of(
     )
 
 
-def _hash(text: str) -> int:
+def hashed(text: str) -> int:
     return zlib.crc32(text.encode())

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Select, delete, exists, func, select, upda
 from olclassify.books import RANKS, Edition
 from olclassify.store import state
 from olclassify.store.database import Database, batches, replace
-from olclassify.store.listings import DONE, NEW
+from olclassify.store.listings import DONE, NEW, stands_on
 from olclassify.store.schema import citations, editions, listings, passages, vectors
 
 
@@ -52,7 +52,7 @@ def fair_sample(db: Database, limit: int) -> list[Edition]:
 
 
 def scans_on_shelf(db: Database, shelf: str, limit: int) -> list[str]:
-    query = _readable(editions.c.scan).where(listings.c.shelf >= shelf, listings.c.shelf < shelf + "~")
+    query = _readable(editions.c.scan).where(stands_on(shelf))
     return [row.scan for row in db.rows(query.order_by(editions.c.priority % RANKS, editions.c.id).limit(limit))]
 
 

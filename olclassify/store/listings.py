@@ -37,6 +37,16 @@ class Listing(NamedTuple):
     profile: bytes | None
 
 
+def shelf_of(codes: Iterable[str]) -> str:
+    """From the codes on a path down the outline."""
+    return "".join(f"{code}/" for code in codes)
+
+
+def stands_on(shelf: str) -> ColumnElement[bool]:
+    """Or on any below it."""
+    return (listings.c.shelf >= shelf) & (listings.c.shelf < shelf + "~")
+
+
 def _stamped(outline: str) -> tuple[Any, ColumnElement[str]]:
     """Editions, each with a string that changes with anything that its listing is made from."""
     parts = [editions.c.revision, editions.c.work, works.c.revision, predictions.c.model, predictions.c.revision]
@@ -156,7 +166,7 @@ def search(db: Database, starts: Sequence[str], limit: int, offset: int = 0) -> 
 
 
 def on_shelf(db: Database, shelf: str, source: str | None, limit: int, offset: int) -> list[tuple[Edition, str, str]]:
-    query = _books().where(listings.c.shelf >= shelf, listings.c.shelf < shelf + "~")
+    query = _books().where(stands_on(shelf))
     query = query.where(listings.c.source == source) if source else query
     return _found(db, query.order_by(listings.c.shelf, listings.c.edition).limit(limit).offset(offset))
 

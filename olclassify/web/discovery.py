@@ -99,7 +99,8 @@ def map_page(library: Current, book: str = "") -> HTMLResponse:
 
 @router.get("/books/{edition}/passages", include_in_schema=False)
 def passages_page(edition: str, library: Current, n: int = 0) -> HTMLResponse:
-    book, own = library.book(parse_key(edition)), passages_of(edition, library)["passages"]
+    id = parse_key(edition)
+    book, own = library.book(id), passages.of_book(library.db, library.discovered, id)
     return render("passages", book=book, passages=own, n=n, links=linked(edition, n, library)["linked"] if own else [])
 
 

@@ -45,9 +45,14 @@ class Library:
     def discovered(self) -> DiscoveryFolder:
         return discovery_folder(self.db, self.home)
 
-    def literature(self, text: str | bytes) -> dict[str, Any]:
+    def text_of(self, text: str | bytes) -> str:
+        """A text, or the bytes of a file."""
         with self.one_at_a_time:
-            return msgspec.to_builtins(of_draft(self.db, self.discovered, _as_text(text)))
+            return text if isinstance(text, str) else extract_text(text, "The file")
+
+    def literature(self, text: str) -> dict[str, Any]:
+        with self.one_at_a_time:
+            return msgspec.to_builtins(of_draft(self.db, self.discovered, text))
 
     def is_discovered(self, id: int) -> bool:
         return bool(discovery.values(self.db, discovery.current(self.db) or "", "cell", [id]))
@@ -55,7 +60,7 @@ class Library:
     def classify(self, text: str | bytes, title: str = "", limit: int = LIMIT) -> dict[str, Any]:
         """A text, or the bytes of a file."""
         with self.one_at_a_time:
-            said, similar = classify_and_match(self.db, self.classifier, _as_text(text), title, limit)
+            said, similar = classify_and_match(self.db, self.classifier, self.text_of(text), title, limit)
         return msgspec.to_builtins(said) | {"similar": msgspec.to_builtins(similar)}
 
     def similar(self, id: int, limit: int = LIMIT, per_author: int = PER_AUTHOR) -> list[Neighbour]:
@@ -113,10 +118,6 @@ class Library:
     def shelf_counts(self) -> dict[str, Counter[str]]:
         """By code, then by source. The whole collection is under ""."""
         return _shelf_counts(self.db, tuple(runs.latest(self.db, "run")))
-
-
-def _as_text(text: str | bytes) -> str:
-    return text if isinstance(text, str) else extract_text(text, "The file")
 
 
 @lru_cache(maxsize=1)

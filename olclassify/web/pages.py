@@ -62,7 +62,9 @@ def shelf(
     below = sorted(
         (n for n in outline if n.parent is node and counts[n.code]), key=lambda n: (n.subclass, n.span or ())
     )
-    found = listings.on_shelf(library.db, "".join(f"{n.code}/" for n in node.path), source, PAGE + 1, (page - 1) * PAGE)
+    found = listings.on_shelf(
+        library.db, listings.shelf_of(n.code for n in node.path), source, PAGE + 1, (page - 1) * PAGE
+    )
     values = {
         "node": node,
         "total": counts[node.code],
@@ -113,6 +115,7 @@ async def classify(request: Request, library: Current) -> HTMLResponse:
 
 
 def _classified(library: Library, text: str | bytes, title: str) -> HTMLResponse:
+    text = library.text_of(text)
     said, literature = library.classify(text, title), None
     with suppress(NotFound):  # where nothing has been discovered
         literature = library.literature(text)
