@@ -41,25 +41,31 @@ def network() -> Iterator[None]:
         yield
 
 
-@contextmanager
-def luigid(work: Path) -> Iterator[str]:
-    port, settings = free_port(), {"LUIGI_CONFIG_PATH": str(Path(__file__).parents[1] / "config/luigid.cfg")}
-    command = [Path(sys.executable).with_name("luigid"), f"--address={HUB}", f"--port={port}"]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, cwd=work, env=os.environ | settings, **quiet) as process:
-        try:
-            yield f"http://{HUB}:{port}"
-        finally:
-            process.kill()
+class Luigid:
+    def __init__(self, work: Path) -> None:
+        self._work, self._port = work, free_port()
+        self.url = f"http://{HUB}:{self._port}"
+        self.start()
+
+    def start(self) -> None:
+        settings = {"LUIGI_CONFIG_PATH": str(Path(__file__).parents[1] / "config/luigid.cfg")}
+        command = [Path(sys.executable).with_name("luigid"), f"--address={HUB}", f"--port={self._port}"]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        self._process = subprocess.Popen(command, cwd=self._work, env=os.environ | settings, **quiet)
+
+    def close(self) -> None:
+        """Killed, so that it saves nothing."""
+        self._process.kill()
+        self._process.wait()
 
 
-def night(home: Home, scheduler: str, fault: str, archive: Services) -> list[object]:
-    """The first machine is struck once the fetching is under way."""
+def night(home: Home, scheduler: Luigid, fault: str, archive: Services) -> list[object]:
+    """The first machine, or luigid, is struck once the fetching is under way."""
     logs, machines = [home.path.with_name(f"{name}.log") for name in MACHINES], []
     archive.times.clear()
     for name, log in zip(MACHINES, logs, strict=True):
         with log.open("w") as file:
-            command = ["ip", "netns", "exec", name, *home.command("run", "--scheduler", scheduler)]
+            command = ["ip", "netns", "exec", name, *home.command("run", "--scheduler", scheduler.url)]
             machines.append(subprocess.Popen(command, stdout=file, stderr=file))
     while fault != "none" and "Count" not in logs[0].read_text() and machines[0].poll() is None:
         time.sleep(0.05)
@@ -68,6 +74,9 @@ def night(home: Home, scheduler: str, fault: str, archive: Services) -> list[obj
         machines[0].send_signal(signal.SIGKILL)
     if fault == "cut off":
         ip(f"link set {MACHINES[0]} down")
+    if fault == "luigid restarted":
+        scheduler.close()
+        scheduler.start()
     codes = [machine.wait() for machine in machines[1:]]
     ip(f"link set {MACHINES[0]} up")
     codes.insert(0, machines[0].wait())
@@ -83,15 +92,15 @@ def run(bench: Bench) -> None:
     with (
         network(),
         bench.mariadb(HUB) as server,
-        luigid(bench.work) as scheduler,
+        closing(Luigid(bench.work)) as scheduler,
         closing(Services(bench.work, HUB)) as archive,
     ):
         for edition in corpus.editions(alone.folder):
             if path := corpus.text_path(alone.folder, edition):
                 archive.add_text(edition["ocaid"], path.read_bytes())
-        for fault in ("none", "killed", "cut off"):
+        for fault in ("none", "killed", "cut off", "luigid restarted"):
             shared = f"database={server.new_database()}", f"archive_url={archive.url}", f"archive_rate={RATE}"
             home = replace(alone, path=bench.work / "cluster", settings=alone.settings + shared, local_texts=False)
             rows.append([fault, *night(home.clear(), scheduler, fault, archive), home.outcome() == alone.outcome()])
-    header = ["One machine", "Exit codes", "Tasks logged", f"Most requests a second, of {RATE}", "As one machine"]
+    header = ["Fault", "Exit codes", "Tasks logged", f"Most requests a second, of {RATE}", "As one machine"]
     print_table(header, rows)

@@ -26,6 +26,10 @@ from pipelines.training import PlanModel
 
 PHASES = (PlanTexts, PlanModel, PlanPredictions, PlanListings, BuildIndex, Publish)
 
+# luigid can be wrong for good: it restarts, drops a silent worker, or never hears that a killed one had finished.
+# So a machine that has idled this long tells it the graph anew, from the database.
+PATIENCE = timedelta(seconds=10)
+
 
 def run(settings: Settings) -> str:
     """Do tonight's work, and return the run's id. Any failure is raised as its first cause."""
@@ -97,23 +101,28 @@ def _build(task: Step, settings: Settings) -> None:
 
 
 def _work(task: Step, scheduler: Any, settings: Settings) -> bool:
-    """Returns whether another machine is at the last task, which Luigi does not wait for."""
+    """Work until there is nothing for this machine to do. Returns whether to ask again."""
     with Worker(
         scheduler,
         worker_processes=settings.workers,
         keep_alive=bool(settings.scheduler),  # another machine's task may yet need doing
+        max_keep_alive_idle_duration=PATIENCE,
         check_complete_on_run=True,
         wait_interval=0.5 if settings.scheduler else 0.1,
         wait_jitter=0,
         no_install_shutdown_handler=True,
     ) as worker:
-        worker.add(task)
+        added = worker.add(task)
         worker.run()
-    return bool(settings.scheduler) and task.task_id in scheduler.task_list("RUNNING", "", limit=False)
+    return bool(settings.scheduler) and added and not _tasks(scheduler, task.run_id, "DISABLED")
+
+
+def _tasks(scheduler: Any, run_id: str, status: str) -> list[str]:
+    listed = scheduler.task_list(status, "", limit=False)
+    return [task for task, details in listed.items() if details["params"].get("run_id") == run_id]
 
 
 def _causes(scheduler: Any, run_id: str) -> Iterator[str]:
-    for status in ("FAILED", "DISABLED"):
-        for task, details in scheduler.task_list(status, "", limit=False).items():
-            if details["params"].get("run_id") == run_id and (cause := scheduler.fetch_error(task)["error"]):
-                yield json.loads(cause) if cause.startswith('"') else cause
+    for task in _tasks(scheduler, run_id, "DISABLED") + _tasks(scheduler, run_id, "FAILED"):
+        if cause := scheduler.fetch_error(task)["error"]:
+            yield json.loads(cause) if cause.startswith('"') else cause

@@ -1,9 +1,7 @@
 import gzip
-import os
 import random
 import re
 import resource
-import signal
 import subprocess
 import sys
 import time
@@ -11,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import requests
+from luigi.rpc import RemoteScheduler
 
 from olclassify import demo
 from tests.mariadb import SERVER, MariaDB, free_port
@@ -82,14 +81,24 @@ def test_three_workers_under_luigid_survive_the_loss_of_one(tmp_path, first_nigh
         tmp_path / "home", database=mariadb.new_database(), dumps=library, texts=library / "texts", shard_size=5
     )
     doomed = program.start("run", "--scheduler", luigid)
-    assert wait_for(doomed, "Count")
-    os.kill(doomed.pid, signal.SIGKILL)
+    assert wait_for(doomed, "Count 1")
+    doomed.kill()
+    # The worst moment to die is after a task's work is stored, but before luigid hears of it.
+    scheduler = RemoteScheduler(luigid)
+    done = next(task for task in scheduler.task_list("DONE", "") if task.startswith("CountNgrams"))
+    scheduler.add_task(worker="dead", task_id=done, status="RUNNING")
     workers = [program.start("run", "--scheduler", luigid) for _ in range(2)]
     logs = [worker.communicate(timeout=200)[1] for worker in workers]
     assert [worker.returncode for worker in workers] == [0, 0], logs
     assert all(" books (" in log for log in logs), "both did some of the work"
     assert program("predictions") == clean
     assert len(program.json("status")[0]["runs"]) == 1
+
+
+def test_a_task_that_always_fails_under_luigid_ends_the_run(program, tmp_path, luigid):
+    demo.write_dump(tmp_path, "editions", demo.DATE, [next(iter(demo.books()))[0] | {"ocaid": None}])
+    alone = program.fails("run", "--dumps", tmp_path)
+    assert program.fails("run", "--dumps", tmp_path, "--scheduler", luigid) == alone
 
 
 def capped(kind, size):
