@@ -12,7 +12,8 @@ from olclassify.catalogue import dumps
 from olclassify.catalogue.reading import Reading
 from olclassify.catalogue.rows import file_blocks
 from olclassify.catalogue.sampling import load_sample
-from olclassify.catalogue.sieve import Sieve, sift_all
+from olclassify.catalogue.sieve import Sieve
+from olclassify.catalogue.sifting import sift_all
 from olclassify.errors import DumpError
 from olclassify.files import fingerprint
 from olclassify.progress import log
@@ -67,7 +68,7 @@ def _read(dump: dumps.Dump, settings: Settings, last: dict[str, Any], followed: 
     sieve = Sieve(settings.records_per_class, settings.records)
     if settings.records and "works" in dump.files:
         sieve.without_subjects = reading.works_without_subjects(dump.files["works"])
-    for sifted in sift_all(sieve, file_blocks(editions), settings.workers):
+    for sifted in sift_all(sieve, file_blocks(editions), reading.seen, settings.workers):
         reading.add(sifted, editions.name)
     reading.check(editions.name)
     reading.want(chain(reading.kept, reading.sample()))

@@ -2,16 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pyroaring import BitMap64
 
-from olclassify.books import Author, Edition, Work, first_subclass
+from olclassify.books import Author, Edition, Work
 from olclassify.catalogue import records
 from olclassify.catalogue.rows import Tally, file_blocks, split_rows
-from olclassify.catalogue.sieve import Classed, Sifted, in_sample
+from olclassify.catalogue.sieve import Candidate, Classed, Sifted, in_sample
 from olclassify.catalogue.spool import Spool
 from olclassify.progress import log
 from olclassify.store.catalogue import MAX_MERGES
@@ -23,19 +22,16 @@ class Reading:
 
     def __init__(self, folder: Path, per_class: int) -> None:
         self.tallies: dict[str, Tally] = {}
-        self.kept, self.candidates, self.classed = (
-            Spool(Edition, folder),
-            Spool(Edition, folder),
-            Spool(Classed, folder),
-        )
+        self.kept = Spool(Edition, folder)
+        self.candidates, self.classed = Spool(Candidate, folder), Spool(Classed, folder)
         self.works, self.authors = Spool(Work, folder), Spool(Author, folder)
         self.work_ids, self.author_ids = BitMap64(), BitMap64()
-        self._seen: Counter[str] = Counter()
+        self.seen: Counter[str] = Counter()  # records without a scan, by subclass
         self._per_class = per_class
 
     def add(self, sifted: Sifted, name: str) -> None:
         self.tallies.setdefault(name, Tally()).add(sifted.tally, name)
-        self._seen += sifted.seen
+        self.seen.update(sifted.seen)
         self.kept.add(sifted.kept, sifted.position)
         self.candidates.add(sifted.candidates, sifted.position)
         self.classed.add(sifted.classed, sifted.position)
@@ -56,12 +52,10 @@ class Reading:
 
     def sample(self) -> Iterator[Edition]:
         """The catalogued records to learn from."""
-        return (edition for edition in self.candidates if edition.id in self._sampled)
+        return (candidate.edition() for candidate in self.candidates if self._is_sampled(candidate))
 
-    @cached_property
-    def _sampled(self) -> BitMap64:
-        seen, size = self._seen, self._per_class
-        return BitMap64(e.id for e in self.candidates if in_sample(e.work, seen[first_subclass(e.classes or "")], size))
+    def _is_sampled(self, candidate: Candidate) -> bool:
+        return in_sample(candidate.rank, self.seen[candidate.subclass], self._per_class)
 
     def want(self, editions: Iterable[Edition]) -> None:
         """Note the works and authors that these need."""
@@ -71,18 +65,18 @@ class Reading:
 
     def editions(self, kept_too: bool = True) -> Iterator[Edition]:
         """The kept, the sample, and the classes that other editions bring to a wanted work; nearly in order of id."""
-        sampled, works = self._sampled, self.work_ids
+        works = self.work_ids
         for kept, candidates, classed in zip(
             self.kept.parts(), self.candidates.parts(), self.classed.parts(), strict=True
         ):
             yield from kept if kept_too else ()
-            yield from [edition for edition in candidates if edition.id in sampled]
-            others: list[Any] = [*classed, *(edition for edition in candidates if edition.id not in sampled)]
-            yield from [
-                Edition(e.id, e.revision, e.modified, e.work, e.classes)
-                for e in others
-                if e.work > 0 and e.work in works
-            ]
+            lenders: list[Classed | Edition] = [e for e in classed if e.work > 0 and e.work in works]
+            for candidate in candidates:
+                if self._is_sampled(candidate):
+                    yield candidate.edition()
+                elif candidate.work > 0 and candidate.work in works:
+                    lenders.append(candidate.edition())
+            yield from [Edition(e.id, e.revision, e.modified, e.work, e.classes) for e in lenders]
 
     def read_companions(self, files: dict[str, Path]) -> None:
         """Whichever of the other files there are, each of which adds to what is wanted of the next."""

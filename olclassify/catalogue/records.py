@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from datetime import date
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -25,7 +26,8 @@ _USUAL_CALL_NUMBER = re.compile(r"(([A-Z]{1,3})[1-9]\d{0,3}(?:\.\d{0,5}[1-9])?) 
 _SCAN = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII)
 _YEAR = re.compile(r"(?<!\d)(?:1[4-9]|20)\d\d(?!\d)", re.ASCII)
 _UNSTORABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-_LANGUAGE_NAMES = {"french": "fre", "japanese": "jpn", "romanian": "rum", "serbian": "srp"}  # others start with theirs
+# Other names start with their codes.
+_LANGUAGE_NAMES = {"en": "eng", "japanese": "jpn", "romanian": "rum", "serbian": "srp"}
 
 
 class Fields(msgspec.Struct, gc=False):
@@ -60,10 +62,12 @@ def decode(data: bytes, kind: type = Fields) -> Any:
 
 def id_of(key: Any) -> int | None:
     """The id in a key, or in a reference to one."""
-    if isinstance(key, dict):
-        key = key.get("author", key)
-        key = key.get("key") if isinstance(key, dict) else key
-    found = _KEY.fullmatch(key) if isinstance(key, str) else None
+    if type(key) is dict:
+        if "author" in key:
+            key = key["author"]
+        if type(key) is dict:
+            key = key.get("key")
+    found = _KEY.fullmatch(key) if type(key) is str else None
     return int(found[1]) if found else None
 
 
@@ -72,9 +76,9 @@ def listed(value: Any) -> list[Any]:
 
 
 def _text(value: Any, limit: int = MAX_TITLE) -> str:
-    if isinstance(value, dict):
+    if type(value) is dict:
         value = value.get("value")
-    if not isinstance(value, str):
+    if type(value) is not str:
         return ""
     value = value[:limit].strip()
     return (
@@ -83,6 +87,8 @@ def _text(value: Any, limit: int = MAX_TITLE) -> str:
 
 
 def _ids(references: Any) -> str:
+    if type(references) is list and len(references) == 1:
+        return str(id_of(references[0]) or "")
     return " ".join([str(found) for found in map(id_of, listed(references)) if found])
 
 
@@ -92,6 +98,8 @@ def classes_of(values: Any) -> str | None:
         usual = _USUAL_CALL_NUMBER.match(text)
         if usual and usual[2] in subclasses() and len(text) <= MAX_LENGTH:
             return usual[1] + usual[3]
+    if not values:
+        return None
     found = {parse(value) for value in listed(values) if isinstance(value, str)}
     if len(found) > 1:
         found -= {vaguer for c in found if c for vaguer in {c._replace(cutter=""), type(c)(c.subclass)} - {c}}
@@ -100,15 +108,21 @@ def classes_of(values: Any) -> str | None:
 
 def languages_of(fields: Fields) -> list[str]:
     """MARC codes. Unknown is empty, never English."""
-    codes = []
+    codes: list[str] = []
     for value in listed(fields.languages or fields.language):
-        name = _text(value.get("key") if isinstance(value, dict) else value, 40).rpartition("/")[2].lower().strip(". ")
-        if name in ("en", "eng"):
-            codes.append("eng")
-        elif name.isalpha():
-            run_together = len(name) in (6, 9) and "eng" in (name[:3], name[3:6], name[6:])
-            codes += re.findall("...", name) if run_together else [_LANGUAGE_NAMES.get(name, name[:3])]
+        name = value.get("key") if type(value) is dict else value
+        codes += _language_codes(name[:40]) if type(name) is str else ()
     return codes
+
+
+@lru_cache(maxsize=4_096)
+def _language_codes(name: str) -> tuple[str, ...]:
+    name = _text(name).rpartition("/")[2].lower().strip(". ")
+    if not name.isalpha():
+        return ()
+    if len(name) in (6, 9) and "eng" in (name[:3], name[3:6], name[6:]):  # codes run together
+        return tuple(re.findall("...", name))
+    return (_LANGUAGE_NAMES.get(name, name[:3]),)
 
 
 def work_of(edition: int, works: Any) -> int:
@@ -121,23 +135,30 @@ def _openness(scan: str, year: int | None) -> int:
     return LIKELY_OPEN if scan.endswith("goog") else LIKELY_RESTRICTED if scan.startswith("isbn_") else UNDATED
 
 
-def to_edition(id: int, revision: int, modified: str, fields: Fields) -> Edition:
-    languages, scan = languages_of(fields), _text(fields.ocaid).strip("/")
-    dated = _YEAR.search(str(fields.publish_date)[:100]) if isinstance(fields.publish_date, str | int) else None
-    year = int(dated[0]) if dated else None
+@lru_cache(maxsize=4_096)
+def _year(date: str) -> int | None:
+    found = _YEAR.search(date)
+    return int(found[0]) if found else None
+
+
+def to_edition(id: int, revision: int, modified: str, fields: Fields, known: tuple[int, str] | None = None) -> Edition:
+    """`known` is its work and its classes, if the caller has read them already."""
+    work, classes = known or (work_of(id, fields.works), classes_of(fields.lc_classifications))
+    languages, scan, title = languages_of(fields), _text(fields.ocaid).strip("/"), _text(fields.title).strip()
+    year = _year(str(fields.publish_date)[:100]) if type(fields.publish_date) in (str, int) else None
     return Edition(
         id,
         revision,
         modified,
-        work_of(id, fields.works),
-        classes_of(fields.lc_classifications),
-        f"{_text(fields.title_prefix, 20)} {_text(fields.title)}".strip(),
-        _text(fields.subtitle),
-        _text(fields.description, MAX_DESCRIPTION),
+        work,
+        classes,
+        f"{_text(fields.title_prefix, 20)} {title}".strip() if fields.title_prefix else title,
+        _text(fields.subtitle) if fields.subtitle else "",
+        _text(fields.description, MAX_DESCRIPTION) if fields.description else "",
         " ".join(languages),
         _ids(fields.authors),
         year,
-        scan if "eng" in languages and _SCAN.fullmatch(scan) else None,
+        scan if scan and "eng" in languages and _SCAN.fullmatch(scan) else None,
         _openness(scan, year) * RANKS + rank(id),
     )
 

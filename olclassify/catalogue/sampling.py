@@ -39,7 +39,7 @@ def load_sample(db: Database, settings: Settings, limit: int, dump: dumps.Dump |
         return settings.records or edition.priority < LIKELY_RESTRICTED * RANKS
 
     for block in _whole_buckets(source, has_enough):
-        sifted = sieve.sift(block)
+        sifted = sieve.sift(block, reading.seen)
         reading.add(sifted, name)
         likely += sum(map(is_wanted, msgpack.decode(sifted.kept, type=list[Edition])))
     reading.check(name)

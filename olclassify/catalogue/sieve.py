@@ -1,19 +1,17 @@
 """Sort the rows of an editions dump into those to keep, and those that may yet be wanted."""
 
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from collections import Counter
 from dataclasses import dataclass, field
-from multiprocessing import get_context
 from typing import NamedTuple
 
-from msgspec import Struct, msgpack
+from msgspec import Raw, Struct, msgpack
 from pyroaring import BitMap64
 
 from olclassify.books import RANKS, Edition, first_subclass, rank
 from olclassify.catalogue import records
 from olclassify.catalogue.rows import Tally, split_rows
-from olclassify.processes import die_with_parent
+
+_EDITION = msgpack.Decoder(Edition)
 
 
 class Classed(Struct, array_like=True, gc=False):
@@ -26,6 +24,18 @@ class Classed(Struct, array_like=True, gc=False):
     classes: str
 
 
+class Candidate(Struct, array_like=True, gc=False):
+    """For the sample of catalogued records. Most will drop out of it, so the record stays packed."""
+
+    subclass: str
+    rank: int
+    work: int
+    packed: Raw
+
+    def edition(self) -> Edition:
+        return _EDITION.decode(self.packed)
+
+
 class Sifted(NamedTuple):
     """One block. Its lists of editions are packed, so that they pass cheaply to another process and to disk."""
 
@@ -33,16 +43,16 @@ class Sifted(NamedTuple):
     seen: Counter[str]
     position: int  # one of its ids; they are close together
     kept: bytes
-    candidates: bytes  # for the sample of catalogued records
+    candidates: bytes
     classed: bytes  # the other classed editions, in case their work has a scan
 
 
-def in_sample(work: int, seen: int, per_class: int) -> bool:
+def in_sample(work_rank: int, seen: int, per_class: int) -> bool:
     """True for about `per_class` of a subclass's `seen` records, and so for all of a rare one's.
 
     As `seen` grows it only ever turns false, so a first pass can say what a second may still want.
     """
-    return seen <= per_class or rank(work) * seen < per_class * RANKS
+    return work_rank * seen < per_class * RANKS
 
 
 @dataclass
@@ -50,12 +60,12 @@ class Sieve:
     per_class: int
     records: bool = False  # keep editions that can be classified from their record alone
     without_subjects: BitMap64 = field(default_factory=BitMap64)  # works
-    seen: dict[str, int] = field(default_factory=dict)
 
-    def sift(self, block: bytes) -> Sifted:
-        tally, seen, before, id = Tally(), self.seen, Counter(self.seen), 0
+    def sift(self, block: bytes, before: dict[str, int]) -> Sifted:
+        """`before` is how many records of each subclass earlier blocks are known to have had."""
+        tally, seen, id = Tally(), dict(before), 0
         kept: list[Edition] = []
-        candidates: list[Edition] = []
+        candidates: list[Candidate] = []
         classed: list[Classed] = []
         for line, id, revision, modified, data in split_rows(block, b"/type/edition", tally):
             try:
@@ -73,40 +83,9 @@ class Sieve:
             if fields.lc_classifications and (classes := records.classes_of(fields.lc_classifications)):
                 work, subclass = records.work_of(id, fields.works), first_subclass(classes)
                 seen[subclass] = count = seen.get(subclass, 0) + 1
-                if in_sample(work, count, self.per_class):
-                    candidates.append(records.to_edition(id, revision, modified, fields))
+                if in_sample(place := rank(work), count, self.per_class):
+                    packed = msgpack.encode(records.to_edition(id, revision, modified, fields, (work, classes)))
+                    candidates.append(Candidate(subclass, place, work, Raw(packed)))
                 else:
                     classed.append(Classed(id, revision, modified, work, classes))
-        return Sifted(tally, Counter(seen) - before, id, *map(msgpack.encode, (kept, candidates, classed)))
-
-
-def sift_all(sieve: Sieve, blocks: Iterable[bytes], workers: int) -> Iterator[Sifted]:
-    """In order. This process unpacks, and sifts too whenever its helpers have their hands full."""
-    if workers == 1:
-        yield from map(sieve.sift, blocks)
-        return
-    waiting: deque[Future[Sifted] | Sifted] = deque()
-    with ProcessPoolExecutor(workers - 1, get_context("fork"), _adopt, (sieve,)) as helpers:
-        for block in blocks:
-            busy = sum(isinstance(result, Future) and not result.done() for result in waiting)
-            waiting.append(helpers.submit(_sift, block) if busy < 3 * (workers - 1) else sieve.sift(block))
-            while waiting and (not isinstance(waiting[0], Future) or waiting[0].done() or len(waiting) > 20 * workers):
-                yield _result(waiting.popleft())
-        yield from map(_result, waiting)
-
-
-_helpers_sieve: Sieve
-
-
-def _adopt(sieve: Sieve) -> None:
-    global _helpers_sieve
-    _helpers_sieve = sieve
-    die_with_parent()
-
-
-def _sift(block: bytes) -> Sifted:
-    return _helpers_sieve.sift(block)
-
-
-def _result(sifted: Future[Sifted] | Sifted) -> Sifted:
-    return sifted.result() if isinstance(sifted, Future) else sifted
+        return Sifted(tally, Counter(seen) - Counter(before), id, *map(msgpack.encode, (kept, candidates, classed)))

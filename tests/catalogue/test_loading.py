@@ -1,6 +1,7 @@
 import gzip
 import os
 import random
+from collections import Counter
 
 import pytest
 
@@ -10,7 +11,7 @@ from olclassify.catalogue.dumps import in_folder
 from olclassify.catalogue.loading import load_newest
 from olclassify.errors import DumpError, ServiceError
 from olclassify.models.examples import gather
-from olclassify.store import catalogue, scans, state
+from olclassify.store import catalogue, open_database, scans, state
 from tests.services import HTML
 
 EDITIONS = "ol_dump_editions_{}.txt.gz"
@@ -189,6 +190,23 @@ def test_records_keeps_what_lacks_a_class_or_subjects_and_orphans_do_no_harm(db,
     load("2026-02-28", classed + orphans, records=True, records_per_class=1, workers=2)
     assert {1, 300, 301} <= set(stored(db))
     assert len(stored(db)) < 9
+
+
+def test_the_sample_is_the_same_however_many_workers_read_the_dump(settings, tmp_path, monkeypatch):
+    monkeypatch.setattr("olclassify.catalogue.rows.BLOCK", 2_000)
+    monkeypatch.setattr("olclassify.catalogue.sifting._TRAY_SIZE", 4_200)  # some blocks fit, and some do not
+    classed = [edition(n, lc_classifications=["QK1" if n % 100 else "VK1"]) for n in range(1, 3_000)]
+    demo.write_dump(tmp_path / "dumps", "editions", "2026-02-28", classed)
+    samples = []
+    for workers in (1, 3):
+        changes = {"home": tmp_path / str(workers), "dumps": tmp_path / "dumps", "records_per_class": 100}
+        own = settings.model_copy(update={"workers": workers, **changes})
+        load_newest(db := open_database(own, create=True), own)
+        samples.append(stored(db))
+    sizes = Counter(record.classes for record in samples[0].values())
+    assert samples[0] == samples[1]
+    assert sizes["VK1"] == 29
+    assert 70 < sizes["QK1"] < 130
 
 
 def test_content_older_than_the_last_dumps_deletes_none_of_that(db, load):
