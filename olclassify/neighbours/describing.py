@@ -12,6 +12,7 @@ from lcc_mapping import Node
 from olclassify.books import Edition, Work
 from olclassify.features.arrays import load_arrays
 from olclassify.features.document import Document
+from olclassify.features.views import Telling
 from olclassify.headings import heading_key
 from olclassify.models.folder import ModelFolder
 from olclassify.models.labels import nodes_of
@@ -26,7 +27,8 @@ class Description:
     headings: list[str]
     prediction: Prediction | None
 
-    def profile(self, document: Document, folder: ModelFolder) -> Profile:
+    def profile(self, document: Document, folder: ModelFolder, telling: Sequence[Telling] = ()) -> Profile:
+        """`telling` is the text's most telling n-grams, if the caller has them already."""
         said, outline = self.prediction or Prediction("", ""), folder.labels.outline
         chances = dict.fromkeys(self.headings, 1.0) or {subject.heading: subject.score for subject in said.subjects}
         rarities, rarest = _rarities(folder)
@@ -35,10 +37,9 @@ class Description:
         if not nodes:
             nodes = {outline.subclass(other.code): other.score for other in said.subclasses}
             nodes |= {outline[step.code]: step.score for step in said.path if step.code in outline}
-        classes = {
-            node.caption: chance * len(node.path) ** 0.5 for node, chance in nodes.items()
-        }  # the narrower says more
-        return profile_of(document, folder.views, headings, classes)
+        # A narrower class says more.
+        classes = {node.caption: chance * len(node.path) ** 0.5 for node, chance in nodes.items()}
+        return profile_of(document, folder.views, headings, classes, telling)
 
 
 @lru_cache(maxsize=1)

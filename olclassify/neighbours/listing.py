@@ -10,9 +10,9 @@ from pathlib import Path
 from olclassify.books import Edition
 from olclassify.features.document import Document
 from olclassify.features.quality import objection
-from olclassify.models.folder import ModelFolder
 from olclassify.models.predicting import current_folder
 from olclassify.neighbours.describing import Description, describe
+from olclassify.neighbours.profile import TERMS
 from olclassify.progress import Progress
 from olclassify.settings import Settings
 from olclassify.store import Database, catalogue, listings, scans
@@ -50,10 +50,8 @@ def list_books(db: Database, home: Path, wanted: Sequence[int], deadline: float)
     for batch in batches(wanted, 1_000):
         if time.time() > deadline:
             break
-        stamps, editions = (
-            listings.stamps(db, folder.plan.recipe.outline, batch),
-            list(catalogue.find(db, Edition, batch).values()),
-        )
+        stamps = listings.stamps(db, folder.plan.recipe.outline, batch)
+        editions = list(catalogue.find(db, Edition, batch).values())
         names, texts = catalogue.author_names(db, editions), scans.packed_ngrams(db, (e.scan for e in editions))
         rows, telling = [], {}
         for edition, known, packed in zip(editions, describe(db, folder, editions), texts, strict=True):
@@ -62,25 +60,18 @@ def list_books(db: Database, home: Path, wanted: Sequence[int], deadline: float)
             profile = None
             if packed:
                 document = Document.unpack(packed)
-                profile, top = (
-                    _profile(edition, known, document, folder),
-                    folder.views.most_telling(document, _TOP_NGRAMS),
-                )
-                telling[edition.id] = [(document.term(t.place, t.order), t.occurrences) for t in top]
+                top = folder.views.most_telling(document, TERMS)
+                telling[edition.id] = [(document.term(t.place, t.order), t.occurrences) for t in top[:_TOP_NGRAMS]]
+                if not objection(document, folder.views.stems):
+                    own = known.profile(document, folder, top)
+                    own.work, own.authors = edition.work, authors
+                    profile = own.pack()
             stage = listings.NEW if profile else listings.DONE
             rows.append(Listing(edition.id, stamps[edition.id], *_shelf(known), " " + " ".join(words), stage, profile))
         listings.save(db, rows, telling)
         counts["books"] += len(rows)
         progress.advance(len(batch))
     return counts
-
-
-def _profile(edition: Edition, known: Description, document: Document, folder: ModelFolder) -> bytes | None:
-    if objection(document, folder.views.stems):
-        return None
-    profile = known.profile(document, folder)
-    profile.work, profile.authors = edition.work, list(map(int, edition.authors.split()))
-    return profile.pack()
 
 
 def _shelf(known: Description) -> tuple[str, str]:

@@ -12,7 +12,7 @@ from msgspec import Struct, msgpack
 
 from olclassify.features.arrays import Array
 from olclassify.features.document import Document, mix
-from olclassify.features.views import Views
+from olclassify.features.views import Telling, Views
 from olclassify.features.vocabulary import locate
 from olclassify.headings import heading_key
 
@@ -21,7 +21,7 @@ TERM, HEADING, CLASS = range(3)
 SHARES = {TERM: 0.5, HEADING: 0.4, CLASS: 0.1}  # of a likeness of 1
 EMBEDDING_SHARE = 0.13
 
-_TERMS = 200
+TERMS = 200
 _SPREAD = 4  # dimensions that each key falls on
 _SKETCH = 128
 _SHORT_TEXT = 1_000  # words
@@ -93,10 +93,15 @@ unpack = msgpack.Decoder(Profile).decode
 
 
 def profile_of(
-    document: Document, views: Views, headings: Mapping[str, tuple[float, float]], classes: Mapping[str, float]
+    document: Document,
+    views: Views,
+    headings: Mapping[str, tuple[float, float]],
+    classes: Mapping[str, float],
+    telling: Sequence[Telling] = (),
 ) -> Profile:
     """`headings` has each one's probability and rarity; `classes` has the weight of each node, by its caption."""
-    terms = [(t.key, t.weight, document.phrase(t.place, t.order)) for t in views.most_telling(document, _TERMS)]
+    telling = telling or views.most_telling(document, TERMS)
+    terms = [(t.key, t.weight, document.phrase(t.place, t.order)) for t in telling]
     subjects = [(hashed(heading_key(name)), chance * rarity**0.5, name) for name, (chance, rarity) in headings.items()]
     nodes = [(hashed(caption), chance, caption) for caption, chance in classes.items()]
     rows: dict[int, tuple[float, str]] = {}
