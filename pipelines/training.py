@@ -6,7 +6,8 @@ from typing import Any
 import luigi
 
 from olclassify.errors import ModelError
-from olclassify.features.views import ENCODED, KEYWORDS, MEANING, STEMS
+from olclassify.features.entries import MADE_OF
+from olclassify.features.views import ENCODED, GIST, KEYWORDS, STEMS
 from olclassify.models import calibration, planning, promotion, pruning, training
 from olclassify.models.corpus import CAPTIONS, Corpus
 from olclassify.models.folder import ModelFolder
@@ -133,7 +134,7 @@ class Encode(ModelStep):
     stage = "encode"
 
     def requires(self) -> list[ModelStep]:
-        return [] if self.view in (MEANING, CAPTIONS) else [self.clone(Vectorise)]
+        return [self.clone(Vectorise)] if self.view in (KEYWORDS, GIST) else []
 
     def path(self) -> Path:
         return self.corpus.path(self.view, self.part)
@@ -150,7 +151,8 @@ class FitMember(ModelStep):
 
     def requires(self) -> list[Any]:
         member = MEMBERS[self.member]
-        views = [*member.reads, *[CAPTIONS] * (member.learner is Captions)] if member.learns in ENCODED else []
+        views = [view for read in member.reads for view in MADE_OF.get(read, [read]) if view in ENCODED]
+        views += [CAPTIONS] if views and member.learner is Captions else []
         return [*self.vectorised(), *(task for view in views for task in self.in_parts(Encode, view, view=view))]
 
     def path(self) -> Path:

@@ -66,6 +66,8 @@ class Encoder:
 
     def encode(self, sentences: Sequence[str], batch: int = 1) -> Array:
         """Unit vectors. A quantised model scales each batch as a whole, so only `batch=1` is free of the others."""
+        if not sentences:
+            return self.encode([""])[:0]  # which has the right width
         tokens = [self._tokenizer.encode(sentence).ids for sentence in sentences]
         by_length = defaultdict(list)  # which needs no padding
         for n, ids in enumerate(tokens):

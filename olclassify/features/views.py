@@ -1,11 +1,11 @@
 """The ways in which a model sees a book. Each view is a matrix with a row for each book."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -24,11 +24,13 @@ KEYWORDS = "keywords"  # the encoder's vector for its most telling words
 # Of the record:
 TERMS = "terms"
 LETTERS = "letters"  # runs of four, which find their way into compounds and other languages
+NAMES = "names"  # the same of its authors' names
 MEANING = "meaning"  # the encoder's vector
+TITLE = "title"  # the same for the title alone, with a row only for each book that has a description
 # Of both:
 GIST = "gist"  # the encoder's vector for the title and the keywords
 
-ENCODED = (KEYWORDS, MEANING, GIST)
+ENCODED = (KEYWORDS, MEANING, TITLE, GIST)
 
 MAX_STEMS, MAX_PHRASES, MAX_TERMS = 100_000, 150_000, 80_000
 _PER_BOOK = 1_200  # a book's heaviest features; the rest cost time and add nothing
@@ -37,6 +39,16 @@ _OPENING_WORDS = 400
 _TOPICS = 100
 _KEYWORDS = 40
 _DESCRIPTION = 800  # characters
+
+
+class Entry(Protocol):
+    """What the catalogue says of a book."""
+
+    title: str
+    description: str
+    names: str
+    year: int | None
+    languages: str
 
 
 class Telling(NamedTuple):
@@ -63,6 +75,10 @@ def record_sentence(title: str, description: str) -> str:
     return f"{title}. {description[:_DESCRIPTION]}" if description else title
 
 
+def title_sentences(entries: Iterable[Entry]) -> list[str]:
+    return [entry.title for entry in entries if entry.description]
+
+
 def gist_sentence(title: str, keywords: str) -> str:
     return f"{title[:200]}. {keywords}"
 
@@ -77,17 +93,18 @@ def load_vocabularies(path: Path) -> dict[str, Vocabulary]:
     return {n: Vocabulary(arrays[f"{n}.keys"], arrays[f"{n}.books"], arrays[f"{n}.total"]) for n in names}
 
 
-def record_terms(title: str, description: str = "") -> tuple[Array, Array]:
-    return ngrams_of(read_record(title, description), (1, 2))
-
-
-def record_letters(title: str, description: str = "") -> tuple[Array, Array]:
-    words = re.findall(r"\w+", f"{title} {description[:150]}".casefold())
+def _letters(text: str) -> tuple[Array, Array]:
+    words = re.findall(r"\w+", text.casefold())
     data = f" {'  '.join(words)} ".encode(errors="replace").ljust(4)
     return np.unique(np.ndarray(len(data) - 3, "<u4", data, strides=(1,)).astype(np.uint64), return_counts=True)
 
 
-OF_RECORDS = {TERMS: record_terms, LETTERS: record_letters}
+# Keys and counts.
+OF_RECORDS: dict[str, Callable[[Entry], tuple[Array, Array]]] = {
+    TERMS: lambda entry: ngrams_of(read_record(entry.title, entry.description), (1, 2)),
+    LETTERS: lambda entry: _letters(f"{entry.title} {entry.description[:150]}"),
+    NAMES: lambda entry: _letters(entry.names),
+}
 
 
 def terms_matrix(records: Iterable[tuple[Array, Array]], vocabulary: Vocabulary) -> Matrix:
@@ -103,6 +120,7 @@ class Views:
     phrases: Vocabulary
     terms: Vocabulary
     letters: Vocabulary
+    names: Vocabulary
 
     def of_texts(self, documents: Iterable[Document]) -> tuple[dict[str, Matrix], list[str]]:
         """The sparse views of texts, and each one's keywords."""
@@ -139,9 +157,8 @@ class Views:
     def vocabulary(self, view: str) -> Vocabulary:
         if view == COMMON:
             return self._common
-        return {PHRASES: self.phrases, TERMS: self.terms, TOPICS: self.terms, LETTERS: self.letters}.get(
-            view, self.stems
-        )
+        of_records = {TERMS: self.terms, TOPICS: self.terms, LETTERS: self.letters, NAMES: self.names}
+        return {PHRASES: self.phrases, **of_records}.get(view, self.stems)
 
     def keys(self, view: str) -> Array:
         """The n-gram that each of a sparse view's columns stands for."""

@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from olclassify.features import views
+from olclassify.features import entries, views
 from olclassify.features.arrays import Array, Matrix, load_arrays
 from olclassify.features.document import Document
 from olclassify.features.quality import objection
-from olclassify.features.views import ENCODED, GIST, KEYWORDS, MEANING, NGRAMS, PHRASES, STEMS, TERMS
+from olclassify.features.views import ENCODED, GIST, KEYWORDS, MEANING, NGRAMS, PHRASES, STEMS, TERMS, TITLE
 from olclassify.headings import is_subdivision
 from olclassify.models.blend import Blend
 from olclassify.models.candidates import Opinions
@@ -27,10 +28,14 @@ from olclassify.models.verdicts import Verdict, accepted_node, decide
 from olclassify.prediction import Prediction, Step, Subclass, Subject
 
 
-class Book(NamedTuple):
+@dataclass
+class Book:
     title: str = ""
     description: str = ""
     text: Document | None = None
+    year: int | None = None
+    languages: str = ""
+    names: str = ""
 
 
 class Reading(NamedTuple):
@@ -120,18 +125,23 @@ class Classifier:
             seen, keywords = self.folder.views.of_texts(book.text for book in books if book.text is not None)
         if NGRAMS in wanted:
             seen[NGRAMS] = sparse.hstack([seen[STEMS], seen[PHRASES]], format="csr")
+        wanted = wanted.union(*(entries.MADE_OF.get(view, ()) for view in wanted))
         for view in wanted.intersection(views.OF_RECORDS):
-            records = (views.OF_RECORDS[view](book.title, book.description) for book in books)
+            records = map(views.OF_RECORDS[view], books)
             seen[view] = views.terms_matrix(records, self.folder.views.vocabulary(view))
         sentences = {
             MEANING: [views.record_sentence(book.title, book.description) for book in books],
             GIST: list(map(views.gist_sentence, (book.title for book in books), keywords)),
+            TITLE: views.title_sentences(books),
             KEYWORDS: keywords,
         }
         for view in wanted.intersection(ENCODED):
             from olclassify.features.encoder import load_encoder
 
             seen[view] = load_encoder(self.folder / "encoder").encode(sentences[view])
+        for view in wanted.intersection(entries.MADE_OF):
+            seen[view] = entries.compose(view, books, seen.__getitem__)
+        seen.pop(TITLE, None)  # it lacks a row for some books
         return seen
 
     def _prediction(self, case: str, verdict: Verdict, thresholds: Thresholds) -> Prediction:

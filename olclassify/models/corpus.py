@@ -7,13 +7,12 @@ import msgspec
 import numpy as np
 from scipy import sparse
 
-from olclassify.features import views
+from olclassify.features import entries, views
 from olclassify.features.arrays import Matrix, from_rows, load_arrays, save_arrays, slices
-from olclassify.features.views import ENCODED, GIST, KEYWORDS, MEANING, NGRAMS, PHRASES, STEMS
+from olclassify.features.views import ENCODED, GIST, KEYWORDS, MEANING, NGRAMS, PHRASES, STEMS, TITLE
 from olclassify.models.examples import Examples
 from olclassify.models.folder import ModelFolder, read_json
 from olclassify.models.folds import MAX_HELD_OUT, Folds
-from olclassify.models.recipe import RECORD
 
 CAPTIONS = "captions"  # encoded like a view, with a row for each label
 _TEXTS_PER_TASK, _RECORDS_PER_TASK = 1_500, 6_000
@@ -29,7 +28,7 @@ class Corpus:
 
     @cached_property
     def folds(self) -> Folds:
-        return Folds(self.examples, RECORD in self.plan.cases)
+        return Folds(self.examples, self.plan.recipe.held_out_records)
 
     @cached_property
     def targets(self) -> Matrix:
@@ -39,6 +38,8 @@ class Corpus:
         """Rows follow `examples.all`, as far as the view goes."""
         if name == NGRAMS:
             return sparse.hstack([self.view(STEMS), self.view(PHRASES)], format="csr")
+        if name in entries.MADE_OF:
+            return entries.compose(name, self.examples.all, self.view)
         parts = [load_arrays(self.path(name, part))[name] for part in range(len(self.parts(name)))]
         return sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.concatenate(parts)
 
@@ -47,10 +48,10 @@ class Corpus:
         plan = self.plan
         if view in views.OF_RECORDS:
             return [slice(None)]
-        if view in (MEANING, CAPTIONS):
-            return slices(
-                plan.texts + plan.records if view == MEANING else sum(map(len, plan.labels)), _RECORDS_PER_TASK
-            )
+        if view in (MEANING, TITLE):
+            return slices(plan.texts + plan.records, _RECORDS_PER_TASK)
+        if view == CAPTIONS:
+            return slices(sum(map(len, plan.labels)), _RECORDS_PER_TASK)
         return slices(min(plan.texts, MAX_HELD_OUT) if view in ENCODED else plan.texts, _TEXTS_PER_TASK)
 
     def path(self, view: str, part: int = 0, suffix: str = "npz") -> Path:
@@ -74,6 +75,8 @@ class Corpus:
         rows = self.parts(view)[part]
         if view == MEANING:
             sentences = [views.record_sentence(book.title, book.description) for book in self.examples.all[rows]]
+        elif view == TITLE:
+            sentences = views.title_sentences(self.examples.all[rows])
         elif view == CAPTIONS:
             sentences = self.folder.labels.captions[rows]
         else:

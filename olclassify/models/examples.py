@@ -12,7 +12,8 @@ from olclassify.books import RANKS, first_subclass, rank
 from olclassify.features.arrays import Array
 from olclassify.features.counting import analyser_version
 from olclassify.headings import heading_key
-from olclassify.store import Database, labels, ledger, reviews
+from olclassify.store import Database, catalogue, labels, ledger, reviews
+from olclassify.store.database import batches
 
 _MIN_TEXT_BYTES = 100
 
@@ -26,6 +27,9 @@ class Example(Struct, array_like=True, gc=False):
     classes: list[str]  # of all its editions; any of them counts as right
     headings: list[str]
     scan: str | None
+    year: int | None = None
+    languages: str = ""
+    names: str = ""
 
     @property
     def digest(self) -> int:
@@ -62,6 +66,12 @@ def gather(db: Database, books_per_class: int, records_per_class: int) -> Exampl
     return Examples(sorted(distinct.values(), key=_order), records.ranked(), records.fair_below())
 
 
+def name_authors(db: Database, examples: Examples) -> None:
+    for batch in batches(examples.all):
+        for example, names in zip(batch, catalogue.credits(db, [e.authors for e in batch]), strict=True):
+            example.names = names
+
+
 def _examples(db: Database, with_text_only: bool) -> Iterator[Example]:
     reviewed, ours = reviews.approved(db, reviews.CLASS), ledger.unapproved(db)
     for rows in labels.classed_works(db, analyser_version(), with_text_only):
@@ -79,6 +89,8 @@ def _examples(db: Database, with_text_only: bool) -> Iterator[Example]:
             sorted(set(classes.split() or reviewed[first.work])),
             [h for h in headings if heading_key(h) not in ours[first.work]] if first.work in ours else headings,
             shown.scan if (shown.size or 0) >= _MIN_TEXT_BYTES else None,
+            shown.year,
+            shown.languages,
         )
 
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from lcc_mapping import Outline
 from olclassify.errors import ModelError
-from olclassify.features.views import LETTERS, PHRASES, STEMS, TERMS, Views, load_vocabularies
+from olclassify.features.views import OF_RECORDS, PHRASES, STEMS, Views, load_vocabularies
 from olclassify.files import atomic
 from olclassify.models.labels import SUBCLASSES, Labels
 from olclassify.models.learners import Learner
@@ -90,7 +90,7 @@ class ModelFolder:
     @cached_property
     def views(self) -> Views:
         found = load_vocabularies(self / "text-vocabulary.npz") | load_vocabularies(self / "record-vocabulary.npz")
-        return Views(self.plan.recipe.ngram_order, found[STEMS], found[PHRASES], found[TERMS], found[LETTERS])
+        return Views(self.plan.recipe.ngram_order, *(found[view] for view in (STEMS, PHRASES, *OF_RECORDS)))
 
     def parts(self, member: str) -> list[str]:
         """The pieces that a member is trained in: a main class each for the forests, else one."""

@@ -9,7 +9,7 @@ from olclassify.features.arrays import Array
 from olclassify.models.examples import Example, Examples
 
 FOLDS = 5
-MAX_HELD_OUT = 4_000  # of texts, and again of records: enough to calibrate on, however large the collection
+MAX_HELD_OUT = 4_000  # enough to calibrate on, however large the collection
 
 
 def fold_of(example: Example) -> int:
@@ -20,12 +20,12 @@ def fold_of(example: Example) -> int:
 class Folds:
     """Rows are places in `Examples.all`."""
 
-    def __init__(self, examples: Examples, records_too: bool) -> None:
+    def __init__(self, examples: Examples, records: int) -> None:
         self._all = examples.all
         self.fold = np.array([fold_of(example) for example in self._all])
         self.texts = np.arange(min(len(examples.texts), MAX_HELD_OUT))
         ranks = np.array([rank(example.work) if example.title else np.inf for example in self._all])
-        lowest = np.argsort(ranks, kind="stable")[: MAX_HELD_OUT if records_too else 0]
+        lowest = np.argsort(ranks, kind="stable")[:records]
         self.records = np.sort(lowest[ranks[lowest] <= max(examples.fair_below, ranks[lowest[:1000]].max(initial=0))])
         self.held_out = np.union1d(self.texts, self.records)
 

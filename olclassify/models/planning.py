@@ -8,7 +8,7 @@ import numpy as np
 from olclassify.errors import ModelError
 from olclassify.features.arrays import load_arrays, save_arrays
 from olclassify.files import atomic, fingerprint
-from olclassify.models.examples import Examples, gather
+from olclassify.models.examples import Examples, gather, name_authors
 from olclassify.models.folder import ModelFolder, Plan, write_json
 from olclassify.models.folds import Folds
 from olclassify.models.labels import SUBCLASSES, Labels
@@ -24,6 +24,8 @@ MIN_TEXTS_BESIDE_RECORDS = 30
 
 def plan_model(db: Database, settings: Settings) -> str:
     """The version to put forward: the last one trained in this way or, if enough has changed since, a new one."""
+    if (state.get(db, "dump") or {}).get("records"):  # or an occasional --records would change the model each time
+        settings = settings.model_copy(update={"records": True})
     recipe = Recipe.of(settings)
     folders = (ModelFolder(settings.home, row.version) for row in models.newest_first(db))
     last = next((folder for folder in folders if folder.is_whole and folder.plan.recipe == recipe), None)
@@ -34,6 +36,8 @@ def plan_model(db: Database, settings: Settings) -> str:
     if last and not _has_changed(last, examples, settings.retrain_share):
         state.put(db, planned=[stamp, last.version])
         return last.version
+    if recipe.records:
+        name_authors(db, examples)
     packed = msgspec.msgpack.encode(examples)
     digest = hashlib.sha256(msgspec.json.encode(recipe) + packed).hexdigest()
     folder = ModelFolder(settings.home, f"{recipe.model}-{digest[:10]}")
@@ -62,7 +66,7 @@ def _lay_out(folder: ModelFolder, recipe: Recipe, examples: Examples, settings: 
     outline = settings.load_outline()
     labels = Labels.learn(examples.all, outline)
     targets = labels.targets(examples.all)
-    folds = Folds(examples, has_records)
+    folds = Folds(examples, recipe.held_out_records)
     judged = len(examples.texts) if has_texts else len(examples.records)
     subclasses = targets[:judged, labels.columns(SUBCLASSES)]
     if judged < MIN_WORKS or len(set(subclasses.indices)) < 2:

@@ -47,15 +47,20 @@ def plan(db: Database, settings: Settings) -> tuple[list[int], list[int]]:
 
 
 def books_of(db: Database, editions: Sequence[Edition]) -> list[Book]:
-    works = catalogue.find(db, Work, {edition.work for edition in editions if not edition.description})
+    found = catalogue.find(db, Work, {edition.work for edition in editions})
+    works = [found.get(edition.work) or Work(0, 0, "") for edition in editions]
+    authors = [list(map(int, f"{e.authors} {work.authors}".split())) for e, work in zip(editions, works, strict=True)]
     texts = scans.packed_ngrams(db, (edition.scan for edition in editions))
     return [
         Book(
             edition.full_title,
-            edition.description or (works[edition.work].description if edition.work in works else ""),
+            edition.description or work.description,
             Document.unpack(packed) if packed else None,
+            edition.year,
+            edition.languages,
+            names,
         )
-        for edition, packed in zip(editions, texts, strict=True)
+        for edition, work, names, packed in zip(editions, works, catalogue.credits(db, authors), texts, strict=True)
     ]
 
 

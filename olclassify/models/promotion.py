@@ -1,6 +1,7 @@
 """Which model is the current one."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 from olclassify.books import Edition
@@ -61,7 +62,7 @@ def _compare(db: Database, candidate: ModelFolder, current: ModelFolder) -> tupl
     seen = {edition.work for edition in catalogue.find(db, Edition, incumbent.learned["editions"].tolist()).values()}
     arrived = {book.edition: book for book in held_out if book.work not in seen and book.work not in before}
     editions = list(catalogue.find(db, Edition, list(arrived)[:_MAX_NEW_BOOKS]).values())
-    books = [book._replace(text=None) if case == RECORD else book for book in books_of(db, editions)]
+    books = [replace(book, text=None) if case == RECORD else book for book in books_of(db, editions)]
     pairs += [(arrived[e.id], reading.verdict) for e, reading in zip(editions, incumbent.read(books), strict=True)]
     if len(pairs) < _MIN_COMPARED:
         return candidate.manifest()["subclass"], current.manifest()["subclass"], "on their own held-out books"

@@ -16,16 +16,16 @@ from olclassify.models.labels import SUBCLASSES
 from olclassify.progress import Progress
 from olclassify.store import Database, scans
 
-FREQUENCIES, _NAMES = "frequencies", "names"
+FREQUENCIES, _WORDS = "frequencies", "words"
 
 
 def prune_records(corpus: Corpus) -> None:
-    examples = corpus.examples.all if corpus.plan.recipe.records_per_class else []
-    vocabularies = {}
+    recipe, vocabularies = corpus.plan.recipe, {}
     for view, read in views.OF_RECORDS.items():
+        examples = corpus.examples.all if (recipe.records if view == views.NAMES else recipe.records_per_class) else []
         progress, records = Progress(f"Reading the records' {view}", len(examples)), []
         for example in examples:
-            records.append(read(example.title, example.description))
+            records.append(read(example))
             progress.advance()
         vocabularies[view] = Vocabulary.learn((keys for keys, _ in records), 2, views.MAX_TERMS)
         save_arrays(corpus.path(view), {view: views.terms_matrix(records, vocabularies[view])})
@@ -68,7 +68,7 @@ def vectorise(corpus: Corpus, db: Database, part: int) -> None:
     matrices, keywords = seen.of_texts(naming(_documents(corpus, db, part, "Vectorising")))
     for view, matrix in matrices.items():
         save_arrays(corpus.path(view, part), {view: matrix})
-    write_json(corpus.path(_NAMES, part, "json"), terms.tolist())
+    write_json(corpus.path(_WORDS, part, "json"), terms.tolist())
     write_json(corpus.path(KEYWORDS, part, "json"), keywords)
 
 
@@ -78,7 +78,7 @@ def list_features(corpus: Corpus) -> None:
     books = np.concatenate([seen.stems.books, seen.phrases.books])
     terms, gain = [""] * len(books), np.zeros(len(books))
     for part in parts:
-        terms = list(map(max, terms, read_json(corpus.path(_NAMES, part, "json"), list[str])))
+        terms = list(map(max, terms, read_json(corpus.path(_WORDS, part, "json"), list[str])))
     if parts:
         matrix = corpus.view(NGRAMS)
         having = books_having(matrix)

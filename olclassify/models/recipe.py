@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Self
 from msgspec import Struct
 
 from olclassify.features.counting import analyser_version
+from olclassify.features.entries import CREDITS, ENTRY, MADE_OF, WORDING
 from olclassify.features.views import (
     COMMON,
-    ENCODED,
     GIST,
     KEYWORDS,
     LETTERS,
@@ -20,10 +20,11 @@ from olclassify.features.views import (
     TERMS,
     TOPICS,
 )
+from olclassify.models.folds import MAX_HELD_OUT
 from olclassify.models.labels import HEADINGS, KINDS, RANGES, SUBCLASSES
 from olclassify.models.learners import Learner
 from olclassify.models.learners.forest import Forests
-from olclassify.models.learners.neighbours import Captions, Centroids, Neighbours
+from olclassify.models.learners.neighbours import Captions, Centroids, LocalRidge, Neighbours, Shelves
 from olclassify.models.learners.network import Network
 from olclassify.models.learners.ridge import Ridge, StandardisedRidge
 from olclassify.settings import Settings
@@ -36,7 +37,7 @@ _OF_TEXT = (STEMS, PHRASES, NGRAMS, OPENING, COMMON, TOPICS)
 CASES = {
     BOOK: (*_OF_TEXT, TERMS, LETTERS, MEANING, GIST),
     TEXT: (*_OF_TEXT, KEYWORDS),
-    RECORD: (TERMS, LETTERS, MEANING),
+    RECORD: (TERMS, LETTERS, MEANING, *MADE_OF),
 }
 
 
@@ -73,14 +74,21 @@ MEMBERS = {
     "near-meanings": Member(Neighbours, MEANING, KINDS, {"count": 60, "sharpness": 20}),
     "captions": Member(Captions, MEANING, (RANGES, HEADINGS)),
     "centroids": Member(Centroids, MEANING, KINDS),
+    "credits": Member(Ridge, CREDITS, (SUBCLASSES,), {"penalty": 1.5}),
+    "wording": Member(Ridge, WORDING, (SUBCLASSES,), {"penalty": 1.2}),
+    "entry-network": Member(Network, ENTRY, (SUBCLASSES,)),
+    "near-entries": Member(LocalRidge, ENTRY, (SUBCLASSES, RANGES), {"count": 150, "sharpness": 2, "penalty": 0.6}),
+    "shelves": Member(Shelves, ENTRY, (SUBCLASSES, RANGES)),
 }
 _FOR_RECORDS = [name for name, member in MEMBERS.items() if not member.needs_texts]
 _LINEAR = ["stems", "phrases", "opening", "style", "near-texts", "mentions"]
-MODELS = {"forest": ["forests", "near-texts", "mentions"], "linear": _LINEAR, "ensemble": _LINEAR + _FOR_RECORDS}
+_ENSEMBLE = _LINEAR + [name for name in _FOR_RECORDS if MEMBERS[name].learns in CASES[BOOK]]
+MODELS = {"forest": ["forests", "near-texts", "mentions"], "linear": _LINEAR, "ensemble": _ENSEMBLE}
 
 
 class Recipe(Struct, frozen=True):
     model: str
+    records: bool  # it is to classify books that have no text
     members: list[str]
     encoder: str | None
     analyser: str
@@ -100,8 +108,9 @@ class Recipe(Struct, frozen=True):
     def of(cls, settings: Settings) -> Self:
         names = MODELS[settings.model] + _FOR_RECORDS * settings.records
         names += ["forests"] * (settings.model == "ensemble" and settings.ensemble_forests)
-        views = {STEMS, NGRAMS, OPENING, COMMON, TERMS, LETTERS} | ({PHRASES} if settings.ngram_order > 1 else set())
-        views |= set(ENCODED) if settings.encoder.lower() not in ("none", "off", "false") else set()
+        views = {STEMS, NGRAMS, OPENING, COMMON, TERMS, LETTERS, CREDITS, WORDING}
+        views |= {PHRASES} if settings.ngram_order > 1 else set()
+        views |= {MEANING, ENTRY} if settings.encoder.lower() not in ("none", "off", "false") else set()
         members = [name for name, member in MEMBERS.items() if name in names and member.learns in views]
         learned = {MEMBERS[name].learns for name in members}
         derived: dict[str, Any] = {
@@ -116,12 +125,17 @@ class Recipe(Struct, frozen=True):
         )
 
     @property
+    def held_out_records(self) -> int:
+        """More where records are classified by themselves, since that blend has more to learn."""
+        return MAX_HELD_OUT * (3 if self.records else 1) if self.records_per_class else 0
+
+    @property
     def purpose(self) -> tuple[Any, ...]:
         """What the operator asked for. Models of different purposes do not compete."""
         return (
             self.model,
             self.encoder,
-            bool(self.records_per_class),
+            self.records,
             self.analyser,
             self.outline,
             self.precision,

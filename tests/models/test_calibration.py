@@ -17,7 +17,7 @@ def test_no_fold_learns_from_a_held_out_books_authors():
     books = [
         Example(n, n, "A title", "", dice.integers(1, 200, n % 3).tolist(), ["QK"], [], "scan") for n in range(1, 300)
     ]
-    folds = Folds(Examples(books[:100], books[100:], RANKS), records_too=True)
+    folds = Folds(Examples(books[:100], books[100:], RANKS), records=4_000)
     for fold, allowed in enumerate(folds.training()):
         held_out = [row for row in folds.held_out if folds.fold[row] == fold]
         learned = {author for row in np.flatnonzero(allowed) for author in books[row].authors}

@@ -6,6 +6,7 @@ from sklearn.preprocessing import normalize
 
 from lcc_mapping import builtin_outline
 from olclassify.features.arrays import load_arrays, save_arrays
+from olclassify.features.entries import ENTRY
 from olclassify.features.views import ENCODED
 from olclassify.models.examples import Example
 from olclassify.models.labels import Labels
@@ -28,7 +29,7 @@ def books(seed):
 @pytest.mark.parametrize("name", MEMBERS)
 def test_every_member_keeps_the_contract(name, tmp_path):
     member = MEMBERS[name]
-    shape = np.asarray if member.learns in ENCODED else sparse.csr_array
+    shape = np.asarray if member.learns in (*ENCODED, ENTRY) else sparse.csr_array
     captions = shape(normalize(TARGETS.T @ books(0)).astype(np.float32))
     options = {**OPTIONS, **member.options, "captions": captions}
     learner = member.learner(LABELS, member.kinds, options)

@@ -77,6 +77,29 @@ def test_records_are_classified_with_no_scans_at_all(tmp_path):
     )
 
 
+def test_a_records_date_language_and_authors_count(tmp_path):
+    """The titles say nothing here, and no author has two books."""
+    kinds = {
+        "PT": ("ger", "1900", "Meier"),
+        "PQ": ("fre", "1900", "Meier"),
+        "QA": ("ger", "2010", "Meier"),
+        "QE": ("ger", "1900", "Geological Survey"),
+    }
+    editions, authors = [], []
+    for n, (letters, (language, date, name)) in enumerate([*kinds.items()] * 31, 1):
+        authors.append({"key": f"/authors/OL{n}A", "name": name})
+        entry = {"title": "Papers", "language": language, "publish_date": date, "authors": [authors[-1]]}
+        editions.append({"key": f"/books/OL{n}M", "lc_classifications": [letters] * (n > 4), **entry})
+    demo.write_dump(tmp_path, "editions", demo.DATE, editions)
+    demo.write_dump(tmp_path, "authors", demo.DATE, authors)
+    program = Program(tmp_path / "home")
+    program("run", "--dumps", tmp_path, "--records")
+    predicted = program.predictions()
+    assert [predicted[f"/books/OL{n}M"]["best"] for n in range(1, 5)] == list(kinds)
+    program("run", "--dumps", tmp_path)
+    assert program.predictions() == predicted, "a night without --records keeps the model"
+
+
 def test_too_few_books(program, tmp_path):
     demo.lay_out(tmp_path / "library")
     assert "Too few books to train" in program.fails("run", *local(tmp_path / "library"), "--limit", 5)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
-from olclassify.features.arrays import Array, Matrix, dense, from_rows, slices, top_columns
+from olclassify.features.arrays import Array, Matrix, dense, from_rows, slices, top_columns, unit
 from olclassify.models.labels import HEADINGS, KINDS, RANGES, SUBCLASSES
 from olclassify.models.learners import Learner
 
@@ -56,6 +56,24 @@ class Neighbours(Learner):
         return kind_of, (self.arrays["targets"] @ np.eye(len(KINDS))[kind_of] > 0).astype(np.float32)
 
 
+class LocalRidge(Neighbours):
+    """Kernel ridge regression on each book's nearest books. Unlike in a vote, books that are alike share their say."""
+
+    def fit(self, books: Matrix, targets: Matrix) -> None:
+        wanted = sparse.diags_array(np.isin(np.arange(len(self.labels)), self.wanted_columns()), dtype=np.float32)
+        self.arrays = {"books": books.T, "targets": targets @ wanted}
+
+    def scores(self, books: Matrix) -> Matrix:
+        known, sharpness, voters = self.arrays["books"].T, self.options["sharpness"], []
+        for rows, cosines in zip(*self.nearest(books, self.options["count"]), strict=True):
+            near = known[rows]
+            kernel = np.exp(sharpness * (near @ near.T - 1))
+            kernel[np.diag_indices_from(kernel)] += self.options["penalty"]
+            factor = linalg.cho_factor(kernel, check_finite=False)
+            voters.append((rows, linalg.cho_solve(factor, np.exp(sharpness * (cosines - 1)), check_finite=False)))
+        return from_rows(voters, len(known)) @ self.arrays["targets"]
+
+
 class Centroids(Learner):
     """Likeness to the mean of a label's books."""
 
@@ -78,6 +96,26 @@ class Centroids(Learner):
             kept = np.hstack(best)
             parts.append(self.spread(np.take_along_axis(likeness, kept, axis=1), columns[kept]))
         return sparse.vstack(parts, format="csr")
+
+
+class Shelves(Centroids):
+    """A subclass is as near as its nearest range, measured where the books of one range differ least."""
+
+    def fit(self, books: Matrix, targets: Matrix) -> None:
+        shelved = targets[:, self.wanted_columns()]
+        sizes, mean = shelved.sum(axis=0), books.mean(axis=0)
+        means = shelved.T @ books / sizes.clip(1)[:, None]
+        rows, columns = (part[:: len(books) // 50_000 + 1] for part in shelved.nonzero())
+        variances, axes = np.linalg.eigh(np.cov(books[rows] - means[columns], rowvar=False))
+        whitening = (axes / np.sqrt(variances + variances.mean() / 2 + 1e-9)).astype(np.float32)
+        trust = (sizes / (sizes + 1)) ** 0.3  # the mean of a book or two says less
+        self.arrays = {"mean": mean, "whitening": whitening, "labels": unit((means - mean) @ whitening).T * trust}
+
+    def _likeness(self, books: Matrix) -> Array:
+        likeness = super()._likeness(unit((books - self.arrays["mean"]) @ self.arrays["whitening"]))
+        for column, subclass in enumerate(self.labels.subclasses):
+            likeness[:, column] = likeness[:, [column, *self.labels.ranges_of.get(subclass, [])]].max(axis=1)
+        return likeness
 
 
 class Captions(Centroids):
