@@ -1,6 +1,7 @@
 """Discovery: its cost, the map, linked passages, and the ways of suggesting what to cite."""
 
 import random
+import re
 import subprocess
 from collections import Counter, defaultdict
 from dataclasses import replace
@@ -13,14 +14,20 @@ from sklearn.neural_network import BernoulliRBM
 
 from benchmarks.bench import Bench, Home
 from benchmarks.timing import measure, print_table
-from olclassify.books import parse_key
-from olclassify.discovery import literature, passages
+from olclassify.books import Edition, parse_key
+from olclassify.discovery import passages, suggestions
 from olclassify.discovery.folder import DiscoveryFolder, current_folder
+from olclassify.discovery.stages import text_of
+from olclassify.discovery.titles import CAPITALISED, surname, title_words
+from olclassify.features.analyser import analyse
 from olclassify.features.arrays import Array, indicator
+from olclassify.neighbours.listing import without_accents
 from olclassify.settings import Settings
-from olclassify.store import Database, discovery, open_database
+from olclassify.store import Database, catalogue, discovery, open_database
 
 _REPEATS = 5
+
+Boosts = dict[tuple[int, int], Array]
 
 
 def cell_mates(home: Home) -> list[object]:
@@ -51,7 +58,31 @@ def linked_subjects(home: Home, db: Database, folder: DiscoveryFolder) -> list[o
     return ["Linked passages' books share a heading", found, chance, found / chance]
 
 
-def suggestions(home: Home, db: Database, folder: DiscoveryFolder) -> list[list[object]]:
+def without_citation(text: str, name: str, title: str) -> str:
+    """The surname goes wherever the title's first word is near it, or the text would give the hidden work away."""
+    first = re.compile(rf"\b{title_words(title)[0]}\b")
+
+    def unless_citing(found: re.Match[str]) -> str:
+        return "" if first.search(without_accents(text[max(found.start() - 400, 0) : found.end() + 400])) else found[0]
+
+    plain = without_accents(surname(name))
+    return CAPITALISED.sub(lambda found: unless_citing(found) if without_accents(found[0]) == plain else found[0], text)
+
+
+def named_authors(db: Database, folder: DiscoveryFolder, cites: dict[int, list[int]], works: list[int]) -> Boosts:
+    """By book and hidden work, the boost of every work."""
+    books = catalogue.find(db, Edition, cites)
+    cited = {edition.work: edition for edition in catalogue.editions_of(db, works) if edition.title}
+    names, boosts = catalogue.author_names(db, list(cited.values())), {}
+    for book, own in cites.items():
+        text = text_of(folder.home, str(books[book].scan))
+        for work in own:
+            rest = without_citation(text, names[cited[work].id][0], cited[work].title)
+            boosts[book, work] = suggestions.boosts(folder, analyse(rest), works)
+    return boosts
+
+
+def recalls(home: Home, db: Database, folder: DiscoveryFolder) -> list[list[object]]:
     """One citation is hidden from each book that has any, in five folds. Recall among ten."""
     cites, dice = defaultdict(list), random.Random(0)
     for edition, work in home.sql("SELECT edition, cited FROM citations ORDER BY 1, 2"):
@@ -63,26 +94,30 @@ def suggestions(home: Home, db: Database, folder: DiscoveryFolder) -> list[list[
     vectors = np.array([np.frombuffer(stored[book], "<f2") for book in books], np.float32)
     near = np.zeros((len(books), len(books)), np.float32)
     for row, vector in zip(near, vectors, strict=True):
-        votes = literature.votes(vectors, vector)
+        votes = suggestions.votes(vectors, vector)
         row[list(votes)] = list(votes.values())
 
-    hits: Counter[str] = Counter()
+    boosts, hits = named_authors(db, folder, cites, list(columns)), Counter[str]()
     for _, asked in RepeatedKFold(n_splits=5, n_repeats=_REPEATS, random_state=0).split(books):
-        hidden = np.array([columns[dice.choice(cites[book])] for book in books])
+        chosen = [dice.choice(cites[book]) for book in books]
+        hidden = np.array([columns[work] for work in chosen])
+        named = np.array([boosts[books[row], chosen[row]] for row in asked])
         seen = whole.copy()
         seen[asked, hidden[asked]] = 0
         machine = BernoulliRBM(100, learning_rate=0.05, n_iter=10, random_state=0).fit(seen)
         others = np.setdiff1d(np.arange(len(books)), asked)
         scores: dict[str, Array] = {
             "The most cited": np.tile(seen.sum(axis=0), (len(asked), 1)),
-            "Its nearest books' citations (shipped)": near[asked] @ seen,
-            "Books that cite these also cite (shipped beside it)": seen[asked] @ seen.T @ seen,
+            "Its nearest books' citations": near[asked] @ seen,
+            "Books that cite these also cite": seen[asked] @ seen.T @ seen,
             "Ridge regression from the book's vector": Ridge(10)
             .fit(vectors[others], seen[others])
             .predict(vectors[asked]),
             "Restricted Boltzmann machine": machine.transform(seen[asked]) @ machine.components_
             + machine.intercept_visible_,
         }
+        for name in ("The most cited", "Its nearest books' citations", "Ridge regression from the book's vector"):
+            scores[f"{name}, boosted by the authors that it names"] = scores[name] * named
         for name, score in scores.items():
             best = np.argsort(np.where(seen[asked] > 0, np.inf, -score), axis=1, kind="stable")[:, :10]
             hits[name] += int((best == hidden[asked, None]).any(axis=1).sum())
@@ -100,4 +135,4 @@ def run(bench: Bench) -> None:
     db = open_database(Settings(home=home.path))
     folder = current_folder(db, home.path)
     print_table(["Figure", "Found", "By chance", "Times chance"], [cell_mates(home), linked_subjects(home, db, folder)])
-    print_table(["Suggesting by", "Recall", "Times the most cited"], suggestions(home, db, folder))
+    print_table(["Suggesting by", "Recall", "Times the most cited"], recalls(home, db, folder))

@@ -4,19 +4,19 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 from msgspec import Struct
 
 from olclassify.books import Edition, edition_key
 from olclassify.discovery.citations import Titles
 from olclassify.discovery.folder import CITING, TITLES, DiscoveryFolder
+from olclassify.discovery.suggestions import boosts, votes
 from olclassify.errors import NotFound
 from olclassify.features.analyser import MAX_CHARACTERS, analyse
-from olclassify.features.arrays import Array, heaviest, save_arrays
-from olclassify.store import Database, catalogue, discovery
+from olclassify.features.arrays import Array
+from olclassify.features.document import Document
+from olclassify.store import Database, catalogue, discovery, scans
 from olclassify.text.cleaning import clean
 
-_NEAREST, _MIN_COSINE = 100, 0.1
 _LISTED, _MAX_CITING = 10, 500
 
 
@@ -41,19 +41,6 @@ class Literature(Struct):
     cited_by: list[Quote]
 
 
-def index_citing(db: Database, folder: DiscoveryFolder) -> None:
-    """Few books cite anything, so the nearest are sought among those alone."""
-    stored = discovery.values(db, folder.version, "book", discovery.citing_editions(db))
-    vectors = folder.unpack(b"".join(stored.values()))
-    save_arrays(folder / CITING, {"editions": np.array(list(stored), np.int64), "vectors": vectors})
-
-
-def votes(vectors: Array, book: Array) -> dict[int, float]:
-    """The rows of the nearest books, the nearest first, and the weight of each one's citations."""
-    cosines = vectors @ book
-    return {row: float(cosines[row]) ** 3 for row in heaviest(cosines, _NEAREST).tolist() if cosines[row] > _MIN_COSINE}
-
-
 def _ranked(cast: Sequence[tuple[int, float]], known: Collection[int]) -> list[int]:
     """Works by their summed votes."""
     total: dict[int, float] = defaultdict(float)
@@ -67,24 +54,34 @@ def of_edition(db: Database, folder: DiscoveryFolder, id: int) -> Literature:
         raise NotFound(f"{edition_key(id)} is not among the stored editions")
     cited = {row.cited: row.line for row in discovery.cited_by(db, folder.version, [id])}
     vector = discovery.values(db, folder.version, "book", [id]).get(id, bytes(2 * folder.map.shape[2]))
-    return _literature(db, folder, folder.unpack(vector)[0], cited, [edition.work])
+    packed = next(scans.packed_ngrams(db, [edition.scan]))
+    document = Document.unpack(packed) if packed else None
+    return _literature(db, folder, document, folder.unpack(vector)[0], cited, [edition.work])
 
 
 def of_draft(db: Database, folder: DiscoveryFolder, text: str) -> Literature:
     text = clean(text[:MAX_CHARACTERS])
-    (vector,) = folder.embedding.vectors([analyse(text)])
-    return _literature(db, folder, vector, Titles(db, folder.arrays(TITLES)).cited_in(text), [])
+    document = analyse(text)
+    (vector,) = folder.embedding.vectors([document])
+    return _literature(db, folder, document, vector, Titles(db, folder.arrays(TITLES)).cited_in(text), [])
 
 
 def _literature(
-    db: Database, folder: DiscoveryFolder, vector: Array, cited: Mapping[int, str], own: list[int]
+    db: Database,
+    folder: DiscoveryFolder,
+    document: Document | None,
+    vector: Array,
+    cited: Mapping[int, str],
+    own: list[int],
 ) -> Literature:
     known, books = {*cited, *own}, folder.arrays(CITING)
     nearest = {int(books["editions"][row]): vote for row, vote in votes(books["vectors"], vector).items()}
     rows = sorted(discovery.cited_by(db, folder.version, list(nearest)), key=lambda row: nearest[row.edition])
     once_a_work = {(row.work, row.cited): row for row in rows if row.work not in own}
     theirs = list(reversed(once_a_work.values()))
-    suggested = _ranked([(row.cited, nearest[row.edition]) for row in theirs], known)
+    named = boosts(folder, document, [row.cited for row in theirs]).tolist() if document else [1] * len(theirs)
+    cast = [(row.cited, nearest[row.edition] * boost) for row, boost in zip(theirs, named, strict=True)]
+    suggested = _ranked(cast, known)
 
     fellows = {row.work: row.edition for row in discovery.citing(db, folder.version, list(cited), _MAX_CITING)}
     beside = discovery.cited_by(db, folder.version, [edition for work, edition in fellows.items() if work not in own])

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from olclassify.books import Edition
-from olclassify.discovery import atlas, literature, passages
+from olclassify.discovery import atlas, passages, suggestions
 from olclassify.discovery.citations import Titles
 from olclassify.discovery.embeddings import DEFAULT, new_embedding, parse_name
 from olclassify.discovery.folder import EMBEDDING, TITLES, TRAINED, DiscoveryFolder, Plan
@@ -68,7 +68,7 @@ def read_books(db: Database, folder: DiscoveryFolder, wanted: Sequence[int], dea
         vectors = folder.embedding.vectors(documents_of(db, [str(edition.scan) for edition in editions]))
         rows, texts, cited = [], [], []
         for edition, vector, cell in zip(editions, vectors, atlas.place(folder.map, vectors), strict=True):
-            text = _text_of(folder.home, str(edition.scan))
+            text = text_of(folder.home, str(edition.scan))
             counts["skipped: text lost"] += not text
             own = passages.choose(text, folder.plan.passages_per_book)
             packed = vector.astype("<f2").tobytes(), passages.vectors(folder, own, vector).astype("<f2").tobytes()
@@ -81,7 +81,7 @@ def read_books(db: Database, folder: DiscoveryFolder, wanted: Sequence[int], dea
     return counts
 
 
-def _text_of(home: Path, scan: str) -> str:
+def text_of(home: Path, scan: str) -> str:
     return cleaning.clean((shelf.read(home, scan) or b"").decode(errors="replace")[:MAX_CHARACTERS])
 
 
@@ -100,7 +100,7 @@ def publish(db: Database, folder: DiscoveryFolder) -> None:
     new = [book.edition for book in books if book.stage == listings.NEW]
     passages.update_index(db, folder, [book.edition for book in books], new)
     atlas.label(db, folder, books)
-    literature.index_citing(db, folder)
+    suggestions.index_citing(db, folder)
     discovery.adopt(db, folder.version)
     listings.set_stage(db, listings.listing_any_of(db, new).union(new), listings.INDEXED)  # vectors change the lists
     discovery.mark_done(db, folder.version)

@@ -27,9 +27,10 @@ _NO_PERSON = re.compile(
 SMALL_WORDS = STOP_WORDS | {"a", "i"}
 
 
-def _surname(name: str) -> str | None:
+def surname(name: str) -> str:
+    """Empty for what is no person's name."""
     words = CAPITALISED.findall(re.sub(r"\(.*|,.*|\b(?:Jr|Sr|Esq|[IVX]+)\b", "", name))
-    return without_accents(words[-1]) if words and len(words[-1]) > 2 and not _NO_PERSON.search(name) else None
+    return words[-1] if words and len(words[-1]) > 2 and not _NO_PERSON.search(name) else ""
 
 
 def title_words(title: str) -> list[str]:
@@ -44,8 +45,8 @@ def index_titles(db: Database, path: Path) -> None:
     for batch in batches(discovery.titled_editions(db)):
         names = catalogue.author_names(db, batch)
         for edition in batch:
-            if (words := title_words(edition.title)) and names[edition.id] and (name := _surname(names[edition.id][0])):
-                rows.extend((hashed(name), hashed(words[0]), hashed(" ".join(words)), edition.id))
+            if (words := title_words(edition.title)) and names[edition.id] and (name := surname(names[edition.id][0])):
+                rows.extend((hashed(without_accents(name)), hashed(words[0]), hashed(" ".join(words)), edition.id))
     surnames, firsts, titles, editions = np.array(rows, np.uint64).reshape(-1, 4).T
     _, kept = np.unique(surnames << np.uint64(32) | titles, return_index=True)
     keys = (surnames << np.uint64(32) | firsts)[kept]

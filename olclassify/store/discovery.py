@@ -139,6 +139,10 @@ def citing_editions(db: Database) -> list[int]:
     return [row.edition for row in db.rows(select(citations.c.edition).distinct().order_by(citations.c.edition))]
 
 
+def cited_works(db: Database) -> list[int]:
+    return [row.cited for row in db.rows(select(citations.c.cited).distinct().order_by(citations.c.cited))]
+
+
 def citing(db: Database, version: str, works: Sequence[int], limit: int) -> Sequence[Any]:
     query = _citations(version).where(citations.c.cited.in_(works))
     return db.rows(query.order_by(editions.c.id, citations.c.cited).limit(limit))

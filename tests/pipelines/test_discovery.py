@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from olclassify import demo
 from olclassify.settings import Settings
 from olclassify.store import discovery, open_database
 from tests.program import Program
@@ -46,6 +47,21 @@ def test_a_later_night_reads_only_the_new_books(request, database, trained, serv
 
     trained("run", "--discover")
     assert not {"discover", "titles", "refine neighbours"} & set(trained.last_run()["stages"])
+
+
+def test_a_work_is_suggested_sooner_to_a_draft_that_names_its_author(trained, services, tmp_path):
+    citing, ferns, *_ = (text for *_, text in demo.books())
+    services.edit("/authors/OL1A", name="Linnaeus")
+    services.edit("/books/OL101M", title="Fern Notes", language="eng", ocaid="new")
+    services.add_text("new", f'{citing} See "Ferns of the Limestone Hills", by Linnaeus.')
+    trained("run", "--discover")
+
+    def place(draft):
+        (tmp_path / "draft.txt").write_text(draft)
+        (found,) = trained.json("cited", "--file", tmp_path / "draft.txt")
+        return [work["title"] for work in found["suggested"]].index("Ferns of the Limestone Hills")
+
+    assert place(ferns) > place(f"{ferns} {'So Linnaeus thought. ' * 5}")
 
 
 def test_the_best_embedding_serves_the_next_night(trained, tmp_path):
