@@ -61,7 +61,7 @@ def read_outline(path: Path) -> Outline:
         if path.stat().st_size > MAX_BYTES:
             raise OutlineError(f"it is larger than {MAX_BYTES // 10**6} MB")
         rows = read_table(decode(path.read_bytes()), ("code", "caption"))
-        return outline_of((row["code"], row["caption"]) for _, row in rows)
+        return outline_of((row["code"], row["caption"].replace("\n", " ")) for _, row in rows)
     except (OSError, ValueError) as error:
         raise OutlineError(f"Cannot read the outline {path}: {getattr(error, 'strerror', None) or error}") from error
 

@@ -5,6 +5,7 @@ import re
 from msgspec import Struct
 
 from olclassify.errors import InputError
+from olclassify.headings import filed_headings
 
 RANKS = 1 << 31
 
@@ -36,12 +37,17 @@ class Work(Struct, array_like=True, gc=False):
     classes: str | None = None
     description: str = ""
     authors: str = ""
-    subjects: str | None = None  # of every subject field, one a line
+    subjects: str | None = None  # one a line, with a prefix such as "place:" for the other subject fields
     merged_into: int | None = None
 
     @property
     def headings(self) -> list[str]:
-        return self.subjects.split("\n") if self.subjects else []
+        return list(self.filed)
+
+    @property
+    def filed(self) -> dict[str, str]:
+        """Each heading, with the field that it is in."""
+        return filed_headings(self.subjects.split("\n")) if self.subjects else {}
 
 
 class Author(Struct, array_like=True, gc=False):

@@ -17,6 +17,10 @@ class TooBig(InputError):
     """An input is past a stated limit."""
 
 
+class Conflict(InputError):
+    """Somebody else has changed the same thing meanwhile."""
+
+
 class DatabaseError(Error):
     """The database cannot be reached, or refused."""
 
@@ -47,4 +51,4 @@ def describe(error: BaseException) -> str:
         text = f"{error.strerror}: {error.filename}" if error.filename else error.strerror
     else:
         text = str(error) if isinstance(error, Error) else f"Unexpected {type(error).__name__}: {error}"
-    return " ".join(text.split())
+    return " ".join((text[:1].upper() + text[1:] if isinstance(error, ServiceError) else text).split())

@@ -2,6 +2,9 @@
 
 from msgspec import Struct
 
+from olclassify.headings import SUBJECTS
+from olclassify.headings.unattended import may_be_literature
+
 
 class Subclass(Struct):
     code: str
@@ -17,7 +20,11 @@ class Step(Struct):
 class Subject(Struct):
     heading: str
     score: float
-    unattended: bool  # sure enough to be written with no review
+    unattended: bool  # it may be written with no review
+    field: str = SUBJECTS
+    uri: str | None = None
+    reviewed: bool = False  # a person approved it
+    evidence: list[str] = []
 
 
 class Prediction(Struct):
@@ -26,6 +33,7 @@ class Prediction(Struct):
     subclasses: list[Subclass] = []
     best: str | None = None
     accepted: str | None = None
+    reviewed: bool = False  # a person gave or approved the class
     path: list[Step] = []
     subjects: list[Subject] = []
     evidence: list[str] = []
@@ -35,3 +43,8 @@ class Prediction(Struct):
     def accepted_path(self) -> list[Step]:
         codes = [step.code for step in self.path]
         return self.path[: codes.index(self.accepted) + 1] if self.accepted in codes else []
+
+    @property
+    def may_be_literature(self) -> bool:
+        subclasses = [(subclass.code, subclass.score) for subclass in self.subclasses]
+        return may_be_literature(subclasses, [(subject.heading, subject.score) for subject in self.subjects])

@@ -14,6 +14,7 @@ from lcc_mapping import Outline, OutlineError, builtin_outline, read_outline
 from olclassify.errors import InputError
 
 DEFAULT_FILE = Path("olclassify.toml")
+LCSH_URL = "https://id.loc.gov/download/authorities/subjects.skosrdf.nt.gz"
 
 
 def _web_address(url: str) -> str:
@@ -41,6 +42,9 @@ class Settings(BaseSettings):
     database: SecretStr | None = None
     outline: Place | None = None
     outline_url: Url = "https://www.loc.gov/aba/cataloging/classification/lcco"
+    authority: Annotated[str, Field(min_length=1)] = LCSH_URL
+    heading_rules: Place | None = None
+    blocked_words: Place | None = None
 
     openlibrary_url: Url = "https://openlibrary.org"
     archive_url: Url = "https://archive.org"

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 import luigi
 from threadpoolctl import threadpool_limits
 
+from olclassify.curation.curator import Curator
 from olclassify.errors import Error, describe
 from olclassify.processes import die_with_parent
 from olclassify.progress import log
@@ -53,6 +54,10 @@ class Step(luigi.Task):
     @property
     def home(self) -> Path:
         return self.settings.home
+
+    @property
+    def curator(self) -> Curator:
+        return Curator.of(self.settings)
 
     def deadline(self, share: float) -> float:
         """When that share of the night's hours is spent."""

@@ -13,6 +13,7 @@ from luigi.rpc import RemoteScheduler, RPCError
 from luigi.scheduler import Scheduler
 from luigi.worker import Worker
 
+from olclassify.curation.curator import Curator
 from olclassify.errors import Busy, Error, describe
 from olclassify.files import fingerprint, locked
 from olclassify.models.recipe import Recipe
@@ -33,7 +34,7 @@ PATIENCE = timedelta(seconds=10)
 
 def run(settings: Settings) -> str:
     """Do tonight's work, and return the run's id. Any failure is raised as its first cause."""
-    settings.load_outline()
+    Curator.of(settings)  # a bad file fails the run now, not after the downloads
     db = open_database(settings, create=True)
     Step.settings = settings
     for name in ("luigi", "luigi-interface"):  # what they say of a failure is said again in one line

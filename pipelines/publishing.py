@@ -4,7 +4,6 @@ from typing import Any
 
 from olclassify.export import writing
 from olclassify.neighbours import index, listing, site
-from olclassify.store import listings
 from pipelines.base import ANALYSER, Counts, ShardStep, Step
 from pipelines.classifying import ClassifyRecords, ClassifyTexts
 
@@ -25,7 +24,7 @@ class ListBooks(ShardStep):
     libraries = (ANALYSER,)
 
     def work(self) -> Counts:
-        return listing.list_books(self.db, self.home, self.books(), self.deadline(1))
+        return listing.list_books(self.db, self.home, self.curator, self.books(), self.deadline(1))
 
 
 class BuildIndex(Step):
@@ -36,7 +35,7 @@ class BuildIndex(Step):
 
     def work(self) -> Counts:
         counts = index.update(self.db, self.home)
-        self.plan(FindNeighbours.stage, listings.at_stage(self.db, listings.INDEXED))
+        self.plan(FindNeighbours.stage, site.plan(self.db, self.curator.blocklist))
         return counts
 
 
@@ -44,7 +43,7 @@ class FindNeighbours(ShardStep):
     stage = "neighbours"
 
     def work(self) -> Counts:
-        return site.write_lists(self.db, self.home, self.books(), self.deadline(1))
+        return site.write_lists(self.db, self.home, self.curator, self.books(), self.deadline(1))
 
 
 class Publish(Step):
@@ -54,7 +53,7 @@ class Publish(Step):
         return FindNeighbours.all_of(self)
 
     def work(self) -> Counts:
-        site.write_widget(self.home)
+        site.publish(self.db, self.home)
         if not self.settings.nightly_export:
             return None
         return writing.export_nightly(self.db, self.settings)

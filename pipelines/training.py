@@ -5,7 +5,9 @@ from typing import Any
 
 import luigi
 
+from olclassify.curation.lists import refresh_authority
 from olclassify.errors import ModelError
+from olclassify.features.claims import settle_claims
 from olclassify.features.entries import MADE_OF
 from olclassify.features.views import ENCODED, GIST, KEYWORDS, STEMS
 from olclassify.models import calibration, planning, promotion, pruning, training
@@ -13,17 +15,41 @@ from olclassify.models.corpus import CAPTIONS, Corpus
 from olclassify.models.folder import ModelFolder
 from olclassify.models.learners.neighbours import Captions
 from olclassify.models.recipe import MEMBERS
-from olclassify.store import runs
+from olclassify.services.http import is_local
+from olclassify.store import runs, scans
 from pipelines.base import ANALYSER, Counts, Step
 from pipelines.gathering import CountNgrams
+
+
+class RefreshAuthority(Step):
+    stage = "authority"
+
+    def requires(self) -> list[Any]:
+        return CountNgrams.all_of(self)
+
+    def work(self) -> Counts:
+        settings = self.settings
+        reads_openlibrary = not settings.dumps and not is_local(settings.openlibrary_url)
+        reads_archive = not settings.texts and not is_local(settings.archive_url) and bool(scans.states(self.db))
+        return refresh_authority(settings, reads_openlibrary or reads_archive)
+
+
+class SettleClaims(Step):
+    stage = "claims"
+
+    def requires(self) -> list[Any]:
+        return CountNgrams.all_of(self)
+
+    def work(self) -> Counts:
+        return settle_claims(self.db)
 
 
 class PlanModel(Step):
     stage = "plan"
     setbacks = (ModelError,)  # the current model, if there is one, still classifies
 
-    def requires(self) -> list[Any]:
-        return CountNgrams.all_of(self)
+    def requires(self) -> list[Step]:
+        return [RefreshAuthority(self.run_id), SettleClaims(self.run_id)]
 
     def work(self) -> Counts:
         self.plan("train", [planning.plan_model(self.db, self.settings)])

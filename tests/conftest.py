@@ -12,6 +12,8 @@ from tests.mariadb import SERVER, MariaDB
 from tests.program import NOWHERE, Program
 from tests.services import Services
 
+KEYS = {"access_key": "the-access", "secret_key": "the-secret"}
+
 hypothesis.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 hypothesis.load_profile("seeded")
 for name in [name for name in os.environ if name.startswith("OLCLASSIFY_")]:
@@ -73,3 +75,17 @@ def trained(first_night, tmp_path, services):
 @pytest.fixture
 def program(tmp_path):
     return Program(tmp_path / "home", NOWHERE)
+
+
+@pytest.fixture
+def bot(trained):
+    """The same, with keys."""
+    trained.settings |= KEYS
+    return trained
+
+
+@pytest.fixture
+def keyed(bot):
+    """The same in this process: the store, and settings."""
+    settings = Settings(**bot.settings | {"authority": str(bot.settings["authority"])})
+    return open_database(settings), settings

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 COMMAND = [sys.executable, "-c", "from pipelines.cli import main; main()"]
+AUTHORITY = Path(__file__).with_name("headings.nt")
 NOWHERE = "http://127.0.0.1:9"
 
 
@@ -14,13 +15,17 @@ class Program:
     def __init__(self, home, url=NOWHERE, **settings):
         self.home = Path(home)
         addresses = {"openlibrary_url": url, "archive_url": url, "outline_url": url}
-        self.settings = {"home": home, **addresses, "encoder": "none", "workers": 1, **settings}
+        self.environment = {}
+        self.home.parent.mkdir(parents=True, exist_ok=True)
+        self.settings = {"home": home, **addresses, "authority": AUTHORITY, "encoder": "none", "workers": 1, **settings}
 
     def start(self, *arguments, **options):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("OLCLASSIFY_")}
         own = {f"OLCLASSIFY_{name.upper()}": str(value) for name, value in self.settings.items()}
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-        environment = inherited | own | {"HF_ENDPOINT": NOWHERE, "HF_HOME": str(self.home.parent / "hub")}
+        environment = (
+            inherited | own | self.environment | {"HF_ENDPOINT": NOWHERE, "HF_HOME": str(self.home.parent / "hub")}
+        )
         return subprocess.Popen(
             [*COMMAND, *map(str, arguments)], env=environment, cwd=self.home.parent, text=True, **pipes | options
         )

@@ -24,6 +24,7 @@ from olclassify.store import Database, catalogue, state
 from olclassify.store.catalogue import Record
 from olclassify.store.runs import today
 
+FORMAT = 2  # of what is kept of a record; raise it, and the last dump is read again
 MIN_SHARE_OF_LAST = 0.7  # Open Library only grows, so a much shorter dump has lost rows
 
 
@@ -33,7 +34,7 @@ def load_newest(db: Database, settings: Settings) -> Counter[str]:
     last = state.get(db, "dump") or {}
     if last.get("records"):  # a night without --records must not throw away what earlier nights classified
         settings = settings.model_copy(update={"records": True})
-    identity = fingerprint(date, local and local.identity, settings.records, settings.records_per_class)
+    identity = fingerprint(FORMAT, date, local and local.identity, settings.records, settings.records_per_class)
     if last.get("identity") == identity and (local or not _has_grown(settings, date, set(last["rows"]))):
         return Counter()
     if date < last.get("date", ""):

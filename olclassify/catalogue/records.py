@@ -5,13 +5,14 @@ import re
 import unicodedata
 from datetime import date
 from functools import lru_cache
+from itertools import starmap
 from typing import Any
 
 import msgspec
 
 from lcc_mapping.call_numbers import MAX_LENGTH, parse, subclasses
 from olclassify.books import RANKS, Author, Edition, Work, rank
-from olclassify.headings import SUBJECT_FIELDS, headings_in
+from olclassify.headings import FIELDS, filed_headings, with_prefix
 
 MAX_TITLE = 1_000  # characters kept
 MAX_DESCRIPTION = 2_000
@@ -48,7 +49,7 @@ class Fields(msgspec.Struct, gc=False):
     location: Any = None
 
 
-WorkFields = msgspec.defstruct("WorkFields", [(name, Any, None) for name in SUBJECT_FIELDS], bases=(Fields,))
+WorkFields = msgspec.defstruct("WorkFields", [(name, Any, None) for name in FIELDS], bases=(Fields,))
 _DECODERS = {kind: msgspec.json.Decoder(kind) for kind in (Fields, WorkFields)}
 
 
@@ -164,7 +165,7 @@ def to_edition(id: int, revision: int, modified: str, fields: Fields, known: tup
 
 
 def to_work(id: int, revision: int, modified: str, fields: Any) -> Work:
-    subjects = [_text(subject, 200) for name in SUBJECT_FIELDS for subject in listed(getattr(fields, name))]
+    subjects = [with_prefix(_text(subject, 200), name) for name in FIELDS for subject in listed(getattr(fields, name))]
     return Work(
         id,
         revision,
@@ -172,7 +173,7 @@ def to_work(id: int, revision: int, modified: str, fields: Any) -> Work:
         classes_of(fields.lc_classifications),
         _text(fields.description, MAX_DESCRIPTION),
         _ids(fields.authors),
-        "\n".join(headings_in(subjects)) or None,
+        "\n".join(starmap(with_prefix, filed_headings(subjects).items())) or None,
     )
 
 

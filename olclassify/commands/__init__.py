@@ -9,14 +9,14 @@ from typing import Annotated
 import typer
 
 from olclassify import __version__
-from olclassify.commands import classes, discovery, export, results, serving, status
+from olclassify.commands import classes, discovery, export, results, review, serving, status
 from olclassify.errors import Busy, InputError, describe
 from olclassify.progress import log
 
 EXIT_BUSY = 75  # EX_TEMPFAIL
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for group in (status, results, serving, discovery, export, classes):
+for group in (status, results, serving, discovery, export, review, classes):
     app.add_typer(group.app)
 
 

@@ -8,7 +8,10 @@ from pathlib import Path
 from olclassify import demo
 from olclassify.books import edition_key
 from olclassify.commands.options import print_table
+from olclassify.curation.curator import Curator
+from olclassify.curation.lists import compiled_path, store_authority
 from olclassify.errors import InputError
+from olclassify.headings.authority_files import read_authority
 from olclassify.results.formats import stored
 from olclassify.settings import Settings
 from olclassify.store import open_database, state
@@ -24,11 +27,12 @@ def prepare(home: Path) -> Settings:
         home=home, dumps=library, texts=library / "texts", encoder="none", discover=True
     )
     state.put(open_database(settings, create=True), demo=True)  # its keys are made up, and must never be exported
+    store_authority(read_authority(library / demo.AUTHORITY), compiled_path(settings))
     return settings
 
 
 def show(settings: Settings) -> None:
-    predicted = list(stored(open_database(settings)))
+    predicted = list(stored(open_database(settings), Curator.of(settings)))
     rows = [
         (
             edition.title,

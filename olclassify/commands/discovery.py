@@ -70,18 +70,20 @@ def words(
     """Show a word's nearest words, in the whole collection or within a class."""
     from itertools import zip_longest
 
+    from olclassify.curation.lists import load_blocklist
     from olclassify.discovery import senses
     from olclassify.discovery.folder import current_folder
 
     settings, db = store_of(context)
     embedding, outline = current_folder(db, settings.home).embedding, settings.load_outline()
-    found = {} if classes else {"All books": senses.nearest_words(embedding, word, limit)}
+    blocklist = load_blocklist(settings)
+    found = {} if classes else {"All books": senses.nearest_words(embedding, blocklist, word, limit)}
     for code in classes or []:
         if not (node := outline[code.upper()] if code.upper() in outline else outline.lookup(code)):
             raise NotFound(f"'{code[:40]}' is no class of the outline")
         try:
             found[f"{node.code} {node.caption}"] = senses.nearest_words(
-                embedding, word, limit, senses.within(db, embedding, node)
+                embedding, blocklist, word, limit, senses.within(db, embedding, node)
             )
         except NotFound as error:
             raise NotFound(f"{node.code}: {error}") from error

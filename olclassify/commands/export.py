@@ -3,13 +3,12 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from olclassify.commands.options import Json, plain, print_json, store_of
+from olclassify.commands.options import Json, plain, print_json, settings_of, store_of
 from olclassify.errors import ServiceError
 
 if TYPE_CHECKING:
@@ -17,8 +16,6 @@ if TYPE_CHECKING:
 
 PANEL = "Write back"
 app = typer.Typer()
-review = typer.Typer(help="Decide on what is not sure enough to be written unattended.", no_args_is_help=True)
-app.add_typer(review, name="review", rich_help_panel=PANEL)
 
 
 def _show(changes: Iterable["Change"], as_json: bool) -> list["Change"]:
@@ -49,6 +46,9 @@ def _show(changes: Iterable["Change"], as_json: bool) -> list["Change"]:
 @app.command(rich_help_panel=PANEL)
 def export(
     context: typer.Context,
+    reviewed: Annotated[
+        Path | None, typer.Argument(help="A dry run's page or JSON Lines file: add only what it lists.")
+    ] = None,
     apply: Annotated[bool, typer.Option("--apply", help="Log in and write. Without it, nothing is changed.")] = False,
     limit: Annotated[int | None, typer.Option(min=1, help="At most this many works.")] = None,
     offline: Annotated[bool, typer.Option("--offline", help="A dry run from the stored copies of the works.")] = False,
@@ -57,30 +57,44 @@ def export(
     """Show the subjects that would be added to each work; with --apply, add them."""
     import msgspec
 
+    from olclassify.export import dry_run
     from olclassify.export.changes import PROPOSED, WRITTEN
-    from olclassify.export.writing import UNAPPROVED_WORKS, Export
+    from olclassify.export.writing import CAPPED, UNAPPROVED_WORKS, Export
     from olclassify.files import atomic
 
     if apply and offline:
         raise typer.BadParameter("--offline is for a dry run")
     settings, db = store_of(context)
-    job = Export(db, settings, limit)
+    job = Export(db, settings, limit, dry_run.read_reviewed(reviewed) if reviewed else None)
     changes = _show(job.apply() if apply else job.preview(offline), as_json)
     done = [change for change in changes if change.outcome in (WRITTEN, PROPOSED)]
     reasons = Counter(change.outcome for change in changes if change.outcome not in (WRITTEN, PROPOSED))
-    path = settings.home / "exports" / f"{job.run or 'dry-run'}.jsonl"
-    with atomic(path) as file:
-        file.write(msgspec.json.Encoder().encode_lines(done))
+    # A dry run of a reviewed file must not replace that file.
+    name = job.run if apply else "dry-run-of-reviewed" if reviewed else "dry-run"
+    path = settings.home / "exports" / f"{name}.jsonl"
+    if name:
+        with atomic(path) as file:
+            file.write(msgspec.json.Encoder().encode_lines(done))
+    if not apply:
+        dry_run.write_page(path.with_suffix(".html"), done, db, settings)
+    if job.is_capped:
+        typer.echo(CAPPED, err=True)
     if as_json:
-        summary = {"run": job.run, "written": job.written, "skipped": reasons.total(), "reasons": reasons}
-        print_json(summary | {"raced": [c.work for c in done if c.raced], "proposed": len(done), "file": str(path)})
+        summary: dict[str, object] = {
+            "run": job.run,
+            "written": job.written,
+            "skipped": reasons.total(),
+            "reasons": reasons,
+        }
+        summary |= {"raced": [change.work for change in done if change.raced], "proposed": len(done)}
+        print_json(summary | {"file": name and str(path), "page": None if apply else str(path.with_suffix(".html"))})
     elif apply:
-        print(
-            f"Wrote {job.written:,} works and skipped {reasons.total():,}. To take it back: olclassify undo {job.run}"
-        )
+        undoing = f" To take it back: olclassify undo {job.run}" if job.written else ""
+        print(f"Wrote {job.written:,} works and skipped {reasons.total():,}.{undoing}")
     else:
         cap = "" if settings.bot_approval else f", for {UNAPPROVED_WORKS} works in all until 'bot_approval' is set"
         print(f"Dry run: {len(done):,} works would change, as {path} shows exactly. --apply writes them{cap}.")
+        print(f"A page for people to review: {path.with_suffix('.html')}")
 
 
 @app.command(rich_help_panel=PANEL)
@@ -99,37 +113,9 @@ def undo(context: typer.Context, run: str, as_json: Json = False) -> None:
         raise ServiceError(f"Some works still have this run's subjects: {'; '.join(stuck)}")
 
 
-@review.command("export")
-def export_sheet(
-    context: typer.Context,
-    file: Annotated[Path | None, typer.Argument(help="A new CSV file. Default: standard output.")] = None,
-    limit: Annotated[int, typer.Option(min=1, help="Rows.")] = 1_000,
-) -> None:
-    """Write the queue as a CSV file, the most useful first. Put yes or no under 'decision', or give a 'correction'."""
-    from olclassify.errors import InputError
-    from olclassify.export.queue import queue
-    from olclassify.export.sheet import write_sheet
-    from olclassify.files import atomic
+@app.command(rich_help_panel=PANEL)
+def authority(context: typer.Context) -> None:
+    """Download the Library of Congress's subject headings now. Only those may be written unattended."""
+    from olclassify.curation.lists import download_authority
 
-    if file and file.exists():
-        raise InputError(f"{file} exists, and may hold somebody's decisions; name another file")
-    settings, db = store_of(context)
-    questions = queue(db, settings, limit)
-    with atomic(file) if file else nullcontext(sys.stdout.buffer) as sheet:
-        write_sheet(db, questions, sheet)
-    typer.echo(f"{len(questions):,} rows to review. Then: olclassify review import {file or 'FILE'}", err=True)
-
-
-@review.command("import")
-def import_(context: typer.Context, file: Path, as_json: Json = False) -> None:
-    """Read the decisions back. Approved subjects go out with the next export, and classes train the next model."""
-    from olclassify.export.sheet import import_sheet
-
-    settings, db = store_of(context)
-    counts = import_sheet(db, file, settings.load_outline())
-    if as_json:
-        print_json(counts)
-    else:
-        print(
-            ", ".join(f"{name}: {count:,}" for name, count in sorted(counts.items())) or "The file holds no decisions"
-        )
+    print(f"{download_authority(settings_of(context)):,} headings and parts of headings may be written unattended")

@@ -29,9 +29,11 @@ def predictions(
     ] = False,
 ) -> None:
     """Print the current predictions for editions that have no class."""
-    from olclassify.results.formats import write_predictions
+    from olclassify.curation.curator import Curator
+    from olclassify.results.formats import stored, write_predictions
 
-    write_predictions(store_of(context)[1], format, sys.stdout.buffer, classed_too)
+    settings, db = store_of(context)
+    write_predictions(stored(db, Curator.of(settings), classed_too), format, sys.stdout.buffer)
 
 
 @app.command(rich_help_panel=PANEL)
@@ -42,6 +44,7 @@ def classify(
     as_json: Json = False,
 ) -> None:
     """Classify any text, and show the nearest catalogued books."""
+    from olclassify.curation.curator import Curator
     from olclassify.errors import describe
     from olclassify.models.predicting import current_folder, load_classifier
     from olclassify.results.texts import classify_text
@@ -51,7 +54,7 @@ def classify(
     classifier, failed = load_classifier(current_folder(db, settings.home)), False
     for file in files:
         try:
-            result = {"file": str(file), **classify_text(db, classifier, read_file(file), title)}
+            result = {"file": str(file), **classify_text(db, classifier, Curator.of(settings), read_file(file), title)}
         except (InputError, OSError) as error:
             typer.echo(f"olclassify: {describe(error)}", err=True)
             failed = True
@@ -89,12 +92,13 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Show how the model does on books whose works and authors it never saw, and write the full report."""
+    from olclassify.curation.curator import Curator
     from olclassify.models.predicting import current_folder
     from olclassify.results.evaluation import evaluation_of
     from olclassify.results.report import write_report
 
     settings, db = store_of(context)
-    found = evaluation_of(current_folder(db, settings.home))
+    found = evaluation_of(current_folder(db, settings.home), Curator.of(settings))
     path = output or settings.home / "reports" / f"{found['model']}.html"
     write_report(found, path)
     if as_json:

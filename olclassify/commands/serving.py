@@ -24,6 +24,7 @@ def similar(
     import msgspec
 
     from olclassify.books import edition_key, parse_key
+    from olclassify.curation.curator import Curator
     from olclassify.models.predicting import current_folder, load_classifier
     from olclassify.neighbours.similar import Finder
     from olclassify.results.texts import classify_and_match
@@ -32,7 +33,8 @@ def similar(
     if not editions and not file:
         raise InputError("Name an edition, such as OL123M, or give a text with --file")
     settings, db = store_of(context)
-    folder, finder, failed = current_folder(db, settings.home), Finder(db, settings.home), False
+    folder, curator, failed = current_folder(db, settings.home), Curator.of(settings), False
+    finder = Finder(db, settings.home, curator)
 
     def show(about: dict[str, Any], name: str, books: list[Any]) -> None:
         if as_json:
@@ -56,7 +58,7 @@ def similar(
             typer.echo(f"olclassify: {describe(error)}", err=True)
             failed = True
     if file:
-        said, books = classify_and_match(db, load_classifier(folder), read_file(file), "", limit, per_author)
+        said, books = classify_and_match(db, load_classifier(folder), curator, read_file(file), "", limit, per_author)
         show({"edition": None, "file": str(file), "reason": said.reason}, str(file), books)
     raise typer.Exit(failed)
 

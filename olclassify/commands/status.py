@@ -29,10 +29,13 @@ def status(context: typer.Context, as_json: Json = False) -> None:
 
 
 def _print_status(report: dict[str, Any]) -> None:
+    from olclassify.curation.lists import NO_AUTHORITY
+
     print(f"Health: {report['health']}")
     print(f"Dump: {report['dump'] or 'none loaded whole'}")
     if model := report["model"]:
         print(f"Model: {model['version']}, {model['subclass']:.1%} of held-out subclasses right")
+    print(f"Subject headings: {report['subject_headings']:,}" if report["subject_headings"] else NO_AUTHORITY)
     print(f"Predictions: {sum(report['predictions'].values()):,}")
     print_table("Scans", ["State", "Scans"], [item for item in report["scans"].items() if item[1]])
     rows: list[Any] = [

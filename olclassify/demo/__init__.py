@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 DATE = "2026-01-31"
+AUTHORITY = "headings.tsv"
 _UNCLASSED = 2  # of each shelf
 
 Record = dict[str, Any]
@@ -59,6 +60,8 @@ def lay_out(folder: Path) -> None:
     *records, texts = zip(*books(), strict=True)
     for kind, rows in zip(("editions", "works", "authors"), records, strict=True):
         write_dump(folder, kind, DATE, rows)
+    headings = sorted({heading for work in records[1] for heading in work.get("subjects", [])})
+    (folder / AUTHORITY).write_text("\n".join(["heading", *headings, ""]), encoding="utf-8")
     for edition, text in zip(records[0], texts, strict=True):
         path = folder / "texts" / edition["ocaid"] / f"{edition['ocaid']}_djvu.txt"
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -12,11 +12,13 @@ from olclassify.features.arrays import Array, load_arrays, save_arrays, unit
 from olclassify.files import fingerprint
 from olclassify.models.folder import read_json, write_json
 from olclassify.neighbours.profile import TERM, Profile, unpack
+from olclassify.slurs import Blocklist
 from olclassify.store import Database, discovery, listings
 
 BOOKS_SHOWN = 100  # in one cell
 _BOOKS_PER_CELL, _MAX_CELLS = 8, 2_400
 _KEYWORDS, _LABELLING_BOOKS = 3, 30
+_SPARE_KEYWORDS = 7  # stored too, to take the place of blocked ones
 
 Labels = dict[int, tuple[str, list[str]]]  # by cell: a fingerprint of its books, and its keywords
 
@@ -65,15 +67,18 @@ def keywords(profiles: Sequence[Profile]) -> list[str]:
     for key in sorted(weights, key=lambda key: (-weights[key] * (books[key] - 0.9), key))[:50]:
         if not any(word[:5] in other for word in names[key].split() for other in chosen):
             chosen.append(names[key])
-    return chosen[:_KEYWORDS]
+    return chosen[: _KEYWORDS + _SPARE_KEYWORDS]
 
 
-def overview(db: Database, folder: DiscoveryFolder) -> dict[str, Any]:
+def overview(db: Database, folder: DiscoveryFolder, blocklist: Blocklist) -> dict[str, Any]:
     """Its size does not grow with the books, but only with the cells, classes and years."""
     labels, counts = read_json(folder / LABELS, Labels), defaultdict(list)
     for cell, main, year, books in discovery.census(db, folder.version):
         counts[cell].append((main, year, books))
-    cells = [{"cell": c, "keywords": labels.get(c, ("", []))[1], "counts": counts[c]} for c in sorted(counts)]
+    cells = [
+        {"cell": c, "keywords": blocklist.allowed(labels.get(c, ("", []))[1])[:_KEYWORDS], "counts": counts[c]}
+        for c in sorted(counts)
+    ]
     return {"rows": folder.map.shape[0], "columns": folder.map.shape[1], "cells": cells}
 
 

@@ -13,6 +13,7 @@ from msgspec import Struct
 from scipy.stats import spearmanr
 
 from olclassify.books import Edition, Work
+from olclassify.curation.lists import load_blocklist
 from olclassify.discovery.embeddings import KINDS, Embedding, new_embedding
 from olclassify.discovery.exams import Pair
 from olclassify.discovery.senses import nearest_words
@@ -98,7 +99,9 @@ class Trial:
         marks.analogies, marks.seconds = _solved(embedding, self.analogies), round(seconds)
         for word in self.words_to_read:
             with suppress(NotFound):
-                marks.nearest[word] = [near for near, _ in nearest_words(embedding, word, 6)]
+                marks.nearest[word] = [
+                    near for near, _ in nearest_words(embedding, load_blocklist(self.settings), word, 6)
+                ]
         return marks
 
 

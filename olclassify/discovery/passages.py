@@ -9,10 +9,12 @@ from msgspec import Struct
 from usearch.index import Index
 
 from olclassify.books import Edition, edition_key
+from olclassify.curation.curator import Curator
 from olclassify.discovery.folder import PASSAGES, DiscoveryFolder
 from olclassify.errors import NotFound
 from olclassify.features.analyser import analyse
 from olclassify.features.arrays import Array, from_rows, heaviest, unit
+from olclassify.features.vocabulary import locate
 from olclassify.files import atomic
 from olclassify.neighbours.index import open_index
 from olclassify.neighbours.similar import Finder
@@ -99,7 +101,7 @@ def of_book(db: Database, folder: DiscoveryFolder, edition: int) -> list[str]:
     return list(discovery.passages_of(db, folder.version, [edition]).values())
 
 
-def linked(db: Database, folder: DiscoveryFolder, edition: int, number: int) -> list[Link]:
+def linked(db: Database, folder: DiscoveryFolder, curator: Curator, edition: int, number: int) -> list[Link]:
     """Candidates come by their vectors, and rise by the rare words that they share. None is of the same text."""
     own = folder.unpack(discovery.values(db, folder.version, "passages", [edition]).get(edition, b""))
     if not 0 <= number < len(own) or not (index := open_index(folder / PASSAGES)):
@@ -109,13 +111,14 @@ def linked(db: Database, folder: DiscoveryFolder, edition: int, number: int) -> 
         divmod(int(key), _KEYS_PER_BOOK): 1 - float(d) for key, d in zip(found.keys, found.distances, strict=True)
     }
     ids = sorted({edition, *(book for book, _ in cosines)})
-    texts, profiles = discovery.passages_of(db, folder.version, ids), Finder(db, folder.home).profiles(ids)
+    texts, profiles = discovery.passages_of(db, folder.version, ids), Finder(db, folder.home, curator).profiles(ids)
     query = profiles[edition]
     others = {id for id, other in profiles.items() if other.work != query.work and not other.is_same_text(query)}
     near = [key for key in cosines if key[0] in others and key in texts and cosines[key] >= _MIN_COSINE][:_CANDIDATES]
 
     words = folder.embedding.words
-    counted = (analyse(texts[key]).ngrams(1) for key in [(edition, number), *near])
+    documents = [analyse(texts[key]) for key in [(edition, number), *near]]
+    counted = [document.ngrams(1) for document in documents]
     rows = from_rows([words.vocabulary.row(keys, counts, 200) for keys, counts, _ in counted], len(words.vocabulary))
     shared = (rows[1:] * rows[:1]).tocsr()
     scores = (shared.sum(axis=1) + np.array([cosines[key] for key in near])) / 2
@@ -124,7 +127,8 @@ def linked(db: Database, folder: DiscoveryFolder, edition: int, number: int) -> 
         (book, place), common = near[n], shared[n : n + 1]
         by_work[titles[book].work] += 1
         if by_work[titles[book].work] <= _LINKS_PER_BOOK:
-            why = words.spellings[common.indices[heaviest(common.data, 5)]].tolist()
+            at, _ = locate(counted[n + 1].keys, words.vocabulary.keys[common.indices[heaviest(common.data, 5)]])
+            why = curator.blocklist.allowed(documents[n + 1].phrase(start, 1) for start in counted[n + 1].places[at])
             links.append(
                 Link(edition_key(book), titles[book].title, place, texts[near[n]], round(float(scores[n]), 4), why)
             )

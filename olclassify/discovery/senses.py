@@ -7,20 +7,24 @@ from olclassify.discovery.embeddings import Embedding, training_options
 from olclassify.discovery.words import documents_of
 from olclassify.errors import NotFound
 from olclassify.features.arrays import Array, heaviest, unit
+from olclassify.slurs import Blocklist
 from olclassify.store import Database, discovery, listings
 
 _MAX_BOOKS, _MAX_WORDS = 300, 1_000_000
 _MIN_USES = 5
 
 
-def nearest_words(embedding: Embedding, word: str, count: int, vectors: Array | None = None) -> list[tuple[str, float]]:
+def nearest_words(
+    embedding: Embedding, blocklist: Blocklist, word: str, count: int, vectors: Array | None = None
+) -> list[tuple[str, float]]:
     vectors = embedding.directions if vectors is None else vectors
     column = embedding.words.column(word)
     if column is None or not vectors[column].any():
         raise NotFound(f"'{word[:40]}' is not a word that enough of these books use")
     cosines = np.where(vectors.any(axis=1), vectors @ vectors[column], -1)
     cosines[column] = -1
-    return [(str(embedding.words.spellings[n]), float(cosines[n])) for n in heaviest(cosines, count) if cosines[n] > 0]
+    nearest = ((str(embedding.words.spellings[n]), float(cosines[n])) for n in heaviest(cosines, 2 * count + 10))
+    return [(near, cosine) for near, cosine in nearest if cosine > 0 and blocklist.allows(near)][:count]
 
 
 def within(db: Database, embedding: Embedding, node: Node) -> Array:

@@ -1,15 +1,16 @@
 """A change to one work, and how a work is read before it is changed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from msgspec import Struct
 
 from olclassify.books import Work, work_key
 from olclassify.catalogue.records import id_of
-from olclassify.headings import SUBJECT_FIELDS, headings_in
+from olclassify.headings import FIELDS, headings_in
 from olclassify.services.openlibrary import Document
 from olclassify.store import Database, catalogue
+from olclassify.store.ledger import Entry
 
 WRITTEN, PROPOSED = "written", "proposed"
 
@@ -24,6 +25,7 @@ class Change(Struct, omit_defaults=True):
     added: list[dict[str, Any]] = []
     removed: list[str] = []
     evidence: list[str] = []
+    basis: str = ""  # of the prediction
     comment: str = ""
     raced: str = ""  # says which of a person's revisions ours replaced
 
@@ -38,9 +40,8 @@ def read_work(db: Database, read: Callable[[str], Document | None], id: int) -> 
         record = read(str(work_key(id)))
         kind = record and record.get("type", {}).get("key")
         if record and kind == "/type/work":
-            if not isinstance(subjects := record.get("subjects", []), list) or not all(
-                isinstance(s, str) for s in subjects
-            ):
+            fields = [record.get(name) or [] for name in FIELDS]
+            if not all(isinstance(field, list) and all(isinstance(s, str) for s in field) for field in fields):
                 raise Unwritable("its subjects are malformed")
             return record
         target = (
@@ -62,16 +63,29 @@ def modified(record: Document) -> str:
 
 
 def subjects_on(record: Document) -> list[str]:
-    """Of every subject field."""
-    fields = (record.get(name) or [] for name in SUBJECT_FIELDS)
-    return headings_in(
-        s for field in fields for s in (field if isinstance(field, list) else [field]) if isinstance(s, str)
-    )
+    """Return the headings in every subject field."""
+    return headings_in(subject for name in FIELDS for subject in record.get(name) or [])
 
 
-def with_subjects(record: Document, subjects: list[str]) -> Document:
-    changed = {**record, "subjects": subjects}
-    return changed if subjects else {name: value for name, value in record.items() if name != "subjects"}
+def with_entries(record: Document, entries: Iterable[Entry]) -> Document:
+    """Return a record with each entry's heading added to its field."""
+    for entry in entries:
+        record = {**record, entry.field: [*(record.get(entry.field) or []), entry.heading]}
+    return record
+
+
+def without_entries(record: Document, entries: Iterable[Entry]) -> Document:
+    """Return a record with each entry's heading taken out of its field once."""
+    record = dict(record)
+    for entry in entries:
+        values = list(record.pop(entry.field))
+        values.remove(entry.heading)
+        record |= {entry.field: values} if values else {}
+    return record
+
+
+def stands(record: Document, entry: Entry) -> bool:
+    return entry.heading in (record.get(entry.field) or [])
 
 
 def race_of(read: int, saved: int | None) -> str:

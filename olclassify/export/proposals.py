@@ -1,125 +1,90 @@
 """What the predictions propose for each work, less all that it has, had or was refused."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import msgspec
 
 from olclassify.books import Edition, Work
-from olclassify.headings import heading_key, is_subdivision
-from olclassify.models.folder import ModelFolder
+from olclassify.curation.curator import Curator
+from olclassify.headings import heading_key
+from olclassify.headings.unattended import choose_unattended
 from olclassify.prediction import Prediction, Subject
-from olclassify.store import Database, catalogue, ledger, models, predictions, reviews
+from olclassify.store import Database, catalogue, labels, ledger, models, predictions, reviews
 from olclassify.store.database import batches
+from olclassify.store.labels import WorkLabels
 from olclassify.store.ledger import Entry
-from olclassify.store.reviews import APPROVED, SUBJECT, Review, without_refused
-
-# Classes that say what a book is, not what it is about; and one whose name fits only half of its books.
-_NO_TOPIC = {"A", "P", "M1-5000", "G1-9980", "LT"}
-_MISLEADING = {"BF"}
-
-
-class Proposal(NamedTuple):
-    heading: str
-    score: float
-    unattended: bool
-    approved: bool = False
+from olclassify.store.reviews import APPROVED, SUBJECT
 
 
 @dataclass
-class WorkFile:
-    """All that is known about one work."""
-
+class WorkProposals:
     work: Work
     predicted: list[tuple[Edition, Prediction]]
-    classed: bool
-    proposals: list[Proposal]  # the best first
-    decided: list[Review]
+    known: WorkLabels
+    subjects: list[Subject]  # the best first
     sent: list[Entry]
+    is_literature: bool
+    curator: Curator
 
     @property
     def model(self) -> str:
         return self.predicted[0][1].model if self.predicted else "none"
 
-    def open_proposals(self, present: Iterable[str]) -> list[Proposal]:
-        """Those that are not on the work, and were never sent or turned down."""
+    def open_subjects(self, present: Iterable[str] = ()) -> list[Subject]:
+        """Return the subjects that are not on the work, and were never sent or turned down."""
         sent = (e.heading for e in self.sent if e.state != ledger.REFUSED or e.revision >= self.work.revision)
-        refused = (review.value for review in self.decided if review.kind == SUBJECT and review.verdict != APPROVED)
-        closed = set(map(heading_key, [*present, *self.work.headings, *sent, *refused]))
-        return [proposal for proposal in self.proposals if heading_key(proposal.heading) not in closed]
+        closed = [*present, *self.work.headings, *sent, *self.known.refused_subjects]
+        return [subject for subject in self.subjects if not self.curator.authority.is_among(subject.heading, closed)]
 
-    def to_write(self, present: list[str], per_work: int) -> list[Proposal]:
-        """All that are approved, and a few that are sure. `present` is what the work has now."""
-        proposals = self.open_proposals(present)
-        room = max(per_work - sum(entry.state != ledger.REFUSED for entry in self.sent), 0)
-        sure = sorted(
-            (p for p in proposals if p.unattended and not p.approved), key=lambda p: is_subdivision(p.heading)
-        )
-        approved = [proposal for proposal in proposals if proposal.approved]
-        chosen = approved + sure[:room]
-        if not all(is_subdivision(proposal.heading) for proposal in chosen):
-            return chosen
-        return [] if all(map(is_subdivision, present)) else approved
+    def to_write(self, present: Sequence[str]) -> list[Subject]:
+        """Return all the approved subjects, and a few that are sure. `present` is what the work has now."""
+        if not any(subject.reviewed or subject.unattended for subject in self.subjects):
+            return []
+        subjects = {subject.heading: subject for subject in self.open_subjects(present)}
+        approved = [heading for heading, subject in subjects.items() if subject.reviewed]
+        sure = [heading for heading, subject in subjects.items() if subject.unattended]
+        room = self.curator.subjects_per_work - sum(entry.state != ledger.REFUSED for entry in self.sent)
+        chosen = choose_unattended(sure, self.curator.authority, self.is_literature, room, [*present, *approved])
+        return [subjects[heading] for heading in approved + chosen]
 
 
-def work_files(db: Database, folder: ModelFolder) -> Iterator[WorkFile]:
-    """For each work that has a prediction or an approved subject; those with an approved one first."""
-    approved = reviews.approved(db, SUBJECT)
-    waiting = catalogue.editions_of(db, approved)
-    firsts: dict[int, list[tuple[Edition, str, bool]]] = {work: [] for work in approved}
-    for batch in batches(waiting):
-        bodies = predictions.find(db, (edition.id for edition in batch))
-        for edition in (edition for edition in batch if edition.id in bodies):
-            firsts[edition.work].append((edition, *bodies[edition.id]))
-    rest = ((rows[0][0].work, rows) for rows in predictions.by_work(db) if rows[0][0].work not in approved)
-    for group in (firsts.items(), rest):
-        for works in batches(group, 500):
-            yield from _files(db, folder, dict(works))
+def all_proposals(db: Database, curator: Curator) -> Iterator[WorkProposals]:
+    """Yield the proposals for each work that has an approved subject, and then for the others with a prediction."""
+    approved = dict.fromkeys(reviews.works_with(db, SUBJECT, APPROVED))
+    yield from proposals_for(db, curator, approved)
+    yield from proposals_for(db, curator, (work for work in predictions.works(db) if work not in approved))
 
 
-def _files(db: Database, folder: ModelFolder, rows: dict[int, list[tuple[Edition, str, bool]]]) -> Iterator[WorkFile]:
-    works, decided, sent = catalogue.find(db, Work, rows), reviews.of_works(db, rows), ledger.of_works(db, rows)
-    spelt = folder.labels.spellings
+def proposals_for(db: Database, curator: Curator, ids: Iterable[int]) -> Iterator[WorkProposals]:
     withdrawn = {row.version for row in models.newest_first(db) if row.verdict == models.ROLLED_BACK}
-    for id, editions in rows.items():
-        said = [
-            (e, without_refused(msgspec.json.decode(body, type=Prediction), decided[id])) for e, body, _ in editions
-        ]
-        said = [pair for pair in said if not pair[1].reason and pair[1].model not in withdrawn]
-        said = [pair for pair in said if pair[1].basis != "record"] or said  # a text knows better than a title
-        classed = any(classed for *_, classed in editions)
-        topics = {} if classed else spelt
-        each = [[*p.subjects, *_topic(p, topics, folder.plan.recipe.subject_precision)] for _, p in said]
-        approved = [
-            Proposal(r.value, 1.0, False, True) for r in decided[id] if (r.kind, r.verdict) == (SUBJECT, APPROVED)
-        ]
-        proposals = {heading_key(p.heading): p for p in [*_agreed(each), *approved]} if id > 0 else {}
-        best_first = sorted(proposals.values(), key=lambda proposal: -proposal.score)
-        yield WorkFile(works.get(id, Work(id, 0, "")), said, classed, best_first, decided[id], sent[id])
+    for batch in batches(ids, 500):
+        works, known, sent = catalogue.find(db, Work, batch), labels.of_works(db, batch), ledger.of_works(db, batch)
+        stored = predictions.of_works(db, batch)
+        for id in batch:
+            raw = [(edition, msgspec.json.decode(body, type=Prediction)) for edition, body in stored[id]]
+            raw = [pair for pair in raw if not pair[1].reason and pair[1].model not in withdrawn]
+            raw = [pair for pair in raw if pair[1].basis != "record"] or raw  # a text knows better than a title
+            predicted = [(edition, curator.curate(prediction, known[id])) for edition, prediction in raw]
+            each = [prediction for _, prediction in predicted] or [curator.curate(Prediction("", ""), known[id])]
+            subjects = _agreed([prediction.subjects for prediction in each]) if id > 0 else []
+            is_literature = any(curator.may_be_literature(prediction, known[id]) for _, prediction in raw)
+            work = works.get(id, Work(id, 0, ""))
+            yield WorkProposals(work, predicted, known[id], subjects, sent[id], is_literature, curator)
 
 
-def _topic(said: Prediction, headings: dict[str, str], precision: float) -> list[Subject]:
-    """The deepest accepted class whose caption is itself a heading. A main class is too wide to be a topic."""
-    path = said.accepted_path
-    if _NO_TOPIC.isdisjoint(step.code for step in path):
-        for step in reversed(path[1:]):
-            if (
-                heading_key(step.caption) in headings
-                and not is_subdivision(step.caption)
-                and step.code not in _MISLEADING
-            ):
-                return [Subject(headings[heading_key(step.caption)], step.score, step.score >= precision)]
-    return []
-
-
-def _agreed(editions: list[list[Subject]]) -> Iterator[Proposal]:
-    """A subject goes unattended only if every edition is sure of it. Where they differ, a person decides."""
-    best = [
-        {heading_key(subject.heading): subject for subject in sorted(subjects, key=lambda s: (s.unattended, s.score))}
-        for subjects in editions
+def _agreed(editions: list[list[Subject]]) -> list[Subject]:
+    """Pool the subjects of a work's editions. One goes unattended only if every edition is sure of it."""
+    by_key: dict[str, list[Subject]] = {}
+    for subjects in editions:
+        for subject in subjects:
+            by_key.setdefault(heading_key(subject.heading), []).append(subject)
+    pooled = [
+        msgspec.structs.replace(
+            same[0],
+            score=round(sum(subject.score for subject in same) / len(editions), 4),
+            unattended=len(same) == len(editions) and all(subject.unattended for subject in same),
+        )
+        for same in by_key.values()
     ]
-    for key, subject in {key: subject for subjects in best for key, subject in subjects.items()}.items():
-        each = [subjects[key] for subjects in best if key in subjects]
-        sure = len(each) == len(best) and all(other.unattended for other in each)
-        yield Proposal(subject.heading, round(sum(other.score for other in each) / len(best), 4), sure)
+    return sorted(pooled, key=lambda subject: -subject.score)

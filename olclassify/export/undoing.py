@@ -7,7 +7,7 @@ from olclassify import __version__
 from olclassify.books import Work, work_key
 from olclassify.catalogue.records import id_of
 from olclassify.errors import InputError, ServiceError
-from olclassify.export.changes import Change, Unwritable, modified, race_of, read_work, with_subjects
+from olclassify.export.changes import Change, Unwritable, modified, race_of, read_work, stands, without_entries
 from olclassify.export.writing import settle
 from olclassify.files import locked
 from olclassify.progress import Progress
@@ -54,16 +54,15 @@ def _undo_work(db: Database, bot: Bot, entries: list[Entry]) -> Change:
         bot.wait_to_write()
         record = read_work(db, bot.work, entries[0].written_to)
         before = record.get("subjects", [])
-        ours = [entry.heading for entry in entries if entry.heading in before and not _is_its_own(db, record, entry)]
+        ours = [entry for entry in entries if stands(record, entry) and not _is_its_own(db, record, entry)]
         if not ours:
             return sent or Change(record["key"], GONE)
-        after = list(before)
-        for heading in ours:
-            after.remove(heading)
+        after = without_entries(record, ours)
         comment = f"Undo run {entries[0].run} (olclassify {__version__}, model {entries[0].model})"
         title, revision = str(record.get("title", "")), record.get("revision", 0)
-        change = Change(record["key"], UNDONE, title, revision, before, after, removed=ours, comment=comment)
-        reply = bot.save(with_subjects(record, after), comment)
+        change = Change(record["key"], UNDONE, title, revision, before, after.get("subjects", []), comment=comment)
+        change.removed = [entry.heading for entry in ours]
+        reply = bot.save(after, comment)
         if reply.answer is Answer.REFUSED:
             raise Unwritable(reply.message)
         if reply.answer is Answer.SAVED:

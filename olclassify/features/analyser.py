@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from olclassify.features.document import Document
+from olclassify.features.document import Document, in_phrase
 from olclassify.features.lexicon import MARKER, NO_WORD, Lexicon
 from olclassify.features.tokens import tokenise
 
@@ -32,16 +32,24 @@ def analyse(text: str) -> Document:
     line_of_stem, line_of_word = np.empty(len(stems), np.uint32), np.zeros(len(words), np.uint32)
     line_of_stem[by_use] = np.arange(len(stems))
     line_of_word[content] = line_of_stem[stem_of]
-    rarest_first = content[_commonest_first(counts[content])[::-1]]
-    commonest_word = np.empty(len(stems), np.intp)
-    commonest_word[line_of_word[rarest_first]] = words[rarest_first]
 
     places = np.flatnonzero((words > MARKER)[word_at])
+    joined = (np.diff(places, prepend=-2) == 1) & tokens.after_space[places]
+    spelled = in_phrase(joined)
+    # Each stem keeps its commonest word, and any other that is part of a phrase.
+    listed = content[_commonest_first(counts[content])]
+    listed = listed[np.argsort(line_of_word[listed], kind="stable")]
+    is_first = np.diff(line_of_word[listed].astype(np.intp), prepend=-1) > 0
+    kept = is_first | (np.bincount(word_at[places[spelled]], minlength=len(words)) > 0)[listed]
+    listed, is_first = listed[kept], is_first[kept]
+    form_of_word = np.zeros(len(words), np.intp)
+    form_of_word[listed] = np.arange(len(listed)) - np.flatnonzero(is_first)[line_of_word[listed]]
     return Document(
         stems=lexicon.stems.pick(stems[by_use]),
-        endings=lexicon.endings.pick(commonest_word),
+        endings=lexicon.endings.pick(words[listed], ~is_first),
         sequence=line_of_word[word_at[places]],
-        joined=(np.diff(places, prepend=-2) == 1) & tokens.after_space[places],
+        joined=joined,
+        forms=(form_of_word[word_at[places]] * spelled).astype(np.uint8),
         tokens=int(counts[words != NO_WORD].sum()),
         markers=int(counts[words == MARKER].sum()),
     )

@@ -22,7 +22,7 @@ MAX_PACKED_BYTES = 7_000_000  # escaped for sending, it must fit MariaDB's 16 MB
 @cache
 def analyser_version() -> str:
     """Stored with every count. Stemmers differ from each other; raise the first number with any change of ours."""
-    return f"1/clean-{cleaning.VERSION}/nltk-{version('nltk').split('.')[0]}-snowball"
+    return f"2/clean-{cleaning.VERSION}/nltk-{version('nltk').split('.')[0]}-snowball"
 
 
 def read_text(text: str) -> "Document":

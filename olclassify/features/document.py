@@ -13,8 +13,9 @@ import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
-_HEADER = struct.Struct("<B7I")
-_FORMAT = 1
+_HEADER = struct.Struct("<B3I")  # format, tokens, markers and length; then the size of each part
+_FORMAT = 2
+_PARTS = {1: 4, 2: 5}  # by format
 
 
 class NGrams(NamedTuple):
@@ -38,9 +39,10 @@ _MULTIPLIERS = mix(np.arange(1, 257, dtype=np.uint64))
 @dataclass(frozen=True, eq=False)
 class Document:
     stems: bytes  # one a line, the commonest first; equals in order of first use
-    endings: bytes  # what turns each stem into a word: "<" takes a letter off, and the rest is added
+    endings: bytes  # a line for each stem, of what turns it into its words: "<" takes a letter off, the rest is added
     sequence: NDArray[np.uint32]  # the text, as line numbers in `stems`
     joined: NDArray[np.bool_]  # whether a word follows the last with no stop word or punctuation between
+    forms: NDArray[np.uint8]  # which of its stem's endings each word of a phrase has; the first is the commonest
     tokens: int  # words, stop words included
     markers: int  # words that only English has
 
@@ -87,9 +89,8 @@ class Document:
         part = slice(len(self.sequence) * which // 2, len(self.sequence) * (which + 1) // 2)
         used, sequence = np.unique(self.sequence[part], return_inverse=True)
         stems, endings = ("\n".join(lines[n] for n in used).encode() for lines in (self._stems, self._endings))
-        return replace(
-            self, stems=stems, endings=endings, sequence=sequence.astype(np.uint32), joined=self.joined[part]
-        )
+        parts = {"sequence": sequence.astype(np.uint32), "joined": self.joined[part], "forms": self.forms[part]}
+        return replace(self, stems=stems, endings=endings, **parts)  # type: ignore[arg-type]
 
     @cached_property
     def _stems(self) -> list[str]:
@@ -104,11 +105,14 @@ class Document:
         return " ".join([self._stems[stem] for stem in self.sequence[place : place + order].tolist()])
 
     def phrase(self, place: int, order: int) -> str:
-        """An n-gram in the words that this book uses most for its stems: "spore cases"."""
-        return " ".join([self._word(stem) for stem in self.sequence[place : place + order].tolist()])
+        """Return an n-gram as the book spells it at that place; a single stem, as the book spells it most often."""
+        if order == 1:
+            return self._word(self.sequence[place], 0).removesuffix("'s")
+        span = slice(place, place + order)
+        return " ".join(map(self._word, self.sequence[span].tolist(), self.forms[span].tolist()))
 
-    def _word(self, number: int) -> str:
-        stem, ending = self._stems[number], self._endings[number]
+    def _word(self, number: int, form: int) -> str:
+        stem, ending = self._stems[number], self._endings[number].split("/")[form]
         return stem[: len(stem) - ending.count("<")] + ending.lstrip("<")
 
     def pack(self) -> bytes:
@@ -121,16 +125,18 @@ class Document:
             self.endings,
             planes[0].tobytes(),
             planes[1:].tobytes() + np.packbits(self.joined).tobytes(),
+            self.forms[in_phrase(self.joined)].tobytes(),
         ]
         packed = [zstandard.compress(part, 1) for part in parts]
-        header = _HEADER.pack(_FORMAT, self.tokens, self.markers, len(self.sequence), *map(len, packed))
-        return header + b"".join(packed)
+        header = _HEADER.pack(_FORMAT, self.tokens, self.markers, len(self.sequence))
+        return header + struct.pack(f"<{len(packed)}I", *map(len, packed)) + b"".join(packed)
 
     @classmethod
     def unpack(cls, value: bytes) -> Self:
-        _, tokens, markers, length, *sizes = _HEADER.unpack_from(value)
-        ends = np.cumsum([_HEADER.size, *sizes]).tolist()
-        stems, endings, low, rest = (zstandard.decompress(value[a:b]) for a, b in pairwise(ends))
+        format, tokens, markers, length = _HEADER.unpack_from(value)
+        sizes = struct.unpack_from(f"<{_PARTS[format]}I", value, _HEADER.size)
+        ends = np.cumsum([_HEADER.size + 4 * len(sizes), *sizes]).tolist()
+        stems, endings, low, rest, *spelled = (zstandard.decompress(value[a:b]) for a, b in pairwise(ends))
         data = np.frombuffer(low + rest, np.uint8)
         sequence = np.zeros(length, np.uint32)
         for plane in data[: 4 * length].reshape(4, length)[::-1]:
@@ -139,4 +145,12 @@ class Document:
         sequence[single] = sequence.max(initial=0) + 1 + np.arange(len(single))
         sequence -= 1
         joined = np.unpackbits(data[4 * length :], count=length).astype(bool)
-        return cls(stems, endings, sequence, joined, tokens, markers)
+        forms = np.zeros(length, np.uint8)
+        for part in spelled:
+            forms[in_phrase(joined)] = np.frombuffer(part, np.uint8)
+        return cls(stems, endings, sequence, joined, forms, tokens, markers)
+
+
+def in_phrase(joined: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Return whether each word is joined to the one before it or after it."""
+    return joined | np.roll(joined, -1)

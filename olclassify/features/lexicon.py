@@ -27,12 +27,12 @@ def stem(word: str) -> str:
 
 
 def _normalise(token: str) -> str:
-    """The word in a token: in lower case, its accents composed, with no possessive."""
+    """The word in a token: in lower case, its accents composed, with no quotation marks."""
     if not token.isascii():
         token = unicodedata.normalize("NFKC", token).lower()
         letters = "".join(c if c == "'" or unicodedata.category(c)[0] in "LMN" else " " for c in token)
         token = max(letters.split(), key=len, default="")
-    return token.strip("'").removesuffix("'s")
+    return token.strip("'")
 
 
 class Lines:
@@ -45,12 +45,16 @@ class Lines:
         self._data += f"{line}\n".encode()
         self._starts.append(len(self._data))
 
-    def pick(self, numbers: Array) -> bytes:
+    def pick(self, numbers: Array, joined: Array | None = None) -> bytes:
+        """Return some lines. One that is `joined` follows the last after a slash, on the same line."""
         starts = np.frombuffer(self._starts, np.int64)
         ends = starts[numbers + 1]
         lengths = ends - starts[numbers]
         places = np.repeat(ends - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
-        return np.frombuffer(self._data, np.uint8).take(places[:-1]).tobytes()
+        picked = np.frombuffer(self._data, np.uint8).take(places[:-1])
+        if joined is not None:
+            picked[np.cumsum(lengths)[:-1][joined[1:]] - 1] = ord("/")
+        return picked.tobytes()
 
 
 class Lexicon:
@@ -85,7 +89,8 @@ class Lexicon:
         return found[:, 1].astype(np.intp)
 
     def _add(self, token: bytes) -> int:
-        word = _normalise(token.decode()) if len(token) <= 3 * MAX_WORD else ""
+        written = _normalise(token.decode()) if len(token) <= 3 * MAX_WORD else ""
+        word = written.removesuffix("'s")
         if word in ENGLISH_MARKERS:
             return MARKER
         if word.endswith("n't") or word.partition("'")[0] in STOP_WORDS or word[:2] == "i'":
@@ -94,7 +99,7 @@ class Lexicon:
             return STOP_WORD if word.isalpha() else NO_WORD
         if not word.isalpha() and any(map(str.isdigit, word)) and not _YEAR.fullmatch(word):
             return NO_WORD
-        return self._number(word, stem(word))
+        return self._number(written, stem(word))
 
     def _number(self, word: str, root: str) -> int:
         if root not in self._stem_numbers:

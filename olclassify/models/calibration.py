@@ -5,11 +5,13 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from olclassify.features.arrays import Array, load_arrays, save_arrays
-from olclassify.headings import heading_key, is_subdivision
+from olclassify.headings import heading_key
+from olclassify.headings.authority import build_authority
+from olclassify.headings.unattended import choose_unattended, may_be_literature
 from olclassify.models.blend import Blend
 from olclassify.models.candidates import Candidates, Opinions
 from olclassify.models.corpus import Corpus
-from olclassify.models.evaluation import heading_f1
+from olclassify.models.evaluation import MAX_SUBJECTS, heading_f1
 from olclassify.models.folder import HeldOut, ModelFolder, Thresholds, write_json
 from olclassify.models.labels import HEADINGS, RANGES, SUBCLASSES, nodes_of
 from olclassify.models.recipe import RECORD
@@ -60,7 +62,7 @@ def calibrate(folder: ModelFolder, case: str) -> None:
     thresholds = Thresholds(
         stopping_thresholds(verdicts, truths, recipe.precision, labels.outline),
         max(_HEADING_CUTOFFS, key=lambda cutoff: heading_f1(held_out, cutoff)),
-        _unattended_threshold(held_out, recipe.subject_precision),
+        _unattended_threshold(held_out, folder),
     )
     arrays = {f"{kind}.{name}": array for kind, blend in blends.items() for name, array in asdict(blend).items()}
     save_arrays(folder / f"cases/{case}.npz", arrays)
@@ -68,15 +70,25 @@ def calibrate(folder: ModelFolder, case: str) -> None:
     write_json(folder / f"cases/{case}.json", thresholds)
 
 
-def _unattended_threshold(held_out: list[HeldOut], target: float) -> float:
-    """Judged without the subdivisions, since an easy "Fiction" would hide the errors among real topics."""
-    judged = [
-        (chance, heading_key(heading) in set(map(heading_key, book.headings)))
-        for book in held_out
-        for heading, chance in book.verdict.headings
-        if book.headings and chance >= target and not is_subdivision(heading)
-    ]
-    return threshold_for(judged, target)
+def _unattended_threshold(held_out: list[HeldOut], folder: ModelFolder) -> float:
+    """Return the lowest score from which on the headings that would be written meet the target. 2 if none does.
+
+    They are judged without the generic ones, since an easy "Fiction" would hide the errors among real topics.
+    """
+    recipe = folder.plan.recipe
+    authority = folder.plan.authority or build_authority([("", heading) for heading in folder.labels.headings])
+    judged = []
+    for book in (book for book in held_out if book.headings):
+        scores, wanted = dict(book.verdict.headings[:MAX_SUBJECTS]), set(map(heading_key, book.headings))
+        sure = [heading for heading, score in scores.items() if score >= lowest_unattended(recipe.subject_precision)]
+        is_literature = may_be_literature(book.verdict.subclasses[:5], scores.items())
+        chosen = choose_unattended(sure, authority, is_literature, recipe.subjects_per_work)
+        judged += [(scores[h], heading_key(h) in wanted) for h in chosen if not authority.is_generic(h)]
+    return threshold_for(judged, recipe.subject_precision)
+
+
+def lowest_unattended(target: float) -> float:
+    return target - 0.05
 
 
 def appraise(folder: ModelFolder) -> None:

@@ -10,11 +10,11 @@ import numpy as np
 from scipy import sparse
 
 from olclassify.features import entries, views
-from olclassify.features.arrays import Array, Matrix, load_arrays
+from olclassify.features.arrays import Array, Matrix, heaviest, load_arrays
 from olclassify.features.document import Document
 from olclassify.features.quality import objection
 from olclassify.features.views import ENCODED, GIST, KEYWORDS, MEANING, NGRAMS, PHRASES, STEMS, TERMS, TITLE
-from olclassify.headings import is_subdivision
+from olclassify.headings import SUBJECTS, heading_key
 from olclassify.models.blend import Blend
 from olclassify.models.candidates import Opinions
 from olclassify.models.evaluation import MAX_SUBJECTS
@@ -26,6 +26,8 @@ from olclassify.models.recipe import BOOK, CASES, RECORD, TEXT
 from olclassify.models.training import member_path
 from olclassify.models.verdicts import Verdict, accepted_node, decide
 from olclassify.prediction import Prediction, Step, Subclass, Subject
+
+_TYPICAL_TERMS, _SUBJECT_EVIDENCE = 60, 5
 
 
 @dataclass
@@ -52,6 +54,7 @@ class Classifier:
         self.folder, self.version, self.cases = folder, folder.version, folder.plan.cases
         self._learners: dict[str, list[Learner]] = {}
         self._blends: dict[str, tuple[dict[str, Blend], Thresholds]] = {}
+        self._typical: dict[tuple[str, str], tuple[Array, Array]] = {}  # by member and heading: columns and weights
 
     def learners(self, member: str) -> list[Learner]:
         if member not in self._learners:
@@ -113,8 +116,12 @@ class Classifier:
         readings = []
         for n, verdict in enumerate(decide(opinions, blends)):
             rows = {view: matrix[n : n + 1] for view, matrix in seen.items()}
-            prediction = self._prediction(case, verdict, thresholds)
-            prediction.evidence = self._evidence(case, books[n], rows, verdict)
+            prediction = to_prediction(folder, case, verdict, thresholds)
+            record = views.read_record(books[n].title, books[n].description) if case != TEXT else None
+            documents = [d for d in (books[n].text if case != RECORD else None, record) if d is not None]
+            prediction.evidence = self._evidence(case, documents, rows, verdict)
+            for subject in prediction.subjects:
+                subject.evidence = self._subject_evidence(documents, rows, subject.heading)
             readings.append(Reading(prediction, verdict, rows))
         return readings
 
@@ -144,21 +151,7 @@ class Classifier:
         seen.pop(TITLE, None)  # it lacks a row for some books
         return seen
 
-    def _prediction(self, case: str, verdict: Verdict, thresholds: Thresholds) -> Prediction:
-        outline = self.folder.labels.outline
-        headings = [(heading, p) for heading, p in verdict.headings[:MAX_SUBJECTS] if p >= thresholds.heading]
-        has_topic = any(p >= thresholds.unattended and not is_subdivision(heading) for heading, p in headings)
-        return Prediction(
-            self.version,
-            case,
-            [Subclass(code, round(p, 4)) for code, p in verdict.subclasses[:5]],
-            verdict.path[-1][0],
-            accepted_node(verdict.path, thresholds.levels, outline),
-            [Step(code, outline[code].caption, round(p, 4)) for code, p in verdict.path],
-            [Subject(heading, round(p, 4), has_topic and p >= thresholds.unattended) for heading, p in headings],
-        )
-
-    def _evidence(self, case: str, book: Book, rows: dict[str, Matrix], verdict: Verdict) -> list[str]:
+    def _evidence(self, case: str, documents: list[Document], rows: dict[str, Matrix], verdict: Verdict) -> list[str]:
         label = self.folder.labels.subclasses.index(verdict.subclasses[0][0])
         pushes = []
         for name, view in self.folder.opinions(case):
@@ -167,5 +160,38 @@ class Classifier:
                 for weights in (learner.weights(label) for learner in self.learners(name)):
                     if weights is not None:
                         pushes.append((self.folder.views.keys(view)[columns], rows[view].data * weights[columns]))
-        documents = [book.text] * (case != RECORD) + [views.read_record(book.title, book.description)] * (case != TEXT)
-        return evidence(pushes, [d for d in documents if d is not None], max(self.folder.views.order, 2))
+        return evidence(pushes, documents, max(self.folder.views.order, 2))
+
+    def _subject_evidence(self, documents: list[Document], rows: dict[str, Matrix], heading: str) -> list[str]:
+        """Return the book's words that are most typical of the books with a heading, and the heading's own."""
+        member, view = ("near-texts", STEMS) if STEMS in rows else ("near-titles", TERMS)
+        if (member, heading) not in self._typical:
+            (learner,) = self.learners(member)
+            column = self.folder.labels.heading_columns[heading_key(heading)]
+            having = learner.arrays["targets"][:, [column]].toarray()[:, 0]
+            mean, keys = learner.arrays["books"] @ having / max(having.sum(), 1), self.folder.views.keys(view)
+            mean += np.isin(keys, views.read_record(heading).stem_keys) * (mean.max(initial=0) or 1)
+            best = heaviest(mean, _TYPICAL_TERMS)
+            self._typical[member, heading] = best, mean[best]
+        columns, weights = self._typical[member, heading]
+        _, own, typical = np.intersect1d(rows[view].indices, columns, return_indices=True)
+        pushes = self.folder.views.keys(view)[columns[typical]], rows[view].data[own] * weights[typical]
+        return evidence([pushes], documents, 1 if view == STEMS else 2)[:_SUBJECT_EVIDENCE]
+
+
+def to_prediction(folder: ModelFolder, case: str, verdict: Verdict, thresholds: Thresholds) -> Prediction:
+    """Apply a model's thresholds. A subject that is marked as unattended must still pass the curator."""
+    outline = folder.labels.outline
+    headings = [(heading, p) for heading, p in verdict.headings[:MAX_SUBJECTS] if p >= thresholds.heading]
+    return Prediction(
+        folder.version,
+        case,
+        [Subclass(code, round(p, 4)) for code, p in verdict.subclasses[:5]],
+        verdict.path[-1][0] if verdict.path else None,
+        accepted_node(verdict.path, thresholds.levels, outline),
+        path=[Step(code, outline[code].caption, round(p, 4)) for code, p in verdict.path],
+        subjects=[
+            Subject(heading, round(p, 4), p >= thresholds.unattended, folder.plan.fields.get(heading, SUBJECTS))
+            for heading, p in headings
+        ],
+    )

@@ -11,8 +11,9 @@ from msgspec import Struct
 from olclassify.books import RANKS, first_subclass, rank
 from olclassify.features.arrays import Array
 from olclassify.features.counting import analyser_version
-from olclassify.headings import heading_key
-from olclassify.store import Database, catalogue, labels, ledger, reviews
+from olclassify.headings import SUBJECTS
+from olclassify.headings.authority import Authority
+from olclassify.store import Database, catalogue, labels
 from olclassify.store.database import batches
 
 _MIN_TEXT_BYTES = 100
@@ -30,6 +31,7 @@ class Example(Struct, array_like=True, gc=False):
     year: int | None = None
     languages: str = ""
     names: str = ""
+    filed: dict[str, str] = {}  # the field of each heading that the catalogue keeps apart from the subjects
 
     @property
     def digest(self) -> int:
@@ -54,9 +56,9 @@ class Examples(Struct):
         return {name: np.array([e.digest for e in getattr(self, name)], np.uint64) for name in ("texts", "records")}
 
 
-def gather(db: Database, books_per_class: int, records_per_class: int) -> Examples:
+def gather(db: Database, authority: Authority, books_per_class: int, records_per_class: int) -> Examples:
     texts, records = _Sample(books_per_class), _Sample(records_per_class)
-    for example in _examples(db, with_text_only=not records_per_class):
+    for example in _examples(db, authority, with_text_only=not records_per_class):
         spare = texts.offer(example) if example.scan else example
         if spare and spare.title and records_per_class:
             spare.scan = None
@@ -72,25 +74,23 @@ def name_authors(db: Database, examples: Examples) -> None:
             example.names = names
 
 
-def _examples(db: Database, with_text_only: bool) -> Iterator[Example]:
-    reviewed, ours = reviews.approved(db, reviews.CLASS), ledger.unapproved(db)
-    for rows in labels.classed_works(db, analyser_version(), with_text_only):
+def _examples(db: Database, authority: Authority, with_text_only: bool) -> Iterator[Example]:
+    for rows, known in labels.classed_works(db, analyser_version(), with_text_only):
         shown = max(rows, key=lambda row: (row.size or 0, bool(row.title)))  # the fullest text
         first = rows[0]
-        classes = " ".join(filter(None, [first.work_classes, *(row.classes for row in rows)]))
         authors = " ".join([shown.authors, first.work_authors or "", *(row.authors for row in rows)])
-        headings = first.subjects.split("\n") if first.subjects else []
         yield Example(
             first.work,
             shown.id,
             f"{shown.title}: {shown.subtitle}" if shown.subtitle else shown.title,
             shown.description or first.work_description or "",
             list(dict.fromkeys(map(int, authors.split()))),
-            sorted(set(classes.split() or reviewed[first.work])),
-            [h for h in headings if heading_key(h) not in ours[first.work]] if first.work in ours else headings,
+            sorted(known.classes),
+            authority.current(known.subjects),
             shown.scan if (shown.size or 0) >= _MIN_TEXT_BYTES else None,
             shown.year,
             shown.languages,
+            filed={heading: field for heading, field in known.catalogued_subjects.items() if field != SUBJECTS},
         )
 
 

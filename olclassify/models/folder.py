@@ -12,6 +12,7 @@ from lcc_mapping import Outline
 from olclassify.errors import ModelError
 from olclassify.features.views import OF_RECORDS, PHRASES, STEMS, Views, load_vocabularies
 from olclassify.files import atomic
+from olclassify.headings.authority import Authority
 from olclassify.models.labels import SUBCLASSES, Labels
 from olclassify.models.learners import Learner
 from olclassify.models.learners.forest import Forests
@@ -31,6 +32,8 @@ class Plan(Struct):
     records: int
     labels: tuple[list[str], list[str], list[str]]
     outline: tuple[dict[str, str], dict[str, str]]
+    fields: dict[str, str] = {}  # of the headings that the catalogue files as places, people or times
+    authority: Authority | None = None  # what it said of these headings, if there was one
 
 
 class Thresholds(Struct):

@@ -71,11 +71,6 @@ class Labels:
         return {heading_key(heading): column for column, heading in enumerate(self.headings, len(self.nodes))}
 
     @cached_property
-    def spellings(self) -> dict[str, str]:
-        """Each heading, by its key."""
-        return {heading_key(heading): heading for heading in self.headings}
-
-    @cached_property
     def families(self) -> Matrix:
         """Labels by families: a subclass's is its main class, a range's its division, a heading's itself."""
         codes = [next((n for n in node.path if n.span), node).code for node in self.nodes]
@@ -89,6 +84,13 @@ class Labels:
         """Each label in words. A range's caption means little without its parent's."""
         nodes = (node.path[-2:] if node.span else [node] for node in self.nodes)
         return [": ".join(node.caption for node in reversed(path)) for path in nodes] + self.headings
+
+    def fields(self, examples: Sequence[Example]) -> dict[str, str]:
+        """Return the field of each heading that a third or more of its works file as a place, a person or a time."""
+        uses = Counter(heading_key(heading) for example in examples for heading in example.headings)
+        filed = Counter((heading_key(h), field) for example in examples for h, field in example.filed.items())
+        found = {key: field for (key, field), count in reversed(filed.most_common()) if 3 * count >= uses[key]}
+        return {heading: found[key] for heading in self.headings if (key := heading_key(heading)) in found}
 
     def targets(self, examples: Sequence[Example]) -> Matrix:
         subclasses = {letters: column for column, letters in enumerate(self.subclasses)}

@@ -5,6 +5,7 @@ import hashlib
 import msgspec
 import numpy as np
 
+from olclassify.curation.lists import authority_version, load_authority
 from olclassify.errors import ModelError
 from olclassify.features.arrays import load_arrays, save_arrays
 from olclassify.files import atomic, fingerprint
@@ -29,10 +30,10 @@ def plan_model(db: Database, settings: Settings) -> str:
     recipe = Recipe.of(settings)
     folders = (ModelFolder(settings.home, row.version) for row in models.newest_first(db))
     last = next((folder for folder in folders if folder.is_whole and folder.plan.recipe == recipe), None)
-    stamp = fingerprint(store_stamp(db), settings.retrain_share)
+    stamp = fingerprint(store_stamp(db), settings.retrain_share, authority_version(settings))
     if last and state.get(db, "planned") == [stamp, last.version]:
         return last.version
-    examples = gather(db, recipe.books_per_class, recipe.records_per_class)
+    examples = gather(db, load_authority(settings), recipe.books_per_class, recipe.records_per_class)
     if last and not _has_changed(last, examples, settings.retrain_share):
         state.put(db, planned=[stamp, last.version])
         return last.version
@@ -100,6 +101,6 @@ def _lay_out(folder: ModelFolder, recipe: Recipe, examples: Examples, settings: 
         file.write(msgspec.msgpack.encode(examples))
     members = [name for name in recipe.members if has_texts or not MEMBERS[name].needs_texts]
     names, tables = (labels.subclasses, labels.ranges, labels.headings), (outline.classes, outline.ranges)
-    write_json(
-        folder / "plan.json", Plan(recipe, members, cases, len(examples.texts), len(examples.records), names, tables)
-    )
+    authority = load_authority(settings).subset(labels.headings) if recipe.has_authority else None
+    sizes, fields = (len(examples.texts), len(examples.records)), labels.fields(examples.all)
+    write_json(folder / "plan.json", Plan(recipe, members, cases, *sizes, names, tables, fields, authority))

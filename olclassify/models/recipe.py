@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 
 from msgspec import Struct
 
+from olclassify.curation.lists import load_authority
 from olclassify.features.counting import analyser_version
 from olclassify.features.entries import CREDITS, ENTRY, MADE_OF, WORDING
 from olclassify.features.views import (
@@ -103,6 +104,8 @@ class Recipe(Struct, frozen=True):
     books_per_class: int
     records_per_class: int
     format: int = FORMAT
+    has_authority: bool = False
+    subjects_per_work: int = 3
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -115,6 +118,7 @@ class Recipe(Struct, frozen=True):
         learned = {MEMBERS[name].learns for name in members}
         derived: dict[str, Any] = {
             "members": members,
+            "has_authority": bool(load_authority(settings).terms),
             "encoder": settings.encoder if MEANING in learned else None,
             "analyser": analyser_version(),
             "outline": settings.load_outline().fingerprint,
@@ -140,4 +144,5 @@ class Recipe(Struct, frozen=True):
             self.outline,
             self.precision,
             self.subject_precision,
+            self.has_authority,
         )

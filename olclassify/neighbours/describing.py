@@ -1,6 +1,5 @@
-"""A book's class and subjects: the catalogue's where it has them, and otherwise the model's."""
+"""A book's class and subjects: people's where they have given any, and otherwise the model's."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,28 +8,39 @@ import msgspec
 import numpy as np
 
 from lcc_mapping import Node
-from olclassify.books import Edition, Work
+from olclassify.books import Edition
+from olclassify.curation.curator import Curator
 from olclassify.features.arrays import load_arrays
 from olclassify.features.document import Document
 from olclassify.features.views import Telling
 from olclassify.headings import heading_key
 from olclassify.models.folder import ModelFolder
-from olclassify.models.labels import nodes_of
 from olclassify.neighbours.profile import Profile, profile_of
 from olclassify.prediction import Prediction
-from olclassify.store import Database, catalogue, predictions, reviews
+from olclassify.store import Database, labels, listings, predictions
+from olclassify.store.labels import WorkLabels
+from olclassify.store.listings import CATALOGUED, PREDICTED, REVIEWED, UNCLASSED
 
 
 @dataclass
 class Description:
     nodes: list[Node]  # as catalogued
-    headings: list[str]
+    known: WorkLabels
     prediction: Prediction | None
+
+    @property
+    def shelf(self) -> tuple[str, str]:
+        """Its shelf, and who put it there. A predicted book stands only as deep as its class is accepted."""
+        if self.nodes:
+            return listings.shelf_of(node.code for node in self.nodes[0].path), CATALOGUED
+        if not self.prediction or not (steps := self.prediction.accepted_path):
+            return "", UNCLASSED
+        return listings.shelf_of(step.code for step in steps), REVIEWED if self.prediction.reviewed else PREDICTED
 
     def profile(self, document: Document, folder: ModelFolder, telling: Sequence[Telling] = ()) -> Profile:
         """`telling` is the text's most telling n-grams, if the caller has them already."""
         said, outline = self.prediction or Prediction("", ""), folder.labels.outline
-        chances = dict.fromkeys(self.headings, 1.0) or {subject.heading: subject.score for subject in said.subjects}
+        chances = dict.fromkeys(self.known.subjects, 1.0) or {s.heading: s.score for s in said.subjects}
         rarities, rarest = _rarities(folder)
         headings = {name: (chance, rarities.get(heading_key(name), rarest)) for name, chance in chances.items()}
         nodes = {step: 1.0 for node in self.nodes for step in node.path}
@@ -52,20 +62,15 @@ def _rarities(folder: ModelFolder) -> tuple[dict[str, float], float]:
     return rarities, float(np.log(works))
 
 
-def describe(db: Database, folder: ModelFolder, editions: Sequence[Edition]) -> list[Description]:
-    works = catalogue.find(db, Work, {edition.work for edition in editions})
-    classes: dict[int, list[str]] = defaultdict(list)
-    for edition in catalogue.editions_of(db, {edition.work for edition in editions}):
-        classes[edition.work] += (edition.classes or "").split()
-    for work in works.values():
-        classes[work.id] += (work.classes or "").split()
-    stored, decided = predictions.find(db, (e.id for e in editions)), reviews.of_works(db, classes)
-    said = {id: msgspec.json.decode(body, type=Prediction) for id, (body, _) in stored.items()}
-    return [
-        Description(
-            list(dict.fromkeys(node for node, _ in nodes_of(classes[e.work], folder.labels.outline))),
-            works[e.work].headings if e.work in works else [],
-            reviews.without_refused(said[e.id], decided[e.work]) if e.id in said else None,
-        )
-        for e in editions
-    ]
+def describe(db: Database, curator: Curator, editions: Sequence[Edition]) -> list[Description]:
+    known, stored = labels.of_works(db, (e.work for e in editions)), predictions.find(db, (e.id for e in editions))
+
+    def description(edition: Edition) -> Description:
+        own, prediction = known[edition.work], None
+        if edition.id in stored:
+            prediction = curator.curate(msgspec.json.decode(stored[edition.id], type=Prediction), own)
+        elif own.approved_classes or own.approved_subjects:  # for another edition of its work
+            prediction = curator.curate(Prediction("none", "record"), own)
+        return Description(curator.nodes(own.catalogued_classes), own, prediction)
+
+    return list(map(description, editions))

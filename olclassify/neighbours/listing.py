@@ -8,16 +8,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from olclassify.books import Edition
+from olclassify.curation.curator import Curator
 from olclassify.features.document import Document
 from olclassify.features.quality import objection
+from olclassify.files import fingerprint
+from olclassify.models.folder import ModelFolder
 from olclassify.models.predicting import current_folder
-from olclassify.neighbours.describing import Description, describe
+from olclassify.neighbours.describing import describe
 from olclassify.neighbours.profile import TERMS
 from olclassify.progress import Progress
 from olclassify.settings import Settings
 from olclassify.store import Database, catalogue, listings, scans
 from olclassify.store.database import batches
-from olclassify.store.listings import CATALOGUED, PREDICTED, UNCLASSED, Listing
+from olclassify.store.listings import Listing
 
 _MAX_WORDS = 60
 _TOP_NGRAMS = 100
@@ -39,22 +42,26 @@ def author_word(author: int) -> str:
     return f"#{author}#"
 
 
+def _stamp(folder: ModelFolder) -> str:
+    return fingerprint(folder.plan.recipe.outline, folder.plan.recipe.analyser)
+
+
 def plan(db: Database, settings: Settings) -> list[int]:
     listings.remove_gone(db)
-    return listings.pending(db, current_folder(db, settings.home).plan.recipe.outline, 2 * settings.max_records)
+    return listings.pending(db, _stamp(current_folder(db, settings.home)), 2 * settings.max_records)
 
 
-def list_books(db: Database, home: Path, wanted: Sequence[int], deadline: float) -> Counter[str]:
+def list_books(db: Database, home: Path, curator: Curator, wanted: Sequence[int], deadline: float) -> Counter[str]:
     folder, counts = current_folder(db, home), Counter[str]()
     progress = Progress("Listing", len(wanted), "books")
     for batch in batches(wanted, 1_000):
         if time.time() > deadline:
             break
-        stamps = listings.stamps(db, folder.plan.recipe.outline, batch)
+        stamps = listings.stamps(db, _stamp(folder), batch)
         editions = list(catalogue.find(db, Edition, batch).values())
         names, texts = catalogue.author_names(db, editions), scans.packed_ngrams(db, (e.scan for e in editions))
         rows, telling = [], {}
-        for edition, known, packed in zip(editions, describe(db, folder, editions), texts, strict=True):
+        for edition, known, packed in zip(editions, describe(db, curator, editions), texts, strict=True):
             authors = list(map(int, edition.authors.split()))
             words = search_words(" ".join([*names[edition.id], edition.full_title])) + list(map(author_word, authors))
             profile = None
@@ -67,16 +74,8 @@ def list_books(db: Database, home: Path, wanted: Sequence[int], deadline: float)
                     own.work, own.authors = edition.work, authors
                     profile = own.pack()
             stage = listings.NEW if profile else listings.DONE
-            rows.append(Listing(edition.id, stamps[edition.id], *_shelf(known), " " + " ".join(words), stage, profile))
+            rows.append(Listing(edition.id, stamps[edition.id], *known.shelf, " " + " ".join(words), stage, profile))
         listings.save(db, rows, telling)
         counts["books"] += len(rows)
         progress.advance(len(batch))
     return counts
-
-
-def _shelf(known: Description) -> tuple[str, str]:
-    """A predicted book stands only as deep as its class is accepted."""
-    if known.nodes:
-        return listings.shelf_of(node.code for node in known.nodes[0].path), CATALOGUED
-    steps = known.prediction.accepted_path if known.prediction else []
-    return listings.shelf_of(step.code for step in steps), PREDICTED if steps else UNCLASSED

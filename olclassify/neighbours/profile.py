@@ -6,6 +6,7 @@ Keys are hashes of the words themselves, so profiles made under different models
 import zlib
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from msgspec import Struct, msgpack
@@ -15,6 +16,7 @@ from olclassify.features.document import Document, mix
 from olclassify.features.views import Telling, Views
 from olclassify.features.vocabulary import locate
 from olclassify.headings import heading_key
+from olclassify.slurs import Blocklist
 
 DIMENSIONS = 384
 TERM, HEADING, CLASS = range(3)
@@ -22,6 +24,7 @@ SHARES = {TERM: 0.5, HEADING: 0.4, CLASS: 0.1}  # of a likeness of 1
 EMBEDDING_SHARE = 0.13
 
 TERMS = 200
+_REASONS = 6  # of each kind
 _SPREAD = 4  # dimensions that each key falls on
 _SKETCH = 128
 _SHORT_TEXT = 1_000  # words
@@ -78,11 +81,16 @@ class Profile(Struct, array_like=True, dict=True):
             likeness[both] += EMBEDDING_SHARE * (np.array(theirs, np.float32) @ own.astype(np.float32) - likeness[both])
         return likeness
 
-    def shared(self, other: "Profile") -> dict[int, list[str]]:
-        """By kind, what the two have in common, the weightiest first."""
+    def shared(self, other: "Profile", blocklist: Blocklist) -> dict[int, list[str]]:
+        """Return by kind what the two have in common, the weightiest first, as the other book spells it."""
         at, shared = locate(self.keys, other.keys)
-        own = at[shared][np.argsort(-self.weights[at[shared]] * other.weights[shared], kind="stable")]
-        return {kind: [self.names[n] for n in own[self.keys[own] & 3 == kind][:6].tolist()] for kind in SHARES}
+        theirs = np.flatnonzero(shared)[np.argsort(-self.weights[at[shared]] * other.weights[shared], kind="stable")]
+        found = {}
+        for kind in SHARES:
+            rows = theirs[other.keys[theirs] & 3 == kind].tolist()
+            in_both = [n for n in rows if kind != TERM or other.names[n] == self.names[at[n]]]
+            found[kind] = list(islice(filter(blocklist.allows, (other.names[n] for n in in_both or rows)), _REASONS))
+        return found
 
     def is_same_text(self, other: "Profile") -> bool:
         shared = len(self.sketch & other.sketch) / max(len(self.sketch), len(other.sketch), 1)

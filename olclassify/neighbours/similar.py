@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from olclassify.books import Edition, edition_key
+from olclassify.curation.curator import Curator
 from olclassify.errors import NotFound
 from olclassify.features.document import Document
 from olclassify.features.views import read_record
@@ -42,8 +43,8 @@ class Neighbour(Struct):
 class Finder:
     """Remembers the profiles that it has read, so one is made for each request or shard."""
 
-    def __init__(self, db: Database, home: Path) -> None:
-        self._db, self._home = db, home
+    def __init__(self, db: Database, home: Path, curator: Curator) -> None:
+        self._db, self._home, self._curator = db, home, curator
         self._profiles: dict[int, Profile] = {}
         self._discovery = discovery.current(db)
 
@@ -67,7 +68,7 @@ class Finder:
             return next(iter(others.values()))
         packed = next(scans.packed_ngrams(self._db, [edition.scan]))
         document = Document.unpack(packed) if packed else read_record(edition.full_title, edition.description)
-        profile = describe(self._db, folder, [edition])[0].profile(document, folder)
+        profile = describe(self._db, self._curator, [edition])[0].profile(document, folder)
         profile.work = edition.work
         return profile
 
@@ -111,7 +112,7 @@ class Finder:
         names = catalogue.author_names(self._db, list(editions.values()))
 
         def neighbour(query: Profile, id: int, score: float) -> Neighbour:
-            edition, shared = editions[id], query.shared(profiles[id])
+            edition, shared = editions[id], query.shared(profiles[id], self._curator.blocklist)
             why = Why(shared[CLASS], shared[HEADING], shared[TERM])
             return Neighbour(edition_key(id), edition.title, names[id], edition.year, round(min(score, 1), 4), why)
 

@@ -9,18 +9,33 @@ from pathlib import Path
 import msgspec
 
 from olclassify.books import edition_key
+from olclassify.curation.curator import Curator
 from olclassify.files import atomic
 from olclassify.neighbours.index import site_list
 from olclassify.neighbours.similar import Finder
 from olclassify.progress import Progress
-from olclassify.store import Database, listings
+from olclassify.slurs import Blocklist
+from olclassify.store import Database, listings, state
 from olclassify.store.database import batches
 
 WIDGET = files(__package__) / "widget.js"
 
 
-def write_lists(db: Database, home: Path, wanted: Sequence[int], deadline: float) -> Counter[str]:
-    finder, counts = Finder(db, home), Counter[str]()
+def plan(db: Database, blocklist: Blocklist) -> list[int]:
+    """Return the books whose lists are to be written: those that have changed, or all if the blocklist has."""
+    if state.get(db, "blocklist planned") != blocklist.fingerprint:
+        listings.set_stage(db, listings.with_profile(db), listings.INDEXED)
+        state.put(db, **{"blocklist planned": blocklist.fingerprint})
+    return listings.at_stage(db, listings.INDEXED)
+
+
+def is_current(db: Database, blocklist: Blocklist) -> bool:
+    """Tell whether all the lists were written under this blocklist."""
+    return state.get(db, "blocklist") == blocklist.fingerprint
+
+
+def write_lists(db: Database, home: Path, curator: Curator, wanted: Sequence[int], deadline: float) -> Counter[str]:
+    finder, counts = Finder(db, home, curator), Counter[str]()
     progress = Progress("Finding neighbours", len(wanted), "books")
     for batch in batches(wanted, 200):
         if time.time() > deadline:
@@ -35,6 +50,9 @@ def write_lists(db: Database, home: Path, wanted: Sequence[int], deadline: float
     return counts
 
 
-def write_widget(home: Path) -> None:
+def publish(db: Database, home: Path) -> None:
+    """Put the widget beside the lists, and note whether they are all written."""
+    if not listings.at_stage(db, listings.INDEXED):
+        state.put(db, blocklist=state.get(db, "blocklist planned"))
     with atomic(home / "site" / "widget.js") as file:
         file.write(WIDGET.read_bytes())

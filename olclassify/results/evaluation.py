@@ -7,20 +7,23 @@ import numpy as np
 import pandas as pd
 
 from olclassify.books import edition_key
-from olclassify.headings import heading_key, is_subdivision
+from olclassify.curation.curator import Curator
+from olclassify.headings import heading_key
+from olclassify.models.classifier import to_prediction
 from olclassify.models.evaluation import has_subclass, heading_f1
 from olclassify.models.folder import HeldOut, ModelFolder, Thresholds, read_json
 from olclassify.models.labels import nodes_of
 from olclassify.models.verdicts import LEVELS, accepted_node, is_right, level_of
+from olclassify.prediction import Prediction
 
 _CASES = {"book": "Text and record", "text": "Text alone", "record": "Record alone"}
 _SHOWN = 20
 _SUSPICIOUS = 0.85
 
 
-def evaluation_of(folder: ModelFolder) -> dict[str, Any]:
+def evaluation_of(folder: ModelFolder, curator: Curator) -> dict[str, Any]:
     plan, outline = folder.plan, folder.labels.outline
-    frames = {case: _frame(folder, case) for case in plan.cases}
+    frames = {case: _frame(folder, case, curator) for case in plan.cases}
     books = frames[plan.cases[0]]
     books["class"] = books.true.str[0]
 
@@ -41,6 +44,7 @@ def evaluation_of(folder: ModelFolder) -> dict[str, Any]:
         "precision": plan.recipe.precision,
         "summary": [{"name": name, "value": value} for name, value in _summary(folder, plan.cases[0], books).items()],
         "cases": {_CASES[case]: _summary(folder, case, frame) for case, frame in frames.items()},
+        "unattended": {case: _unattended(case, frame) for case, frame in frames.items()},
         "levels": [_level(books, level) for level in LEVELS if books[level].notna().any()],
         "classes": by("class", outline.__getitem__),
         "subclasses": by("true", outline.subclass),
@@ -57,9 +61,39 @@ def _rows(frame: pd.DataFrame) -> list[dict[str, Any]]:
     return json.loads(frame.to_json(orient="records", double_precision=4))
 
 
-def _frame(folder: ModelFolder, case: str) -> pd.DataFrame:
+def _frame(folder: ModelFolder, case: str, curator: Curator) -> pd.DataFrame:
     thresholds = folder.thresholds(case)
-    return pd.DataFrame([_judge(book, folder, thresholds) for book in folder.held_out(case)])
+    return pd.DataFrame(
+        _judge(book, folder, thresholds)
+        | _judge_subjects(book, to_prediction(folder, case, book.verdict, thresholds), curator)
+        for book in folder.held_out(case)
+    )
+
+
+def _judge_subjects(book: HeldOut, prediction: Prediction, curator: Curator) -> dict[str, int]:
+    """Count the subjects that an export would write, and those of them that the cataloguers gave."""
+    wanted = set(map(heading_key, curator.authority.current(book.headings)))
+    written = [s.heading for s in curator.curate(prediction).subjects if s.unattended] if wanted else []
+    specific = [heading for heading in written if not curator.authority.is_generic(heading)]
+    return {
+        "has_headings": bool(wanted),
+        "subjects": len(specific),
+        "subjects_right": sum(heading_key(heading) in wanted for heading in specific),
+        "with_generic": len(written),
+        "right_with_generic": sum(heading_key(heading) in wanted for heading in written),
+    }
+
+
+def _unattended(case: str, books: pd.DataFrame) -> dict[str, Any]:
+    subjects, right = int(books.subjects.sum()), int(books.subjects_right.sum())
+    return {
+        "basis": _CASES[case],
+        "books": int(books.has_headings.sum()),
+        "subjects": subjects,
+        "right": right,
+        "precision": round(right / subjects, 4) if subjects else None,
+        **{name: int(books[name].sum()) for name in ("with_generic", "right_with_generic")},
+    }
 
 
 def _judge(book: HeldOut, folder: ModelFolder, thresholds: Thresholds) -> dict[str, Any]:
@@ -71,8 +105,6 @@ def _judge(book: HeldOut, folder: ModelFolder, thresholds: Thresholds) -> dict[s
     nearest = max((true.path for true, _ in truth), key=lambda true: len(set(true) & set(judged)))
     depth = max(level_of(true) for true, _ in truth)
     deepest = {level_of(node): node for node in path}
-    wanted = set(map(heading_key, book.headings))
-    sure = [h for h, p in verdict.headings if wanted and p >= thresholds.unattended and not is_subdivision(h)]
     right = has_subclass(verdict, book.classes)
     said, chance = verdict.subclasses[0] if verdict.subclasses else ("", 0.0)
     return {
@@ -91,9 +123,6 @@ def _judge(book: HeldOut, folder: ModelFolder, thresholds: Thresholds) -> dict[s
         "accepted_right": is_right(outline[accepted], truth) if accepted else None,
         "shared": len(set(nearest) & set(judged)),
         "nodes": len(nearest) + len(judged),
-        "has_headings": bool(wanted),
-        "sure": len(sure),
-        "sure_right": sum(heading_key(heading) in wanted for heading in sure),
     }
 
 
@@ -115,10 +144,8 @@ def _summary(folder: ModelFolder, case: str, books: pd.DataFrame) -> dict[str, f
         "Accepted: coverage": _share(books.stop.notna()),
         "Accepted: precision": _share(books.accepted_right),
         "Subjects: F1": round(heading_f1(folder.held_out(case), folder.thresholds(case).heading), 4),
-        "Unattended subjects: coverage": _share(books.sure[books.has_headings] > 0),
-        "Unattended subjects: precision": round(books.sure_right.sum() / books.sure.sum(), 4)
-        if books.sure.any()
-        else None,
+        "Unattended subjects: coverage": _share(books.subjects[books.has_headings] > 0),
+        "Unattended subjects: precision": _unattended(case, books)["precision"],
     }
 
 

@@ -6,9 +6,10 @@ from typing import Any, BinaryIO
 import msgspec
 
 from olclassify.books import Edition, edition_key, work_key
+from olclassify.curation.curator import Curator
 from olclassify.prediction import Prediction
 from olclassify.results.spreadsheet import safe_cell
-from olclassify.store import Database, predictions, reviews
+from olclassify.store import Database, labels, predictions
 from olclassify.store.database import batches
 
 Predicted = Iterable[tuple[Edition, Prediction]]
@@ -27,16 +28,16 @@ _CSV_COLUMNS = [
     "subjects",
     "evidence",
     "reason",
+    "reviewed",
+    "reviewed_subjects",
+    "unattended_subjects",
 ]
 
 
-def stored(db: Database, classed_too: bool = False) -> Iterator[tuple[Edition, Prediction]]:
+def stored(db: Database, curator: Curator, classed_too: bool = False) -> Iterator[tuple[Edition, Prediction]]:
     for batch in batches(predictions.current(db, classed_too)):
-        decided = reviews.of_works(db, {edition.work for edition, _ in batch})
-        yield from (
-            (e, reviews.without_refused(msgspec.json.decode(body, type=Prediction), decided[e.work]))
-            for e, body in batch
-        )
+        known = labels.of_works(db, (edition.work for edition, _ in batch))
+        yield from ((e, curator.curate(msgspec.json.decode(body, type=Prediction), known[e.work])) for e, body in batch)
 
 
 def as_object(edition: Edition, prediction: Prediction) -> dict[str, Any]:
@@ -44,8 +45,8 @@ def as_object(edition: Edition, prediction: Prediction) -> dict[str, Any]:
     return keys | msgspec.to_builtins(prediction)
 
 
-def write_predictions(db: Database, format: str, file: BinaryIO, classed_too: bool) -> None:
-    {"jsonl": _write_jsonl, "csv": _write_csv, "marcxml": _write_marcxml}[format](stored(db, classed_too), file)
+def write_predictions(predicted: Predicted, format: str, file: BinaryIO) -> None:
+    {"jsonl": _write_jsonl, "csv": _write_csv, "marcxml": _write_marcxml}[format](predicted, file)
     file.flush()
 
 
@@ -63,6 +64,8 @@ def _write_csv(predicted: Predicted, file: BinaryIO) -> None:
             "score": said.subclasses[0].score if said.subclasses else None,
             "accepted_caption": " / ".join(step.caption for step in said.accepted_path),
             "subjects": "; ".join(subject.heading for subject in said.subjects),
+            "reviewed_subjects": "; ".join(subject.heading for subject in said.subjects if subject.reviewed),
+            "unattended_subjects": "; ".join(subject.heading for subject in said.subjects if subject.unattended),
             "evidence": "; ".join(said.evidence),
         }
 
@@ -74,7 +77,7 @@ def _write_csv(predicted: Predicted, file: BinaryIO) -> None:
 
 
 def _write_marcxml(predicted: Predicted, file: BinaryIO) -> None:
-    """Only what is accepted or unattended is written, since a catalogue shows no doubt."""
+    """Only what is accepted, unattended or reviewed is written, since a catalogue shows no doubt."""
     from pymarc import Field, Indicators, Record, Subfield, XMLWriter
 
     def field(tag: str, indicators: str, *subfields: tuple[str, str]) -> Field:
@@ -85,12 +88,17 @@ def _write_marcxml(predicted: Predicted, file: BinaryIO) -> None:
         record = Record(force_utf8=True, leader="00000nam a22000005u 4500")
         record.add_field(Field("001", data=f"OL{edition.id}M"))
         record.add_field(field("245", "00", ("a", edition.title), ("b", edition.subtitle)))
-        made = [("050", " 4", step.code, step.score) for step in said.accepted_path[-1:]]  # 4: not assigned by LC
-        made += [("653", "  ", subject.heading, subject.score) for subject in said.subjects if subject.unattended]
-        for number, (tag, indicators, value, score) in enumerate(made, 1):
-            link = ("8", f"{number}\\p")  # ties the field to its 883, whose indicator 0 is "fully machine-generated"
+        # An 050's second indicator 4 says that the Library of Congress did not assign it.
+        made = [("050", " 4", step.code, step.score, said.reviewed) for step in said.accepted_path[-1:]]
+        made += [("653", "  ", s.heading, s.score, s.reviewed) for s in said.subjects if s.unattended or s.reviewed]
+        for number, (tag, indicators, value, score, reviewed) in enumerate(made, 1):
+            link = (
+                "8",
+                f"{number}\\p",
+            )  # ties the field to its 883, whose indicator is "fully" or "partially" generated
+            process = ("a", f"olclassify {said.model}" + (", reviewed" if reviewed else ""))
             record.add_ordered_field(field(tag, indicators, link, ("a", value)))
-            record.add_ordered_field(field("883", "0 ", link, ("a", f"olclassify {said.model}"), ("c", f"{score:.2f}")))
+            record.add_ordered_field(field("883", "1 " if reviewed else "0 ", link, process, ("c", f"{score:.2f}")))
         writer.write(record)
     writer.close(close_fh=False)
     file.write(b"\n")

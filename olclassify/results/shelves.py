@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from lcc_mapping import Outline
 from olclassify.features.counting import analyser_version
 from olclassify.models.labels import nodes_of
-from olclassify.store import Database, labels, predictions
+from olclassify.store import Database, labels, predictions, reviews
+from olclassify.store.reviews import APPROVED, CLASS, REJECTED
 
 CATALOGUED, PREDICTED, WITH_TEXT = "catalogued", "predicted", "with_text"
 
@@ -13,14 +14,14 @@ CATALOGUED, PREDICTED, WITH_TEXT = "catalogued", "predicted", "with_text"
 def count_works(db: Database, outline: Outline) -> dict[str, Counter[str]]:
     """By code. A work counts once under every node above it, and a prediction only as far as it is accepted."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for rows in labels.classed_works(db, analyser_version(), with_text_only=False):
-        classes = " ".join(filter(None, [rows[0].work_classes, *(row.classes for row in rows)])).split()
-        for code in {step.code for node, _ in nodes_of(classes, outline) for step in node.path}:
+    for rows, known in labels.classed_works(db, analyser_version(), with_text_only=False):
+        for code in {step.code for node, _ in nodes_of(known.classes, outline) for step in node.path}:
             counts[code][CATALOGUED] += 1
             counts[code][WITH_TEXT] += any(row.size for row in rows)
     seen: set[str] = set()
     last = None
-    for work, accepted, scan in predictions.accepted_by_work(db):
+    decided = {work for verdict in (APPROVED, REJECTED) for work in reviews.works_with(db, CLASS, verdict)}
+    for work, accepted, scan in (row for row in predictions.accepted_by_work(db) if row.work not in decided):
         seen, last = seen if work == last else set(), work
         node = outline.lookup(accepted) if accepted not in outline else outline[accepted]
         for code in {step.code for step in (node.path if node else ())} - seen:

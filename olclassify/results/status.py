@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from olclassify.books import work_key
+from olclassify.curation.lists import load_authority
 from olclassify.errors import Busy
 from olclassify.files import locked
 from olclassify.settings import Settings
@@ -64,6 +65,7 @@ def status_of(db: Database, settings: Settings) -> dict[str, Any]:
     return {
         "health": health,
         "dump": (state.get(db, "dump") or {}).get("date"),
+        "subject_headings": len(load_authority(settings).terms),
         "watermark": state.get(db, "watermark"),
         "model": next((model for model in models_of(db) if model["current"]), None),
         "scans": {**scans.states(db), "waiting": scans.backlog(db)},

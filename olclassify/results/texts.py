@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from olclassify.books import Edition, edition_key
+from olclassify.curation.curator import Curator
 from olclassify.errors import InputError
 from olclassify.features.counting import read_text
 from olclassify.features.document import Document
@@ -16,6 +17,7 @@ from olclassify.neighbours.describing import Description
 from olclassify.neighbours.similar import LIMIT, PER_AUTHOR, Finder, Neighbour
 from olclassify.prediction import Prediction
 from olclassify.store import Database, catalogue, scans
+from olclassify.store.labels import WorkLabels
 
 _NEAREST = 5
 
@@ -39,9 +41,11 @@ def commonest_ngrams(document: Document, order: int, limit: int | None) -> list[
     return [(document.term(places[n], order), document.phrase(places[n], order), int(counts[n])) for n in best]
 
 
-def classify_text(db: Database, classifier: Classifier, text: str, title: str = "") -> dict[str, Any]:
+def classify_text(db: Database, classifier: Classifier, curator: Curator, text: str, title: str = "") -> dict[str, Any]:
     (reading,) = classifier.read([Book(title, text=read_text(text))])
-    return msgspec.to_builtins(reading.prediction) | {"nearest": _nearest_catalogued(db, classifier, reading)}
+    return msgspec.to_builtins(curator.curate(reading.prediction)) | {
+        "nearest": _nearest_catalogued(db, classifier, reading)
+    }
 
 
 def _nearest_catalogued(db: Database, classifier: Classifier, reading: Reading) -> list[dict[str, Any]]:
@@ -65,11 +69,17 @@ def _nearest_catalogued(db: Database, classifier: Classifier, reading: Reading) 
 
 
 def classify_and_match(
-    db: Database, classifier: Classifier, text: str, title: str = "", limit: int = LIMIT, per_author: int = PER_AUTHOR
+    db: Database,
+    classifier: Classifier,
+    curator: Curator,
+    text: str,
+    title: str = "",
+    limit: int = LIMIT,
+    per_author: int = PER_AUTHOR,
 ) -> tuple[Prediction, list[Neighbour]]:
     document = read_text(text)
-    (said,) = classifier.classify([Book(title, text=document)])
+    (said,) = map(curator.curate, classifier.classify([Book(title, text=document)]))
     if said.reason:
         return said, []
-    query = Description([], [], said).profile(document, classifier.folder)
-    return said, Finder(db, classifier.folder.home).like(query, limit, per_author)
+    query = Description([], WorkLabels(), said).profile(document, classifier.folder)
+    return said, Finder(db, classifier.folder.home, curator).like(query, limit, per_author)

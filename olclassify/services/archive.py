@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from olclassify.errors import Error, ServiceError
-from olclassify.services.http import TRIES, Client, Cut, TooLarge
+from olclassify.services.http import Client, TooLarge
 from olclassify.settings import Settings
 
 MAX_TEXT_BYTES = 32_000_000
@@ -55,27 +55,8 @@ class Archive:
         return body
 
     def stream(self, item: str, name: str, start: int = 0) -> Iterator[bytes]:
-        """A file's bytes from `start` on. A broken connection resumes where it broke."""
-        failures = 0
-        while True:
-            headers = {"Accept-Encoding": "identity", **({"Range": f"bytes={start}-"} if start else {})}
-            response = self._http.open(f"/download/{item}/{quote(name)}", headers=headers)
-            if response.status_code not in (200, 206):
-                response.close()
-                raise ServiceError(f"The Internet Archive answered {response.status_code} for {name}")
-            position = start if response.status_code == 206 else 0
-            try:
-                for chunk in self._http.chunks(response):
-                    position += len(chunk)
-                    if position > start:
-                        yield chunk[start - position :]
-                        start, failures = position, 0
-                return
-            except Cut:
-                failures += 1
-                if failures == TRIES:
-                    raise
-                self._http.pause(failures)
+        """Yield a file's bytes from `start` on."""
+        return self._http.stream(f"/download/{item}/{quote(name)}", start)
 
 
 def _open_files(item: dict[str, Any]) -> list[dict[str, Any]]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from olclassify.errors import InputError, ServiceError
-from olclassify.services.http import TRIES, Cut, is_loopback, wait_turn
+from olclassify.services.http import TRIES, Cut, is_local, wait_turn
 from olclassify.services.openlibrary import Document, OpenLibrary
 from olclassify.settings import Settings
 
@@ -31,7 +31,7 @@ class Bot(OpenLibrary):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         address = urlsplit(settings.openlibrary_url)
-        self._home, self._is_local = settings.home, is_loopback(address.hostname)
+        self._home, self._is_local = settings.home, is_local(settings.openlibrary_url)
         if not settings.access_key or not settings.secret_key:
             raise InputError("Writing needs the bot's keys in OLCLASSIFY_ACCESS_KEY and OLCLASSIFY_SECRET_KEY")
         if address.scheme != "https" and not self._is_local:

@@ -31,7 +31,9 @@ class Cut(ServiceError):
     """A reply broke off."""
 
 
-def is_loopback(host: str | None) -> bool:
+def is_local(url: str) -> bool:
+    """Tell whether an address is on loopback."""
+    host = urlsplit(url).hostname
     try:
         return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
     except ValueError:
@@ -67,9 +69,9 @@ class Client:
     def __init__(self, settings: Settings, name: str, url: str, rate: float) -> None:
         self.name, self.url, self._home = name, url, settings.home
         host = urlsplit(url).hostname
-        self._interval, self._backoff = (0.0, 0.002) if is_loopback(host) else (1 / rate, 0.5)
+        self._interval, self._backoff = (0.0, 0.002) if is_local(url) else (1 / rate, 0.5)
         self.session = _Session(name, {host, urlsplit(settings.archive_url).hostname})
-        self.session.trust_env = not is_loopback(host)
+        self.session.trust_env = not is_local(url)
         contact = f"; {settings.contact}" if settings.contact else ""
         self.session.headers["User-Agent"] = f"olclassify/{__version__} (classifies Open Library's books{contact})"
         retry = Retry(
@@ -124,6 +126,29 @@ class Client:
             except Cut:
                 self.pause(attempt)
         raise Cut(f"Every reply from {self.name} to {path[:80]} broke off")
+
+    def stream(self, path: str, start: int = 0) -> Iterator[bytes]:
+        """Yield a file's bytes from `start` on. A broken connection resumes where it broke."""
+        failures = 0
+        while True:
+            headers = {"Accept-Encoding": "identity", **({"Range": f"bytes={start}-"} if start else {})}
+            response = self.open(path, headers=headers)
+            if response.status_code not in (200, 206):
+                response.close()
+                raise ServiceError(f"{self.name} answered {response.status_code} for {path.rpartition('/')[2][:80]}")
+            position = start if response.status_code == 206 else 0
+            try:
+                for chunk in self.chunks(response):
+                    position += len(chunk)
+                    if position > start:
+                        yield chunk[start - position :]
+                        start, failures = position, 0
+                return
+            except Cut:
+                failures += 1
+                if failures == TRIES:
+                    raise
+                self.pause(failures)
 
     def get_json(self, path: str, missing_ok: bool = False, **params: Any) -> Any:
         status, body = self.get(path, **params)

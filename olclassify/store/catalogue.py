@@ -11,9 +11,10 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, exists, select,
 
 from olclassify.books import Author, Edition, Work
 from olclassify.headings import heading_key
-from olclassify.store import reviews as decisions
+from olclassify.store import reviews
 from olclassify.store.database import Database, batches, replace
-from olclassify.store.schema import authors, editions, ledger, reviews, works
+from olclassify.store.schema import authors, decisions, editions, ledger, works
+from olclassify.store.schema import reviews as reviews_table
 
 Record = TypeVar("Record", Edition, Work, Author)
 
@@ -83,7 +84,7 @@ def _note_removed_subjects(connection: Connection, revised: Sequence[Work]) -> N
         now = {work.id: set(map(heading_key, work.headings)) for work in batch}
         before = (Work(*row) for row in connection.execute(select(works).where(works.c.id.in_(now))).all())
         gone = ((work.id, h) for work in before for h in work.headings if heading_key(h) not in now[work.id])
-        decisions.write(connection, [decisions.Review(id, decisions.SUBJECT, h, decisions.REMOVED) for id, h in gone])
+        reviews.record(connection, [reviews.Decision(id, reviews.SUBJECT, h, reviews.REMOVED) for id, h in gone])
 
 
 def find(db: Database, kind: type[Record], ids: Iterable[int]) -> dict[int, Record]:
@@ -108,16 +109,22 @@ def remove_absent(db: Database, kind: type[Record], absent: Iterable[int], befor
 def follow_merges(db: Database) -> None:
     """Point editions, and what was written and decided, at the works that theirs were merged into."""
     merged = select(works.c.id).where(works.c.merged_into.is_not(None))
-    for table in (editions, ledger, reviews):
+    moved = [row.id for row in db.rows(select(decisions.c.id).where(decisions.c.work.in_(merged)))]
+    for table in (editions, ledger, reviews_table, decisions):
         target = select(works.c.merged_into).where(works.c.id == table.c.work).scalar_subquery()
         for _ in range(MAX_MERGES):
             if not db.execute(update(table).where(table.c.work.in_(merged)).values(work=target)):
                 break
+    for ids in batches(moved):
+        with db.begin() as connection:
+            reviews.update_verdicts(
+                connection, set(connection.scalars(select(decisions.c.work).where(decisions.c.id.in_(ids))))
+            )
 
 
 def works_with_history(db: Database) -> Iterator[int]:
     """Those that we wrote to, or that a person decided about."""
-    return (row.work for row in db.stream(select(ledger.c.work).union(select(reviews.c.work))) if row.work > 0)
+    return (row.work for row in db.stream(select(ledger.c.work).union(select(reviews_table.c.work))) if row.work > 0)
 
 
 def revisions(db: Database, kind: type[Record], ids: Iterable[int]) -> dict[int, int]:

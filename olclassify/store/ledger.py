@@ -7,8 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import delete, func, select
 
 from olclassify.files import fingerprint
-from olclassify.headings import heading_key
-from olclassify.store import reviews
+from olclassify.headings import SUBJECTS, heading_key
 from olclassify.store.database import Database, batches, replace
 from olclassify.store.schema import ledger
 
@@ -27,6 +26,7 @@ class Entry(NamedTuple):
     score: float
     time: str
     note: str | None = None
+    field: str = SUBJECTS
 
     @property
     def item(self) -> str:
@@ -67,12 +67,3 @@ def of_works(db: Database, works: Iterable[int]) -> dict[int, list[Entry]]:
 
 def works_written(db: Database) -> int:
     return db.value(select(func.count(ledger.c.written_to.distinct())).where(ledger.c.state != REFUSED))
-
-
-def unapproved(db: Database) -> dict[int, set[str]]:
-    """By work, the keys of the headings that we wrote with no person's approval."""
-    approved, found = reviews.approved(db, reviews.SUBJECT), defaultdict(set)
-    for row in db.stream(select(ledger.c.work, ledger.c.heading).where(ledger.c.state != REFUSED)):
-        if heading_key(row.heading) not in map(heading_key, approved.get(row.work, [])):
-            found[row.work].add(heading_key(row.heading))
-    return found

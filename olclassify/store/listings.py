@@ -24,7 +24,7 @@ from olclassify.store.schema import (
 )
 
 NEW, INDEXED, DONE = range(3)
-CATALOGUED, PREDICTED, UNCLASSED = "catalogued", "predicted", "none"
+CATALOGUED, REVIEWED, PREDICTED, UNCLASSED = "catalogued", "reviewed", "predicted", "none"
 
 
 class Listing(NamedTuple):
@@ -96,6 +96,12 @@ def save(db: Database, rows: Sequence[Listing], telling: Mapping[int, Sequence[t
         connection.execute(delete(top_ngrams).where(top_ngrams.c.edition.in_([row.edition for row in rows])))
         terms = [(edition, n, *term) for edition in sorted(telling) for n, term in enumerate(telling[edition], 1)]
         replace(connection, top_ngrams, terms)
+
+
+def reshelve(db: Database, shelves: Mapping[int, tuple[str, str]]) -> None:
+    """Move editions to a shelf, each with the source of its class."""
+    moves = (update(listings).filter_by(edition=id).values(shelf=to[0], source=to[1]) for id, to in shelves.items())
+    db.execute(*moves)
 
 
 def remove_gone(db: Database) -> None:

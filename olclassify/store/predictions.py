@@ -1,7 +1,7 @@
 """Predictions, and the editions that are waiting for one."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, case, delete, exists, func, select
@@ -10,7 +10,8 @@ from olclassify.books import Edition
 from olclassify.store.catalogue import has_class
 from olclassify.store.database import Database, batches, replace
 from olclassify.store.scans import COUNTED
-from olclassify.store.schema import editions, predictions, scans, works
+from olclassify.store.schema import editions, predictions, scans
+from olclassify.store.schema import works as works_table
 
 
 class Stored(NamedTuple):
@@ -34,7 +35,7 @@ def is_about_this_book() -> ColumnElement[bool]:
 def pending(db: Database, model: str, analyser: str, with_text: bool, limit: int) -> list[int]:
     """Editions that lack a class or subjects: the unpredicted, then the changed, then an older model's."""
     has_text = exists().where(scans.c.id == editions.c.scan, scans.c.state == COUNTED, scans.c.analyser == analyser)
-    lacks_subjects = exists().where(works.c.id == editions.c.work, works.c.subjects.is_(None))
+    lacks_subjects = exists().where(works_table.c.id == editions.c.work, works_table.c.subjects.is_(None))
     missing: ColumnElement[bool] = predictions.c.edition.is_(None)
     changed = predictions.c.revision != editions.c.revision
     if with_text:
@@ -71,22 +72,22 @@ def current(db: Database, classed_too: bool = False) -> Iterator[tuple[Edition, 
     return _pairs(db.stream(query if classed_too else query.where(~has_class())))
 
 
-def _with_class_flag() -> Select[Any]:
-    return _with_editions().add_columns(has_class().label("classed"))
+def works(db: Database) -> list[int]:
+    """Return the works that have an edition with a prediction."""
+    query = select(editions.c.work).join(predictions, is_about_this_book()).distinct().order_by(editions.c.work)
+    return [row.work for row in db.rows(query)]
 
 
-def by_work(db: Database) -> Iterator[list[tuple[Edition, str, bool]]]:
-    """Each work's editions, their predictions, and whether the work has a class."""
-    for _, rows in groupby(
-        db.stream(_with_class_flag().order_by(editions.c.work, editions.c.id)), lambda row: row.work
-    ):
-        yield [(Edition(*row[:-2]), row.body, bool(row.classed)) for row in rows]
+def of_works(db: Database, ids: Sequence[int]) -> dict[int, list[tuple[Edition, str]]]:
+    found = defaultdict(list)
+    for pair in _pairs(db.rows(_with_editions().where(editions.c.work.in_(ids)).order_by(editions.c.id))):
+        found[pair[0].work].append(pair)
+    return found
 
 
-def find(db: Database, ids: Iterable[int]) -> dict[int, tuple[str, bool]]:
-    """By edition: its prediction, and whether its work has a class."""
-    rows = (row for batch in batches(ids) for row in db.rows(_with_class_flag().where(editions.c.id.in_(batch))))
-    return {row.id: (row.body, bool(row.classed)) for row in rows}
+def find(db: Database, ids: Iterable[int]) -> dict[int, str]:
+    rows = (row for batch in batches(ids) for row in db.rows(_with_editions().where(editions.c.id.in_(batch))))
+    return {row.id: row.body for row in rows}
 
 
 def by_model(db: Database) -> dict[str, int]:

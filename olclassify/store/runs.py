@@ -38,6 +38,10 @@ def finish(db: Database, run: str, problem: str | None = None, model: str | None
     db.execute(update(runs).where(runs.c.id == run, runs.c.outcome != SUCCEEDED).values(finished=now(), **values))
 
 
+def forget(db: Database, run: str) -> None:
+    db.execute(delete(runs).where(runs.c.id == run))
+
+
 def find(db: Database, run: str) -> Any:
     return next(iter(db.rows(select(runs).where(runs.c.id == run))), None)
 

@@ -57,7 +57,9 @@ editions = _record(
     Column("scan", String(100)),
     _required("priority", BigInteger),
     Index("editions_by_work", "work"),
+    Index("editions_by_scan", "scan"),
 )
+lost_claims = _table("lost_claims", _key("edition", ID), _required("revision", Integer), _required("scan", String(100)))
 works = _record(
     "works",
     Column("classes", Text),
@@ -120,7 +122,7 @@ listings = _table(
     _key("edition", ID),
     _required("stamp", String(250)),  # of all that it was made from
     _required("shelf", String(700)),  # the codes on its path, each followed by a slash
-    _required("source", String(10)),  # of its class: "catalogued", "predicted" or "none"
+    _required("source", String(10)),  # of its class: "catalogued", "reviewed", "predicted" or "none"
     _required("words", Text),
     _required("stage", Integer),  # how far it has come towards having its neighbours listed
     Column("profile", BLOB),
@@ -175,6 +177,7 @@ ledger = _table(
     _required("score", Double),
     _required("time", String(32)),
     Column("note", Text),
+    Column("field", String(40), nullable=False, server_default="subjects"),
     Index("ledger_by_work", "work"),
     Index("ledger_by_run", "run"),
 )
@@ -187,6 +190,19 @@ reviews = _table(
     _required("verdict", String(10)),
     _required("time", String(32)),
     Index("reviews_by_work", "work"),
+)
+decisions = _table(
+    "decisions",
+    Column("id", ID, primary_key=True, autoincrement=True),
+    _required("work", BigInteger),
+    _required("kind", String(10)),
+    _required("value", String(200)),
+    _required("verdict", String(10)),
+    _required("corrections", JSON),
+    _required("reviewer", String(100)),
+    _required("time", String(32)),
+    Column("taken_back", String(100)),  # by whom
+    Index("decisions_by_work", "work"),
 )
 
 runs = _table(

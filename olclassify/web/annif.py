@@ -15,6 +15,7 @@ from olclassify.errors import NotFound
 from olclassify.features.counting import read_text
 from olclassify.models.classifier import Book
 from olclassify.models.labels import Labels
+from olclassify.prediction import Prediction, Subject
 from olclassify.web.guard import MAX_BODY
 from olclassify.web.library import Current, Library
 
@@ -118,7 +119,9 @@ def _suggest(
         )
     results = []
     for _, verdict, _ in readings:
-        ranked = verdict.subclasses if project == "lcc" else verdict.headings
+        subjects = [Subject(heading, score, False) for heading, score in verdict.headings]
+        curated = library.curator.curate(Prediction("", "", subjects=subjects)).subjects
+        ranked = verdict.subclasses if project == "lcc" else [(subject.heading, subject.score) for subject in curated]
         scores = {name: chance for name, chance in ranked[: options.limit] if chance >= options.threshold}
         results.append(
             [c | {"score": p} for c, p in zip(_concepts(labels, project, scores), scores.values(), strict=True)]

@@ -38,7 +38,7 @@ async def stored_similar(edition: str, request: Request) -> Response:
     """The ten books most like an edition, as the last run listed them. The quickest way to ask."""
     library, id = request.app.state.library, parse_key(edition)
     try:
-        if stored := site_list(library.home, id).read_bytes():
+        if library.has_current_lists and (stored := site_list(library.home, id).read_bytes()):
             return _json(stored)
     except FileNotFoundError:
         pass

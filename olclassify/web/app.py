@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartParser
 
 from olclassify import __version__
-from olclassify.errors import DatabaseError, Error, InputError, ModelError, NotFound, TooBig, describe
+from olclassify.errors import Conflict, DatabaseError, Error, InputError, ModelError, NotFound, TooBig, describe
 from olclassify.progress import log
 from olclassify.settings import Settings
 from olclassify.store import Database
@@ -20,7 +20,7 @@ from olclassify.web import annif, api, discovery, pages, review
 from olclassify.web.guard import MAX_BODY, Limits, Origins, problem
 from olclassify.web.library import Library
 
-_STATUSES = {NotFound: 404, TooBig: 413, InputError: 400}
+_STATUSES = {NotFound: 404, Conflict: 409, TooBig: 413, InputError: 400}
 
 
 def create_app(settings: Settings, db: Database) -> FastAPI:

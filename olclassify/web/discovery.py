@@ -12,6 +12,7 @@ from olclassify.books import edition_key, parse_key
 from olclassify.discovery import atlas, literature, passages
 from olclassify.discovery.folder import DiscoveryFolder
 from olclassify.neighbours.listing import search_words
+from olclassify.slurs import Blocklist
 from olclassify.store import Database, discovery, listings, runs
 from olclassify.web.library import MAX_QUERY_WORDS, Current
 from olclassify.web.pages import render
@@ -25,15 +26,17 @@ class Draft(BaseModel):
 
 
 @lru_cache(maxsize=1)
-def _overview(db: Database, folder: DiscoveryFolder, _last_run: object) -> dict[str, Any]:
-    return atlas.overview(db, folder)
+def _overview(db: Database, folder: DiscoveryFolder, blocklist: Blocklist, _last_run: object) -> dict[str, Any]:
+    return atlas.overview(db, folder, blocklist)
 
 
 @router.get("/api/map")
 def overview(library: Current) -> dict[str, Any]:
     """The map's size, and its cells, numbered row by row: their keywords, and their books by main class and year."""
     classes = {node.code: node.caption for node in library.folder.labels.outline if not node.parent}
-    return _overview(library.db, library.discovered, tuple(runs.latest(library.db, "run"))) | {"classes": classes}
+    return _overview(
+        library.db, library.discovered, library.curator.blocklist, tuple(runs.latest(library.db, "run"))
+    ) | {"classes": classes}
 
 
 @router.get("/api/map/books")
@@ -76,7 +79,7 @@ def passages_of(edition: str, library: Current) -> dict[str, Any]:
 def linked(edition: str, number: int, library: Current) -> dict[str, Any]:
     """Other books' passages on the topic of this one."""
     with library.one_at_a_time:
-        links = passages.linked(library.db, library.discovered, parse_key(edition), number)
+        links = passages.linked(library.db, library.discovered, library.curator, parse_key(edition), number)
     return {"linked": msgspec.to_builtins(links)}
 
 

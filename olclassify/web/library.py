@@ -9,6 +9,8 @@ import msgspec
 from fastapi import Depends, Request
 
 from olclassify.books import Author, Edition, edition_key, work_key
+from olclassify.curation.curator import Curator
+from olclassify.curation.lists import load_blocklist
 from olclassify.discovery.folder import DiscoveryFolder
 from olclassify.discovery.folder import current_folder as discovery_folder
 from olclassify.discovery.literature import of_draft
@@ -16,12 +18,14 @@ from olclassify.errors import NotFound
 from olclassify.models.classifier import Classifier
 from olclassify.models.folder import ModelFolder
 from olclassify.models.predicting import current_folder, load_classifier
+from olclassify.neighbours import site
 from olclassify.neighbours.describing import describe
 from olclassify.neighbours.listing import search_words
 from olclassify.neighbours.similar import LIMIT, PER_AUTHOR, Finder, Neighbour
 from olclassify.results.texts import classify_and_match
 from olclassify.settings import Settings
-from olclassify.store import Database, catalogue, discovery, listings, runs
+from olclassify.slurs import Blocklist
+from olclassify.store import Database, catalogue, discovery, listings, reviews, runs
 from olclassify.text.files import extract_text
 
 MAX_QUERY_WORDS = 12
@@ -31,6 +35,7 @@ class Library:
     def __init__(self, settings: Settings, db: Database) -> None:
         self.settings, self.db, self.home = settings, db, settings.home
         self.one_at_a_time = threading.RLock()  # neither the analyser nor PDFium may be shared between threads
+        self._checked: Blocklist | None = None
 
     @property
     def classifier(self) -> Classifier:
@@ -40,6 +45,18 @@ class Library:
     @property
     def folder(self) -> ModelFolder:
         return self.classifier.folder
+
+    @property
+    def curator(self) -> Curator:
+        return Curator.of(self.settings)
+
+    @property
+    def has_current_lists(self) -> bool:
+        """Whether the stored lists of neighbours may be served: they hold no word that has been blocked since."""
+        blocklist = load_blocklist(self.settings)
+        if blocklist is not self._checked and site.is_current(self.db, blocklist):
+            self._checked = blocklist
+        return blocklist is self._checked
 
     @property
     def discovered(self) -> DiscoveryFolder:
@@ -60,11 +77,11 @@ class Library:
     def classify(self, text: str | bytes, title: str = "", limit: int = LIMIT) -> dict[str, Any]:
         """A text, or the bytes of a file."""
         with self.one_at_a_time:
-            said, similar = classify_and_match(self.db, self.classifier, self.text_of(text), title, limit)
+            said, similar = classify_and_match(self.db, self.classifier, self.curator, self.text_of(text), title, limit)
         return msgspec.to_builtins(said) | {"similar": msgspec.to_builtins(similar)}
 
     def similar(self, id: int, limit: int = LIMIT, per_author: int = PER_AUTHOR) -> list[Neighbour]:
-        finder = Finder(self.db, self.home)
+        finder = Finder(self.db, self.home, self.curator)
         with self.one_at_a_time:
             return finder.like(finder.profile_of(id, self.folder), limit, per_author)
 
@@ -72,15 +89,18 @@ class Library:
         edition = catalogue.find(self.db, Edition, [id]).get(id)
         if not edition or not (edition.title or edition.scan):
             raise NotFound(f"{edition_key(id)} is not among the stored editions")
-        (known,) = describe(self.db, self.folder, [edition])
+        (described,) = describe(self.db, self.curator, [edition])
         return self._cards([edition])[0] | {
             "work": work_key(edition.work),
             "subtitle": edition.subtitle,
             "description": edition.description,
             "scan": edition.scan,
-            "classes": [[{"code": step.code, "caption": step.caption} for step in node.path] for node in known.nodes],
-            "subjects": known.headings,
-            "prediction": msgspec.to_builtins(known.prediction),
+            "classes": [
+                [{"code": step.code, "caption": step.caption} for step in node.path] for node in described.nodes
+            ],
+            "subjects": list(described.known.catalogued_subjects),
+            "written_subjects": described.known.our_subjects,
+            "prediction": msgspec.to_builtins(described.prediction),
         }
 
     def _cards(self, editions: list[Edition]) -> list[dict[str, Any]]:
@@ -117,11 +137,11 @@ class Library:
 
     def shelf_counts(self) -> dict[str, Counter[str]]:
         """By code, then by source. The whole collection is under ""."""
-        return _shelf_counts(self.db, tuple(runs.latest(self.db, "run")))
+        return _shelf_counts(self.db, (tuple(runs.latest(self.db, "run")), reviews.history_stamp(self.db)))
 
 
 @lru_cache(maxsize=1)
-def _shelf_counts(db: Database, _last_run: object) -> dict[str, Counter[str]]:
+def _shelf_counts(db: Database, _stamp: object) -> dict[str, Counter[str]]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for shelf, source, books in listings.shelf_counts(db):
         for code in shelf.split("/"):

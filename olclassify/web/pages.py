@@ -11,6 +11,7 @@ from fastapi.responses import HTMLResponse
 from starlette.datastructures import UploadFile
 
 from olclassify.books import Author, parse_key
+from olclassify.curation.lists import authority_version
 from olclassify.errors import NotFound
 from olclassify.models.folder import ModelFolder
 from olclassify.neighbours.listing import author_word
@@ -53,7 +54,7 @@ def home(library: Current) -> HTMLResponse:
 
 @router.get("/shelves/{code}")
 def shelf(
-    code: str, library: Current, page: Page = 1, source: Literal["catalogued", "predicted"] | None = None
+    code: str, library: Current, page: Page = 1, source: Literal["catalogued", "reviewed", "predicted"] | None = None
 ) -> HTMLResponse:
     outline, counts = library.folder.labels.outline, library.shelf_counts()
     node = outline[code] if code in outline else outline.lookup(code)
@@ -97,7 +98,7 @@ def author(author: str, library: Current, page: Page = 1) -> HTMLResponse:
     if not known:
         raise NotFound(f"OL{id}A is not among the stored authors")
     found = listings.search(library.db, [author_word(id)], PAGE + 1, (page - 1) * PAGE)
-    similar = Finder(library.db, library.home).like_author(id, [edition.id for edition, *_ in found])
+    similar = Finder(library.db, library.home, library.curator).like_author(id, [edition.id for edition, *_ in found])
     return render("author", author=known, similar=msgspec.to_builtins(similar), **_paged(library.cards(found), page))
 
 
@@ -128,13 +129,13 @@ def status(library: Current) -> HTMLResponse:
 
 
 @lru_cache(maxsize=1)
-def _report(folder: ModelFolder) -> str:
-    return render_report(evaluation_of(folder))
+def _report(folder: ModelFolder, library: Library, _authority_version: str) -> str:
+    return render_report(evaluation_of(folder, library.curator))
 
 
 @router.get("/report")
 def report(library: Current) -> HTMLResponse:
-    return HTMLResponse(_report(library.folder))
+    return HTMLResponse(_report(library.folder, library, authority_version(library.settings)))
 
 
 @router.get("/review")

@@ -3,19 +3,25 @@
 import os
 import secrets
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
+from urllib.parse import unquote
 
-from fastapi import APIRouter, Depends, Header, HTTPException, Request
+from fastapi import APIRouter, Depends, Header, HTTPException, Query, Request, Response
+from fastapi import Path as PathParameter
 from pydantic import BaseModel, Field
 
 from olclassify.books import edition_key
 from olclassify.errors import NotFound
-from olclassify.export.queue import decision, queue
+from olclassify.files import locked
+from olclassify.review import deciding
+from olclassify.review.corrections import CorrectionReader
+from olclassify.review.queue import Filter, waiting
 from olclassify.settings import Settings
 from olclassify.store import catalogue, reviews
 from olclassify.web.library import Current
 
-_AT_A_TIME = 200
+_BOOKS_AT_A_TIME = 50
+_DECISIONS_AT_A_TIME = 50
 
 
 def token_file(settings: Settings) -> Path:
@@ -37,38 +43,95 @@ def load_token(settings: Settings) -> str:
 async def _check(request: Request, authorization: Annotated[str, Header()] = "") -> None:
     if request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
         raise HTTPException(403, "Review cannot be used from another site")
-    if not secrets.compare_digest(authorization.encode(), f"Bearer {request.app.state.token}".encode()):
+    wanted = f"Bearer {request.app.state.token}".encode()
+    # The page sends it percent-encoded, since a header cannot hold every character that can be pasted.
+    if not any(secrets.compare_digest(given.encode(), wanted) for given in (authorization, unquote(authorization))):
         raise HTTPException(401, "That is not the review token", {"WWW-Authenticate": "Bearer"})
 
 
 router = APIRouter(prefix="/review", tags=["Review"], dependencies=[Depends(_check)])
 
 
-class Decision(BaseModel):
+class Reviewer(BaseModel):
+    reviewer: str = Field("", max_length=deciding.MAX_NAME, description="The name to record")
+
+
+class Answer(Reviewer):
     id: str = Field(max_length=40)
     approve: bool | None = Field(None, description="With neither this nor a correction, the decision is taken back")
     correction: str = Field("", max_length=1_000)
+    seen: int | None = Field(None, description="As the queue gave it. If somebody has answered since, the reply is 409")
 
 
 @router.get("/queue")
-def questions(library: Current) -> list[dict[str, Any]]:
-    """What waits for a person, the most useful first. Needs `Authorization: Bearer TOKEN`."""
-    found = queue(library.db, library.settings, _AT_A_TIME)
-    authors = catalogue.author_names(library.db, [question.edition for question in found])
+def questions(
+    library: Current,
+    response: Response,
+    kind: Literal["", "subject", "class"] = "",
+    code: Annotated[str, Query(alias="class", max_length=40)] = "",
+    heading: Annotated[str, Query(max_length=200)] = "",
+    after: Annotated[str, Query(pattern=r"^(-?\d\.\d{1,4}_-?\d{1,15})?$")] = "",
+) -> list[dict[str, Any]]:
+    """The questions about 50 books, book by book, the most useful first. Needs `Authorization: Bearer TOKEN`.
+
+    Give the last `position` as `after` for the next books. The header `X-Total-Count` says how many books wait.
+    """
+    priority, _, work = after.partition("_")
+    seen, position = reviews.latest_id(library.db), (float(priority), int(work)) if after else None
+    cards, total = waiting(library.db, library.curator, _BOOKS_AT_A_TIME, Filter(kind, code, heading.strip()), position)
+    response.headers["X-Total-Count"] = str(total)
+    authors = catalogue.author_names(library.db, [card.edition for card in cards])
     return [
-        {"id": q.review.id, "kind": q.review.kind, "proposal": q.review.value, "caption": q.caption, "score": q.score}
-        | {"edition": edition_key(q.edition.id), "title": q.edition.full_title, "authors": authors[q.edition.id]}
-        | {"evidence": q.evidence}
-        for q in found
+        {
+            "id": question.review.id,
+            "kind": question.review.kind,
+            "proposal": question.review.value,
+            "caption": question.caption,
+            "score": question.score,
+            "evidence": question.evidence,
+            "alternatives": [{"code": c, "caption": caption, "score": p} for c, caption, p in question.alternatives],
+            "edition": edition_key(card.edition.id),
+            "title": card.edition.full_title,
+            "authors": authors[card.edition.id],
+            "subjects": card.subjects,
+            "position": "{:.4f}_{}".format(*card.position),
+            "seen": seen,
+        }
+        for card in cards
+        for question in card.questions
     ]
 
 
 @router.post("/decisions")
-def decide(given: Decision, library: Current) -> dict[str, Any]:
-    """Approve, reject or correct one. Needs the token too."""
-    asked = reviews.find(library.db, [given.id]).get(given.id)
+def decide(answer: Answer, library: Current) -> dict[str, Any]:
+    """Approve, reject or correct one proposal. Needs the token too."""
+    db, curator = library.db, library.curator
+    asked = reviews.find(db, [answer.id]).get(answer.id)
     if not asked:
         raise NotFound("There is no such question")
-    decided = decision(asked, given.approve, given.correction.strip(), library.folder.labels.outline)
-    reviews.save(library.db, decided or [asked._replace(verdict=reviews.ASKED)])
-    return {"decided": [review.id for review in decided]}
+    with locked(library.home, "review"):
+        if answer.approve is None and not answer.correction:
+            for standing in reviews.standing(db, [asked.work]):
+                if standing.question == asked.id and standing.verdict != reviews.REMOVED:
+                    deciding.take_back(db, curator, standing.id, answer.reviewer)
+            return {"decided": []}
+        reader = CorrectionReader(curator, library.folder.labels.headings)
+        decision = reader.decision(asked, answer.approve, answer.correction, answer.reviewer)
+        deciding.check_unanswered(db, decision, answer.seen)
+        (id,) = deciding.decide(db, curator, [decision])
+    return {"decided": [r.id for r in decision.reviews], "decision": id, "summary": deciding.summary(decision)}
+
+
+@router.get("/history")
+def history(library: Current, before: Annotated[int, Query(ge=0, lt=2**62)] = 0) -> list[dict[str, Any]]:
+    """The latest 50 decisions, or those `before` one. Needs the token too."""
+    return deciding.history(library.db, _DECISIONS_AT_A_TIME, before)
+
+
+@router.post("/history/{decision}/take-back")
+def take_back(
+    decision: Annotated[int, PathParameter(ge=1, lt=2**62)], by: Reviewer, library: Current
+) -> dict[str, Any]:
+    """Take one decision back, so that whatever it replaced stands again. Needs the token too."""
+    with locked(library.home, "review"):
+        return {"summary": deciding.summary(deciding.take_back(library.db, library.curator, decision, by.reviewer))}

@@ -10,6 +10,7 @@ from olclassify.books import Author, Edition, Work
 from olclassify.catalogue.dumps import in_folder
 from olclassify.catalogue.loading import load_newest
 from olclassify.errors import DumpError, ServiceError
+from olclassify.headings.authority import Authority
 from olclassify.models.examples import gather
 from olclassify.store import catalogue, open_database, scans, state
 from tests.services import HTML
@@ -90,7 +91,7 @@ def test_a_class_on_any_edition_counts_for_the_work_once(db, load):
     )
     assert len(stored(db)) < 30
     assert scans.to_fetch(db, "archive", "2026", classed=False, limit=9) == ["scan4"]
-    (example,) = [e for e in gather(db, 1_000, 1_000).all if e.work == 9]
+    (example,) = [e for e in gather(db, Authority(), 1_000, 1_000).all if e.work == 9]
     assert example.classes == ["QK5", "SH5"]
 
 

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from olclassify.catalogue import records
 from olclassify.catalogue.rows import Tally, blocks, split_rows
-from olclassify.headings import heading_key, headings_in, is_subdivision
 
 
 def edition(**fields):
@@ -79,38 +78,6 @@ def test_any_field_may_hold_anything(fields):
 def test_blocks_hold_whole_lines_however_the_bytes_arrive(chunks):
     chunks = [b"x", *chunks, b"\n"]
     assert b"".join(blocks(chunks, "dump.txt")) == b"".join(chunks)
-
-
-def test_status_flags_are_no_headings():
-    assert headings_in(
-        ["Accessible book", "Ferns -- Kentucky", "PROTECTED DAISY", "place:Ohio", "nyt:hardcover=2010"]
-    ) == [
-        "Ferns",
-        "Kentucky",
-        "Ohio",
-    ]
-
-
-@pytest.mark.parametrize(
-    "spellings",
-    [
-        ("Ferns", "fern.", " FERNS"),
-        ("Cooking, American", "American cooking"),
-        ("Colour", "Colors"),
-        ("Québec", "place:Quebec"),
-    ],
-)
-def test_spellings_are_one_heading(spellings):
-    assert len(set(map(heading_key, spellings))) == 1
-
-
-def test_different_headings_stay_apart():
-    assert len(set(map(heading_key, ["C", "C++", "Glass", "Gas", "Botany", "Botanists"]))) == 6
-
-
-def test_subdivisions():
-    assert all(map(is_subdivision, ["History", "19th century", "1861-1865", "Juvenile fiction", "Early works to 1800"]))
-    assert not any(map(is_subdivision, ["Natural history", "World War, 1914-1918", "Science fiction"]))
 
 
 @given(st.from_regex(r"[A-Z]{1,3}\d{1,5}(\.\d{1,9})? ?\.[A-Z]\d{1,3}([ a.]\w{0,4})?", fullmatch=True))

@@ -3,7 +3,6 @@ import json
 import math
 import threading
 
-import msgspec
 import pytest
 
 from olclassify.books import Edition, Work
@@ -12,12 +11,12 @@ from olclassify.errors import ServiceError
 from olclassify.export import writing
 from olclassify.export.undoing import undo
 from olclassify.export.writing import Export
+from olclassify.headings.authority import Authority
 from olclassify.models.examples import gather
-from olclassify.prediction import Prediction, Step, Subclass, Subject
 from olclassify.results.status import status_of
-from olclassify.store import catalogue, ledger, models, predictions, reviews, state
-from olclassify.store.predictions import Stored
+from olclassify.store import catalogue, ledger, models, reviews, state
 from olclassify.store.runs import today
+from tests.predicted import predict
 from tests.services import HTML
 
 FERNS, MORE_FERNS, BIRDS = "/works/OL9W", "/works/OL10W", "/works/OL19W"
@@ -34,16 +33,6 @@ def content(services):
 def apply(keyed, limit=None, **changes):
     job = Export(keyed[0], keyed[1].model_copy(update=changes), limit)
     return job, {change.work: change for change in job.apply()}
-
-
-def predict(db, edition, *sure, path=(("P", "Language and Literature"), ("PS", "American Literature"))):
-    subjects = [Subject(heading, 0.95, True) for heading in sure]
-    said = Prediction(models.current(db), "book", [Subclass(path[-1][0], 0.99)], path[-1][0], path[-1][0])
-    said.path, said.subjects = [Step(*step, 0.99) for step in path], subjects
-    scan = catalogue.find(db, Edition, [edition])[edition].scan
-    predictions.save(
-        db, [Stored(edition, 1, scan, said.model, said.best, said.accepted, msgspec.json.encode(said).decode())]
-    )
 
 
 def test_a_dry_run_shows_the_exact_change_and_makes_none(trained, services):
@@ -157,7 +146,7 @@ def test_what_is_written_unattended(keyed, services):
     db = keyed[0]
     predict(db, 9, "History", "19th century")
     predict(db, 10, "History", "Ferns", "Mosses", "Gorges")
-    predict(db, 19, path=(("Q", "Science"), ("QL", "Zoology")))
+    predict(db, 19, code="QL")
     predict(db, 20)
     for id in (29, 30):
         catalogue.save(db, [Edition(id, 1, "2026-01-01", 29, title="Two scans", scan=f"demobook0{id}")])
@@ -165,17 +154,17 @@ def test_what_is_written_unattended(keyed, services):
     predict(db, 30, "Planets")
     apply(keyed)
     written = [services.records[f"/works/OL{n}W"].get("subjects") for n in (9, 10, 19, 20, 29)]
-    assert written == [None, ["Ferns", "Mosses", "Gorges"], ["Zoology"], None, ["Planets"]]
+    assert written == [None, ["Ferns", "Mosses", "Gorges"], None, None, ["Planets"]]
 
 
 def test_what_we_wrote_is_no_label_unless_a_person_approved_it(keyed, services):
     db = keyed[0]
-    reviews.save(db, [reviews.Review(9, reviews.SUBJECT, "Ferns", reviews.APPROVED)])
+    reviews.save(db, [reviews.Decision(9, reviews.SUBJECT, "Ferns", reviews.APPROVED)])
     apply(keyed)
     services.edit("/books/OL9M", lc_classifications=["QK524"])
     state.put(db, watermark=today())
     catch_up(*keyed, math.inf)
-    assert [example.headings for example in gather(db, 99, 99).all if example.work == 9] == [["Ferns"]]
+    assert [example.headings for example in gather(db, Authority(), 99, 99).all if example.work == 9] == [["Ferns"]]
 
 
 def killed_again_and_again(bot, services, *arguments):
@@ -229,8 +218,8 @@ def test_a_model_that_was_rolled_back_exports_nothing(keyed):
 
 
 def test_a_decision_can_be_changed_after_a_merge(keyed):
-    reviews.save(keyed[0], [reviews.Review(9, reviews.SUBJECT, "Gorges", reviews.APPROVED)])
+    reviews.save(keyed[0], [reviews.Decision(9, reviews.SUBJECT, "Gorges", reviews.APPROVED)])
     catalogue.save(keyed[0], [Work(9, 2, "2026-02-01", merged_into=10)])
     catalogue.follow_merges(keyed[0])
-    reviews.save(keyed[0], [reviews.Review(10, reviews.SUBJECT, "Gorges", reviews.REJECTED)])
-    assert not reviews.approved(keyed[0], reviews.SUBJECT)
+    reviews.save(keyed[0], [reviews.Decision(10, reviews.SUBJECT, "Gorges", reviews.REJECTED)])
+    assert not reviews.works_with(keyed[0], reviews.SUBJECT, reviews.APPROVED)

@@ -26,6 +26,16 @@ def test_stems_and_phrases():
     assert document.phrase(0, 2) == "spore cases"
 
 
+def test_a_phrase_is_spelled_as_at_its_place():
+    document = analyse(
+        "Nature, nature: natural selection. Machines, machines and machine guns. The fern's frond, ferns."
+    )
+    for found in (document, Document.unpack(document.pack())):
+        phrases = {found.phrase(place, 2) for place in found.ngrams(2).places}
+        assert phrases == {"natural selection", "machine guns", "fern's frond"}
+        assert {"nature", "machines"} < {found.phrase(place, 1) for place in found.ngrams(1).places}
+
+
 def test_accented_words_survive_in_any_form():
     assert terms(analyse("CAFÉ cafe\u0301 “café” cafe Ærø λόγος"), 1) == {"café": 3, "cafe": 1, "ærø": 1, "λόγος": 1}
 
@@ -41,7 +51,9 @@ WORDS = ["ferns", "fern", "internationalisation", "internationalisations", "spor
 def test_counts_agree_with_the_plain_way(words, order):
     stems = [None if word in ("the", ".") else EnglishStemmer().stem(word) for word in words]
     runs = zip(*(stems[n:] for n in range(order)), strict=False)
-    assert terms(analyse(" ".join(words)), order) == Counter(" ".join(run) for run in runs if all(run))
+    document = analyse(" ".join(words))
+    assert all(f" {document.phrase(n, order)} " in f" {' '.join(words)} " for n in document.ngrams(order).places)
+    assert terms(document, order) == Counter(" ".join(run) for run in runs if all(run))
 
 
 ENDINGS = [end for name, ends in vars(EnglishStemmer).items() if name.endswith("_suffixes") for end in ends]

@@ -57,7 +57,7 @@ def test_bare_letters_cannot_judge_a_range():
 
 
 def test_headings_are_learned_in_their_commonest_spelling():
-    spelt = ["Ferns", "Ferns.", "ferns", "Fern", "Rare"]
+    spelt = ["Ferns", "Ferns.", "ferns", "Fern", "Fern", "Rare"]
     assert Labels.learn([Example(1, 1, "", "", [], ["QK"], [one], None) for one in spelt], OUTLINE).headings == [
         "Ferns"
     ]

@@ -39,7 +39,7 @@ def test_three_nights_do_only_each_nights_work(tmp_path, services):
     services.save({"key": "/books/OL10M", "type": {"key": "/type/delete"}})
     services.save({"key": "/books/OL19M", "type": {"key": "/type/redirect"}, "location": "/books/OL20M"})
     services.save({"key": "/works/OL29W", "type": {"key": "/type/redirect"}, "location": "/works/OL21W"})
-    services.edit("/books/OL39M", ocaid="demobook049")
+    services.edit("/books/OL39M", ocaid="demobook049", works=[{"key": "/works/OL49W"}])
     services.requests.clear()
     program("run")
     run, predicted = program.last_run(), program.predictions()

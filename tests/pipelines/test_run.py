@@ -16,6 +16,8 @@ def test_the_demo_runs_offline_and_ignores_the_environment(tmp_path):
     program = Program(tmp_path / "home", database="mysql://nobody@127.0.0.1:9/real")
     assert "Ferns of the River Gorge" in program("demo")
     assert not program.home.exists()
+    del program.settings["authority"], program.settings["database"]
+    assert program.json("--home", "olclassify-demo", "export")[-1]["proposed"] == 20, "it has an authority of its own"
 
 
 def test_the_forests_over_http_with_faults(tmp_path, services):
@@ -30,7 +32,16 @@ def test_the_forests_over_http_with_faults(tmp_path, services):
     services.requests.clear()
     program("run", "--model", "forest")
     assert not services.asked("/download") + services.asked("/metadata")
-    assert set(program.last_run()["stages"]) <= {"dump", "changes", "plan", "promote", "index", "publish"}
+    assert set(program.last_run()["stages"]) <= {
+        "dump",
+        "changes",
+        "authority",
+        "claims",
+        "plan",
+        "promote",
+        "index",
+        "publish",
+    }
 
 
 def test_mariadb_gives_the_predictions_that_sqlite_does(first_night, tmp_path, mariadb):

@@ -3,10 +3,12 @@ import shutil
 
 import pytest
 import requests
+from playwright.sync_api import sync_playwright
 
 from olclassify import demo
 from tests.program import Program
 
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 HOSTILE = '<img src=x onerror="window.hacked=1">Ferns & <b>Fronds</b>'
 
 
@@ -42,3 +44,22 @@ def server(first_night, tmp_path_factory):
     running = Server(program)
     yield running
     running.stop()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not CHROMIUM:
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[offline, "--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        page, errors = context.new_page(), []
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+        assert not errors
+        assert page.evaluate("window.hacked") is None

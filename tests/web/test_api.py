@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.documents import epub, pdf
@@ -103,3 +105,30 @@ def test_limits_privacy_and_a_new_model_with_no_restart(trained):
         logged = server.stop()
     kept = b"".join(path.read_bytes() for path in trained.home.rglob("*") if path.is_file())
     assert b"xyzzyplugh" not in (kept + logged.encode()).lower()
+
+
+def test_no_word_that_we_choose_to_show_is_blocked(trained, tmp_path):
+    trained("run", "--discover")
+    paths = ["/api/books/OL9M", "/similar/OL9M.json", "/api/books/OL9M/similar?limit=5", "/api/map"]
+
+    def chosen(value, name=""):
+        if isinstance(value, dict):
+            return [word for name, inner in value.items() for word in chosen(inner, name)]
+        if isinstance(value, list) and name in ("evidence", "phrases", "keywords", "shared"):
+            return " ".join(value).split()
+        return [word for inner in value for word in chosen(inner)] if isinstance(value, list) else []
+
+    def shown():
+        server = Server(trained)
+        try:
+            return [set(chosen(server.get(path).json())) for path in [*paths, "/api/books/OL9M/passages/0"]]
+        finally:
+            server.stop()
+
+    blocked = {min(words) for words in shown()}
+    (tmp_path / "blocked.txt").write_text("\n".join(blocked).upper())
+    trained.settings["blocked_words"] = tmp_path / "blocked.txt"
+    assert all(words and not words & blocked for words in shown())
+    trained("run")
+    lists = [json.loads(path.read_text()) for path in (trained.home / "site").rglob("*.json")]
+    assert not blocked & set(chosen(lists))

@@ -4,37 +4,15 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from olclassify import demo
 from olclassify.neighbours.site import WIDGET
-from olclassify.settings import Settings
-from olclassify.store import open_database, reviews
 from tests.documents import pdf
 from tests.program import NOWHERE
 from tests.web.conftest import HOSTILE
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 COMETS = "A small telescope will show the planets, and the tail of a comet in its orbit round the sun."
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[offline, "--disable-quic"])
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_context() as context:
-        page, errors = context.new_page(), []
-        page.on("pageerror", lambda error: errors.append(error))
-        yield page
-        assert not errors
-        assert page.evaluate("window.hacked") is None
 
 
 @pytest.fixture
@@ -97,27 +75,6 @@ def test_an_upload(page, server):
     )
     page.get_by_role("button", name="Classify").click()
     expect(page.locator(".path")).to_contain_text("Astronomy")
-
-
-def test_a_review_by_keyboard(page, server):
-    db = open_database(Settings(home=server.program.home))
-    page.goto(f"{server.url}/review")
-    page.locator("#token").fill((server.program.home / "review-token").read_text())
-    page.keyboard.press("Enter")
-    expect(page.locator("#place")).to_contain_text("0 done")
-    first = page.locator("#proposal").inner_text()
-    for key, done in (("n", 1), ("u", 0), ("y", 1)):
-        page.keyboard.press(key)
-        expect(page.locator("#place")).to_contain_text(f"{done} done")
-    second, is_class = page.locator("#proposal").inner_text(), "class" in page.locator("#kind").inner_text()
-    correction = "SB429" if is_class else "Stony gorges"
-    page.keyboard.press("c")
-    page.keyboard.type(f"{correction}\n")
-    expect(page.locator("#place")).to_contain_text("2 done")
-    decided = [
-        (review.value, review.verdict) for found in reviews.of_works(db, range(101)).values() for review in found
-    ]
-    assert sorted(decided) == sorted([(first, "approved"), (second, "rejected"), (correction, "approved")])
 
 
 def test_the_map_by_zoom_slider_search_and_click(page, server):

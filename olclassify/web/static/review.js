@@ -1,75 +1,184 @@
-// One question at a time, by keyboard. All that comes from a catalogue is set as text.
+// One book at a time, by mouse or keyboard. All that comes from a catalogue is set as text.
 const part = (id) => document.getElementById(id);
 const say = (text) => { part("message").textContent = text; };
-let questions = [];
+const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+const percent = (score) => `${Math.round(score * 100)}%`;
+const SETTLE_MS = 400; // for this long after an answer, a click was aimed at what stood there before
+
+let books = []; // the first is on the screen
+let waiting = 0; // books, in the whole queue
+let cursor = "";
+let met = new Set(); // works
+let marked = null; // the question that the keys answer
 let busy = false;
-const done = []; // each question answered, with the ids of the decisions that it led to
+const done = []; // what can be undone: a skipped book, or an answer with its decision's id
 
 async function call(path, body) {
-  const headers = { Authorization: `Bearer ${sessionStorage.token}`, "Content-Type": "application/json" };
-  const reply = await fetch(`/review/${path}`, body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers });
+  const headers = { Authorization: `Bearer ${encodeURIComponent(sessionStorage.token)}`, "Content-Type": "application/json" };
+  const sent = body && { method: "POST", body: JSON.stringify({ reviewer: sessionStorage.reviewer, ...body }) };
+  const reply = await fetch(`/review/${path}`, { headers, ...sent });
   const found = await reply.json();
-  if (reply.status === 401) signIn();
-  if (!reply.ok) throw new Error(found.detail);
-  return found;
+  if (reply.status === 401) signOut();
+  if (!reply.ok) throw Object.assign(new Error(found.detail), { status: reply.status });
+  return { found, headers: reply.headers };
 }
 
-function signIn() {
-  delete sessionStorage.token;
-  part("question").hidden = true;
-  part("sign-in").hidden = false;
-  part("token").select();
+function signOut() {
+  sessionStorage.clear();
+  done.length = 0;
+  part("desk").hidden = part("after").hidden = true;
+  part("sign-in").hidden = part("history").open = false;
+  part("token").value = "";
+  part(part("name").value ? "token" : "name").focus();
+}
+
+async function start() {
+  [books, cursor, met] = [[], "", new Set()];
+  done.length = 0;
+  say("");
+  await show();
+  part("who").textContent = sessionStorage.reviewer;
+  part("sign-in").hidden = true;
+  part("desk").hidden = part("after").hidden = false;
+}
+
+async function load() {
+  const filter = new URLSearchParams(new FormData(part("filter")));
+  const { found, headers } = await call(`queue?${filter}&after=${cursor}`);
+  waiting = Number(headers.get("X-Total-Count"));
+  for (const questions of Map.groupBy(found, (question) => question.edition).values()) {
+    if (!met.has(questions[0].edition)) books.push({ ...questions[0], questions });
+    met.add(questions[0].edition);
+    cursor = questions[0].position;
+  }
+  return found.length;
 }
 
 async function show() {
-  if (!questions.length) {
-    const seen = new Set(done.map(({ question }) => question.id));
-    questions = (await call("queue")).filter(({ id }) => !seen.has(id));
-  }
-  const [question] = questions;
-  part("sign-in").hidden = part("correct").hidden = true;
-  part("question").hidden = !question;
+  while (!books.length && await load());
+  const [book] = books;
+  part("book").hidden = !book;
+  part("again").hidden = Boolean(book) || !waiting;
+  part("overrule").hidden = part("keep").hidden = true;
   document.activeElement.blur();
-  if (!question) return say("Nothing is waiting for review.");
-  part("place").textContent = `${done.length} done · ${questions.length} in this batch`;
-  Object.assign(part("title"), { textContent: question.title || "Untitled", href: question.edition });
-  part("authors").textContent = question.authors.join(", ");
-  part("proposal").textContent = question.proposal;
-  part("kind").textContent = `${question.kind} · ${Math.round(question.score * 100)}%`;
-  part("caption").textContent = question.caption;
-  part("evidence").replaceChildren(...question.evidence.map((textContent) => Object.assign(document.createElement("span"), { textContent })));
+  if (!book) return say(waiting ? `That was the last book. ${waiting} that you skipped or met before still wait.` : "Nothing is waiting for review.");
+  if (!book.questions.includes(marked) || marked.answer) marked = book.questions.find((question) => !question.answer);
+  part("place").textContent = `${done.filter((step) => step.id).length} done · ${waiting.toLocaleString("en")} books waiting`;
+  Object.assign(part("title"), { textContent: book.title || "Untitled", href: book.edition });
+  part("authors").textContent = book.authors.join(", ");
+  const present = book.subjects.map((textContent) => make("span", { textContent }));
+  part("subjects").replaceChildren(make("small", { textContent: present.length ? "Has or will get:" : "It has no subjects yet." }), ...present);
+  part("questions").replaceChildren(...book.questions.map(row));
 }
 
-async function answer(verb, decision) {
-  const [question] = questions;
-  if (!question) return;
-  const { decided } = decision ? await call("decisions", { id: question.id, ...decision }) : { decided: [] };
-  done.push({ question: questions.shift(), decided });
-  say(`${verb} “${question.proposal}” for ${question.title}.`);
+function row(question) {
+  const item = question.item = part("row").content.firstElementChild.cloneNode(true);
+  const within = (selector) => item.querySelector(selector);
+  const form = within("form");
+  item.ariaCurrent = question === marked;
+  within(".proposal").textContent = question.proposal;
+  within(".tag").textContent = `${question.kind} · ${percent(question.score)}`;
+  within(".caption").textContent = question.caption;
+  within("em").textContent = question.evidence.join(", ");
+  within(".answer").textContent = question.answer ?? "";
+  within(".answers").hidden = Boolean(question.answer);
+  within(".new").hidden = question.kind === "class";
+  for (const { code, caption, score } of question.answer ? [] : question.alternatives) {
+    const button = make("button", { className: "link", textContent: `Take ${code} ${caption} (${percent(score)})` });
+    onClick(button, () => answer(question, { correction: `new: ${code}` }));
+    within(".alternatives").append(button);
+  }
+  for (const button of item.querySelectorAll(".answers button")) onClick(button, () => answers[button.name](question));
+  onSubmit(form, () => {
+    const typed = form.correction.value.split(";").map((text) => text.trim()).filter(Boolean);
+    if (!typed.length) return say("Type the right one first, or cancel.");
+    return answer(question, { correction: typed.map((text) => (form.new.checked ? `new: ${text}` : text)).join("; ") });
+  });
+  form.addEventListener("reset", () => attempt(show));
+  return item;
+}
+
+const answers = {
+  y: (question) => answer(question, { approve: true }),
+  n: (question) => answer(question, { approve: false }),
+  c({ item }) { // Approve goes away meanwhile, since it would approve the proposal and not what is typed
+    item.querySelector(".answers").hidden = true;
+    item.querySelector("form").hidden = false;
+    item.querySelector("input").focus();
+  },
+};
+
+async function answer(question, decision, seen = question.seen) {
+  let found;
+  try {
+    ({ found } = await call("decisions", { id: question.id, seen, ...decision }));
+  } catch (error) {
+    if (error.status !== 409) throw error;
+    part("overrule").hidden = part("keep").hidden = false;
+    part("overrule").onclick = () => attempt(() => answer(question, decision, Number.MAX_SAFE_INTEGER));
+    part("keep").onclick = () => attempt(() => advance(question, `${error.message}.`));
+    return say(`${error.message}. Yours was not saved.`);
+  }
+  done.push({ book: books[0], question, id: found.decision });
+  question.seen = found.decision;
+  await advance(question, `You ${found.summary}.`);
+}
+
+async function advance(question, outcome) {
+  question.answer = outcome;
+  say(outcome);
+  if (books[0].questions.every((other) => other.answer)) {
+    books.shift();
+    waiting -= 1;
+  }
+  await show();
+}
+
+async function skip() {
+  if (!books.length) return;
+  done.push({ book: books.shift() });
+  say("Skipped.");
   await show();
 }
 
 async function undo() {
-  if (!done.length) return;
-  for (const id of done.at(-1).decided) await call("decisions", { id });
-  questions.unshift(done.pop().question);
+  const { book, question, id } = done.pop() ?? {};
+  if (!book) return say("There is nothing to undo here. The history has earlier decisions.");
+  if (id) await call(`history/${id}/take-back`, {});
+  if (book.questions.every((other) => other.answer)) waiting += 1;
+  if (question) delete question.answer;
+  books = [book, ...books.filter((other) => other !== book)];
+  marked = question;
   say("Taken back.");
   await show();
 }
 
-function correct() {
-  part("correct").hidden = false;
-  part("correction").value = questions[0]?.proposal ?? "";
-  part("correction").select();
+async function listHistory(before) {
+  const { found } = await call(`history${before ? `?before=${before}` : ""}`);
+  if (!before) part("decisions").replaceChildren();
+  for (const decision of found) {
+    const item = make("li");
+    const when = decision.time.slice(0, 16).replace("T", " ");
+    const button = make("button", { className: "link", textContent: "Take back" });
+    const taken = (name) => button.replaceWith(make("span", { className: "soft", textContent: `Taken back by ${name || "somebody"}` }));
+    item.append(make("span", { textContent: `${when} UTC: ${decision.reviewer || "Somebody"} ${decision.summary} for ${decision.title}` }), button);
+    if (decision.taken_back !== null) taken(decision.taken_back);
+    onClick(button, async () => {
+      await call(`history/${decision.id}/take-back`, {});
+      taken(sessionStorage.reviewer);
+      await start();
+    });
+    part("decisions").append(item);
+  }
+  part("older").hidden = found.length < 50;
+  part("older").onclick = () => attempt(() => listHistory(found.at(-1).id));
 }
 
-const keys = {
-  y: () => answer("Approved", { approve: true }),
-  n: () => answer("Rejected", { approve: false }),
-  s: () => answer("Skipped"),
-  c: correct,
-  u: undo,
-};
+function move(step) {
+  const open = books[0]?.questions.filter((question) => !question.answer) ?? [];
+  marked = open[open.indexOf(marked) + step] ?? marked;
+  return show();
+}
 
 async function attempt(action) {
   if (busy) return; // a second key must not answer a question that is not on the screen yet
@@ -77,18 +186,40 @@ async function attempt(action) {
   try { await action(); } catch (error) { say(error.message); } finally { busy = false; }
 }
 
-function onSubmit(id, action) {
-  part(id).addEventListener("submit", (event) => { event.preventDefault(); attempt(action); });
+function onClick(button, action) {
+  button.addEventListener("click", async (event) => {
+    if (event.detail > 1) return; // the second half of a double click
+    await attempt(action);
+    const buttons = document.querySelectorAll(".answers button, .alternatives button, [data-key]");
+    for (const other of buttons) other.disabled = true;
+    setTimeout(() => { for (const other of buttons) other.disabled = false; }, SETTLE_MS);
+  });
 }
 
-onSubmit("sign-in", () => { sessionStorage.token = part("token").value.trim(); say(""); return show(); });
-onSubmit("correct", () => answer("Corrected", { correction: part("correction").value }));
-for (const button of document.querySelectorAll("[data-key]")) button.addEventListener("click", () => attempt(keys[button.dataset.key]));
+function onSubmit(form, action) {
+  form.addEventListener("submit", (event) => { event.preventDefault(); attempt(action); });
+}
+
+const keys = { s: skip, u: undo, arrowdown: () => move(1), arrowup: () => move(-1) };
+for (const [key, action] of Object.entries(answers)) keys[key] = () => books.length && action(marked);
+
+onSubmit(part("sign-in"), () => {
+  sessionStorage.reviewer = part("name").value.trim();
+  sessionStorage.token = part("token").value.trim().toWellFormed();
+  return start();
+});
+onSubmit(part("filter"), start);
+onClick(part("again"), start);
+part("sign-out").addEventListener("click", () => { signOut(); say("Signed out."); });
+part("history").addEventListener("toggle", () => part("history").open && listHistory().catch((error) => say(error.message)));
+for (const button of document.querySelectorAll("[data-key]")) onClick(button, keys[button.dataset.key]);
 addEventListener("keydown", (event) => {
-  if (event.key === "Escape") part("correct").hidden = true;
+  if (!sessionStorage.token || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.key === "Escape") return attempt(show);
   const action = keys[event.key.toLowerCase()];
-  if (!action || event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input") || !sessionStorage.token) return;
+  const isTyping = event.target.matches("input, select") || document.querySelector("#questions form:not([hidden])");
+  if (!action || event.repeat || isTyping) return;
   event.preventDefault();
   attempt(action);
 });
-if (sessionStorage.token) attempt(show); else signIn();
+if (sessionStorage.token) attempt(start); else signOut();

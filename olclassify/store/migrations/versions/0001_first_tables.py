@@ -1,33 +1,15 @@
-"""The first tables. MySQL commits each statement by itself, so this must be safe to run again after a crash."""
-
-from typing import Any
+"""The first tables."""
 
 import sqlalchemy as sa
-from alembic import op
-from sqlalchemy.dialects import mysql
+
+from olclassify.store.migrations.steps import BLOB, ID, LONG_TEXT, create_index, create_table
 
 revision = "0001"
 down_revision = None
 
-ID = sa.BigInteger().with_variant(sa.Integer, "sqlite")
-LONG_TEXT = sa.Text().with_variant(mysql.MEDIUMTEXT, "mysql")
-BLOB = sa.LargeBinary().with_variant(mysql.MEDIUMBLOB, "mysql")
-
-
-def _create(name: str, *parts: Any, **options: Any) -> None:
-    for part in parts:
-        if isinstance(part, sa.Column):
-            part.autoincrement = False
-    op.create_table(name, *parts, if_not_exists=True, mysql_charset="utf8mb4", mysql_collate="utf8mb4_bin", **options)
-
-
-def _index(name: str, table: str, *columns: str) -> None:
-    if not sa.inspect(op.get_bind()).has_index(table, name):
-        op.create_index(name, table, list(columns))
-
 
 def upgrade() -> None:
-    _create(
+    create_table(
         "authors",
         sa.Column("id", ID, nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
@@ -35,7 +17,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
-    _create(
+    create_table(
         "editions",
         sa.Column("id", ID, nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
@@ -52,8 +34,8 @@ def upgrade() -> None:
         sa.Column("priority", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
-    _index("editions_by_work", "editions", "work")
-    _create(
+    create_index("editions_by_work", "editions", "work")
+    create_table(
         "features",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("term", sa.String(length=100), nullable=False),
@@ -62,7 +44,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         mysql_key_block_size="8",
     )
-    _create(
+    create_table(
         "ledger",
         sa.Column("written_to", sa.BigInteger(), nullable=False),
         sa.Column("item", sa.String(length=16), nullable=False),
@@ -77,9 +59,9 @@ def upgrade() -> None:
         sa.Column("note", sa.Text()),
         sa.PrimaryKeyConstraint("written_to", "item"),
     )
-    _index("ledger_by_run", "ledger", "run")
-    _index("ledger_by_work", "ledger", "work")
-    _create(
+    create_index("ledger_by_run", "ledger", "run")
+    create_index("ledger_by_work", "ledger", "work")
+    create_table(
         "listings",
         sa.Column("edition", ID, nullable=False),
         sa.Column("stamp", sa.String(length=250), nullable=False),
@@ -90,9 +72,9 @@ def upgrade() -> None:
         sa.Column("profile", BLOB),
         sa.PrimaryKeyConstraint("edition"),
     )
-    _index("listings_by_shelf", "listings", "shelf")
-    _index("listings_by_stage", "listings", "stage")
-    _create(
+    create_index("listings_by_shelf", "listings", "shelf")
+    create_index("listings_by_stage", "listings", "stage")
+    create_table(
         "models",
         sa.Column("version", sa.String(length=60), nullable=False),
         sa.Column("created", sa.String(length=32), nullable=False),
@@ -100,22 +82,22 @@ def upgrade() -> None:
         sa.Column("summary", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("version"),
     )
-    _create(
+    create_table(
         "neighbours",
         sa.Column("edition", sa.BigInteger(), nullable=False),
         sa.Column("other", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("edition", "other"),
         sqlite_with_rowid=False,
     )
-    _index("neighbours_by_other", "neighbours", "other")
-    _create(
+    create_index("neighbours_by_other", "neighbours", "other")
+    create_table(
         "ngrams",
         sa.Column("scan", sa.String(length=100), nullable=False),
         sa.Column("packed", BLOB, nullable=False),
         sa.PrimaryKeyConstraint("scan"),
         mysql_key_block_size="2",
     )
-    _create(
+    create_table(
         "predictions",
         sa.Column("edition", ID, nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
@@ -126,7 +108,7 @@ def upgrade() -> None:
         sa.Column("body", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("edition"),
     )
-    _create(
+    create_table(
         "reviews",
         sa.Column("id", sa.String(length=40), nullable=False),
         sa.Column("work", sa.BigInteger(), nullable=False),
@@ -136,8 +118,8 @@ def upgrade() -> None:
         sa.Column("time", sa.String(length=32), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
-    _index("reviews_by_work", "reviews", "work")
-    _create(
+    create_index("reviews_by_work", "reviews", "work")
+    create_table(
         "runs",
         sa.Column("id", sa.String(length=32), nullable=False),
         sa.Column("command", sa.String(length=10), nullable=False),
@@ -150,7 +132,7 @@ def upgrade() -> None:
         sa.Column("accuracy", sa.Double()),
         sa.PrimaryKeyConstraint("id"),
     )
-    _create(
+    create_table(
         "scans",
         sa.Column("id", sa.String(length=100), nullable=False),
         sa.Column("state", sa.String(length=20), nullable=False),
@@ -160,7 +142,7 @@ def upgrade() -> None:
         sa.Column("analyser", sa.String(length=60)),
         sa.PrimaryKeyConstraint("id"),
     )
-    _create(
+    create_table(
         "shards",
         sa.Column("run", sa.String(length=32), nullable=False),
         sa.Column("stage", sa.String(length=20), nullable=False),
@@ -168,13 +150,13 @@ def upgrade() -> None:
         sa.Column("books", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("run", "stage", "number"),
     )
-    _create(
+    create_table(
         "state",
         sa.Column("name", sa.String(length=40), nullable=False),
         sa.Column("value", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("name"),
     )
-    _create(
+    create_table(
         "steps",
         sa.Column("task", sa.String(length=150), nullable=False),
         sa.Column("run", sa.String(length=32), nullable=False),
@@ -185,8 +167,8 @@ def upgrade() -> None:
         sa.Column("problem", sa.Text()),
         sa.PrimaryKeyConstraint("task"),
     )
-    _index("steps_by_run", "steps", "run")
-    _create(
+    create_index("steps_by_run", "steps", "run")
+    create_table(
         "top_ngrams",
         sa.Column("edition", sa.BigInteger(), nullable=False),
         sa.Column("place", sa.SmallInteger(), nullable=False),
@@ -196,7 +178,7 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
         mysql_key_block_size="8",
     )
-    _create(
+    create_table(
         "vectors",
         sa.Column("version", sa.String(length=40), nullable=False),
         sa.Column("edition", sa.BigInteger(), nullable=False),
@@ -207,8 +189,8 @@ def upgrade() -> None:
         sa.Column("passages", BLOB, nullable=False),
         sa.PrimaryKeyConstraint("version", "edition"),
     )
-    _index("vectors_by_cell", "vectors", "version", "cell")
-    _create(
+    create_index("vectors_by_cell", "vectors", "version", "cell")
+    create_table(
         "passages",
         sa.Column("version", sa.String(length=40), nullable=False),
         sa.Column("edition", sa.BigInteger(), nullable=False),
@@ -216,22 +198,22 @@ def upgrade() -> None:
         sa.Column("text", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("version", "edition", "number"),
     )
-    _create(
+    create_table(
         "citations",
         sa.Column("edition", sa.BigInteger(), nullable=False),
         sa.Column("cited", sa.BigInteger(), nullable=False),
         sa.Column("line", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("edition", "cited"),
     )
-    _index("citations_by_cited", "citations", "cited")
-    _create(
+    create_index("citations_by_cited", "citations", "cited")
+    create_table(
         "words",
         sa.Column("word", sa.String(length=40), nullable=False),
         sa.Column("edition", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("word", "edition"),
         sqlite_with_rowid=False,
     )
-    _create(
+    create_table(
         "works",
         sa.Column("id", ID, nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),

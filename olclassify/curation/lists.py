@@ -1,0 +1,134 @@
+"""Find, download and load the authority and the blocklist that the settings name."""
+
+import tempfile
+import time
+from collections import Counter
+from functools import lru_cache
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from msgspec import DecodeError, msgpack, structs
+
+from lcc_mapping.delimited import decode
+from olclassify.errors import Error, InputError, ServiceError
+from olclassify.files import atomic, fingerprint, locked
+from olclassify.headings.authority import Authority
+from olclassify.headings.authority_files import read_authority, read_rules
+from olclassify.progress import Progress, log
+from olclassify.settings import LCSH_URL, Settings
+from olclassify.slurs import Blocklist
+
+NO_AUTHORITY = (
+    "No subject goes out unattended without the Library of Congress's subject headings: "
+    "download them with 'olclassify authority', or name a file in the setting 'authority'"
+)
+REFRESH_DAYS = 30
+MAX_DOWNLOAD_BYTES = 2_000_000_000
+MIN_SHARE_OF_LAST = 0.7  # the list only grows, so a much shorter one has lost rows
+_FORMAT = 1  # of a compiled authority
+
+
+def _is_url(source: str) -> bool:
+    return source.startswith(("http://", "https://"))
+
+
+def _version(path: Path | None) -> tuple[Path, int, int] | None:
+    """Return what changes when a file does."""
+    try:
+        return (path.resolve(), path.stat().st_mtime_ns, path.stat().st_size) if path else None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}") from error
+
+
+def compiled_path(settings: Settings) -> Path:
+    """Return where the home keeps the authority in a form that loads at once."""
+    source = settings.authority
+    name = fingerprint(_FORMAT, source if _is_url(source) else _version(Path(source).expanduser()))
+    return settings.home / "authority" / f"{name}.msgpack"
+
+
+def store_authority(authority: Authority, path: Path) -> None:
+    with atomic(path) as file:
+        file.write(msgpack.encode(authority))
+
+
+def load_authority(settings: Settings) -> Authority:
+    """Return the authority with the operator's rules. It is empty until a URL has been downloaded."""
+    path = compiled_path(settings)
+    if not path.exists() and not _is_url(settings.authority):
+        with locked(settings.home, "authority"):
+            if not path.exists():
+                store_authority(read_authority(Path(settings.authority).expanduser()), path)
+    return _load(_version(path) if path.exists() else None, _version(settings.heading_rules))
+
+
+@lru_cache(maxsize=1)
+def _load(compiled: tuple[Path, int, int] | None, rules: tuple[Path, int, int] | None) -> Authority:
+    try:
+        authority = msgpack.decode(compiled[0].read_bytes(), type=Authority) if compiled else Authority()
+    except DecodeError as error:
+        raise InputError(f"{compiled and compiled[0]} is damaged; delete it, and it is made again") from error
+    return structs.replace(authority, rules=read_rules(rules[0])) if rules else authority
+
+
+def authority_version(settings: Settings) -> str:
+    """Return a fingerprint that changes with the authority or the rules."""
+    path = compiled_path(settings)
+    is_download = _is_url(settings.authority) and path.exists()
+    return fingerprint(path.name, is_download and _version(path), _version(settings.heading_rules))
+
+
+def download_authority(settings: Settings) -> int:
+    """Download the authority if the settings name a URL, and return its number of terms. A bad one changes nothing."""
+    from olclassify.services.http import Client
+
+    before, url = len(load_authority(settings).terms), urlsplit(settings.authority)
+    if not _is_url(settings.authority):
+        return before
+    client = Client(settings, "the source of the subject headings", f"{url.scheme}://{url.netloc}", rate=1)
+    settings.home.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=settings.home) as file:
+        progress = Progress("Downloading subject headings", unit="bytes")
+        for chunk in client.stream(url.path + (f"?{url.query}" if url.query else "")):
+            progress.advance(file.write(chunk))
+            if file.tell() > MAX_DOWNLOAD_BYTES:
+                raise ServiceError(f"The subject headings are larger than {MAX_DOWNLOAD_BYTES // 10**9} GB")
+        file.flush()
+        authority = read_authority(Path(file.name), "the download")
+    if len(authority.terms) < MIN_SHARE_OF_LAST * before:
+        raise ServiceError(f"The download has {len(authority.terms):,} subject headings, where the last had {before:,}")
+    store_authority(authority, compiled_path(settings))
+    return len(authority.terms)
+
+
+def refresh_authority(settings: Settings, is_online: bool) -> Counter[str]:
+    """Download the authority if it is missing or old. A run that is otherwise offline never asks the Library.
+
+    A failed download fails no night: the last list still serves, and with none, nothing is written unattended.
+    """
+    counts: Counter[str] = Counter()
+    path = compiled_path(settings)
+    is_fresh = path.exists() and abs(time.time() - path.stat().st_mtime) < REFRESH_DAYS * 86_400
+    if _is_url(settings.authority) and not is_fresh and (is_online or settings.authority != LCSH_URL):
+        try:
+            counts["subject headings"] = download_authority(settings)
+        except Error as error:
+            log.warning("%s", error)
+            counts["skipped: subject headings not downloaded"] = 1
+    if not load_authority(settings).terms:
+        log.warning(NO_AUTHORITY)
+    return counts
+
+
+def load_blocklist(settings: Settings) -> Blocklist:
+    """Return the built-in blocklist, with the words of the operator's file."""
+    return _blocklist(_version(settings.blocked_words))
+
+
+@lru_cache(maxsize=1)
+def _blocklist(file: tuple[Path, int, int] | None) -> Blocklist:
+    try:
+        lines = decode(file[0].read_bytes()).splitlines() if file else []
+    except ValueError as error:
+        raise InputError(f"Cannot read the blocked words in {file and file[0]}: {error}") from error
+    return Blocklist(word for line in lines if not line.startswith("#") for word in line.replace(";", ",").split(","))

@@ -1,0 +1,78 @@
+"""The page that goes with a dry run, for Open Library's review of the bot; and the reviewed file, read back."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from lcc_mapping.delimited import decode
+from olclassify.books import parse_key
+from olclassify.curation.curator import Curator
+from olclassify.errors import InputError
+from olclassify.export.changes import Change
+from olclassify.files import atomic
+from olclassify.headings import heading_key
+from olclassify.models.predicting import current_folder
+from olclassify.results.evaluation import evaluation_of
+from olclassify.settings import Settings
+from olclassify.store import Database
+from olclassify.templating import environment
+
+SAMPLE = 100
+MAX_BYTES = 200_000_000
+
+
+def write_page(path: Path, changes: Sequence[Change], db: Database, settings: Settings) -> None:
+    """Write a random sample of the changes, a tally of them all, and the precision measured on held-out books."""
+    evaluation = evaluation_of(current_folder(db, settings.home), Curator.of(settings))
+    sample = random.Random(evaluation["model"]).sample(changes, min(len(changes), SAMPLE))
+    tally = Counter((added["heading"], added["field"]) for change in changes for added in change.added)
+    bases = {change.basis for change in changes}
+    measured = [figures for basis, figures in evaluation["unattended"].items() if basis in bases]
+    page = environment("olclassify.export").get_template("dry-run.html")
+    with atomic(path, "w") as file:
+        file.write(
+            page.render(model=evaluation["model"], works=len(changes), sample=sample, tally=tally, measured=measured)
+        )
+
+
+def read_reviewed(path: Path) -> dict[int, set[str]]:
+    """Return by work the keys of the headings that a dry run's page or JSON Lines file lists."""
+    listed = defaultdict(set)
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError(f"it is larger than {MAX_BYTES // 10**6} MB")
+        text = decode(path.read_bytes())
+        for work, heading in _from_page(text) if text.lstrip().startswith("<") else _from_lines(text):
+            listed[parse_key(work, "W")].add(heading_key(heading))
+        if not listed:
+            raise ValueError("it lists no subject")
+    except (ValueError, InputError) as error:
+        raise InputError(f"Cannot use {path} as a reviewed dry run: {error}") from error
+    return listed
+
+
+def _from_page(text: str) -> list[tuple[str, str]]:
+    from lxml import html
+
+    return [(item.get("data-work"), item.text_content()) for item in html.fromstring(text).xpath("//*[@data-work]")]
+
+
+def _from_lines(text: str) -> list[tuple[str, str]]:
+    class Added(msgspec.Struct):
+        heading: str
+
+    class Line(msgspec.Struct):
+        work: str = ""  # the summary that ends `export --json` has none
+        added: list[Added] = []
+
+    pairs = []
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            change = msgspec.json.decode(line.strip() or "{}", type=Line)
+        except msgspec.DecodeError as error:
+            raise ValueError(f"line {number}: {error}") from error
+        pairs += [(change.work, added.heading) for added in change.added]
+    return pairs

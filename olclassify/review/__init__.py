@@ -1,0 +1,1 @@
+"""What waits for a cataloguer, and what their decisions do."""

@@ -1,0 +1,21 @@
+"""Predictions made to order."""
+
+import msgspec
+
+from lcc_mapping import builtin_outline
+from olclassify.books import Edition
+from olclassify.prediction import Prediction, Step, Subclass, Subject
+from olclassify.store import catalogue, models, predictions
+from olclassify.store.predictions import Stored
+
+
+def predict(db, edition, *sure, unsure=(), code="QK", accepted=True):
+    """Store a prediction of a subclass, with headings that the model is sure of and others."""
+    path = [Step(node.code, node.caption, 0.7) for node in builtin_outline()[code].path]
+    subjects = [Subject(heading, 0.95, True) for heading in sure] + [Subject(h, 0.5, False) for h in unsure]
+    subclasses = [Subclass(code, 0.7), Subclass("SB", 0.15)]
+    said = Prediction(models.current(db), "book", subclasses, code, code if accepted else None)
+    said.path, said.subjects = path, subjects
+    scan = catalogue.find(db, Edition, [edition])[edition].scan
+    body = msgspec.json.encode(said).decode()
+    predictions.save(db, [Stored(edition, 1, scan, said.model, said.best, said.accepted, body)])

@@ -1,0 +1,49 @@
+"""A home that the released commit wrote."""
+
+import csv
+
+import pytest
+
+from olclassify import demo
+from tests.conftest import KEYS
+from tests.program import Program
+from tests.released import Released
+
+
+@pytest.mark.parametrize("database", ["sqlite", "mariadb"])
+def test_a_released_home_opens_whole_and_its_export_can_be_undone(request, database, tmp_path, services):
+    settings = KEYS | ({"database": request.getfixturevalue("mariadb").new_database()} if database == "mariadb" else {})
+    services.stock(demo.books()).publish(demo.DATE)
+    old = Released(tmp_path / "home", services.url, **settings)
+    old("run")
+    services.edit("/books/OL19M", works=[{"key": "/works/OL29W"}])  # whose editions then differ, and need review
+    old("run")
+    run = old.json("export", "--apply", "--limit", 3)[-1]["run"]
+    old("review", "export", "queue.csv")
+    with (tmp_path / "queue.csv").open(encoding="utf-8-sig") as file:
+        rows = {row["proposal"]: row for row in csv.DictReader(file)}
+
+    def hand_in(program, **decisions):
+        lines = [f"{rows[proposal]['id']},{proposal},{cells}" for proposal, cells in decisions.items()]
+        (tmp_path / "decided.csv").write_text("\n".join(["id,proposal,decision,correction", *lines]))
+        program("review", "import", "decided.csv")
+
+    hand_in(old, Birds="no,", Planets="yes,", QL=",QB601")
+    before = old.predictions()
+
+    new = Program(tmp_path / "home", services.url, **settings)
+    after = new.predictions()
+    assert after.keys() == before.keys()
+    assert after["/books/OL9M"]["subclasses"] == before["/books/OL9M"]["subclasses"]
+    assert (after["/books/OL19M"]["subclasses"][0]["code"], after["/books/OL19M"]["reviewed"]) == ("QB", True)
+    assert len(new.json("review", "history")) == 4
+    hand_in(new, Birds="yes,")  # on a sheet from before
+    reviewed = [s["heading"] for s in new.predictions()["/books/OL19M"]["subjects"] if s["reviewed"]]
+    assert reviewed == ["Birds", "Planets"]
+
+    assert "Ferns" in services.records["/works/OL9W"]["subjects"]
+    assert new.json("undo", run)[-1]["undone"] == 3
+    assert "subjects" not in services.records["/works/OL9W"]
+    assert new.json("status")[0]["exports"][0]["subjects"] == {"undone": 6}
+    new("run")
+    assert "/works/OL9W" not in [change.get("work") for change in new.json("export")]
