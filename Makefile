@@ -1,4 +1,5 @@
-PYTHON ?= python3
+SUITS := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))
+PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do $$p -c '$(SUITS)' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
 
 .PHONY: demo test lint install
@@ -19,7 +20,7 @@ install: .venv/test
 
 # uv installs in seconds what pip takes minutes for.
 $(BIN)/uv:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("olclassify needs Python 3.11 or later")'
+	@$(or $(PYTHON),false) -c '$(SUITS)' || { echo "olclassify needs Python 3.11, 3.12 or 3.13; name one with make PYTHON=PATH" >&2; exit 1; }
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet uv
 

@@ -11,7 +11,7 @@ from olclassify.catalogue.dumps import in_folder
 
 
 def editions(folder: Path) -> Iterator[dict[str, Any]]:
-    path = in_folder(folder).files["editions"]
+    path = in_folder(folder)[0].files["editions"]
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
         yield from (json.loads(line.split("\t", 4)[4]) for line in lines)
 

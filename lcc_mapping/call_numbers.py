@@ -9,9 +9,15 @@ from lcc_mapping.builtin import captions
 
 MAX_LENGTH = 200
 
+_LOCATION = re.compile(
+    r"(?:(?:OVERSIZED?|OVSZ|FOLIO|QUARTO|REFERENCE|REF|ATLAS|RARE|JUVENILE|JUV|RESERVE|STACKS|\+)\.? )+"
+)
+# A United States government document has a colon, or a second number after a slash: D 101.11:9-1005, C 13.44/3-2.
+# So has a map, G3804.N4:2C4, but only after a cutter.
+_GOVERNMENT = re.compile(r"[A-Z]+ ?\d+\.(?:\d+[A-Z]?(?: ?:|/[\dA-Z])|[A-Z]{1,3} \d+(?:/\d+)* ?:)")
 _CALL_NUMBER = re.compile(
     r"""(?P<letters>[A-Z]{1,3})
-        (?: \.? $                                   # bare subclass letters
+        (?: \.? $ | [ ]?\.[A-Z]\d                             # bare subclass letters
           | [ -]{0,2} \(? (?P<number>\d{1,4} (?:\.\d+)?) (?!\d|/\d)
             (?: [ ]?\.?[ ]? (?P<cutter>[A-Z]\d+) )?
         )""",
@@ -44,8 +50,10 @@ def parse(text: str) -> CallNumber | None:
     if len(text) > MAX_LENGTH:
         return None
     text = unicodedata.normalize("NFKC", text).replace("\\", " ")
-    found = _CALL_NUMBER.match(" ".join(text.upper().split()).strip("[]()\"' \ufeff"))
-    if not found or found["letters"] not in subclasses():
+    text = " ".join(text.upper().split()).strip("[]()\"' \ufeff")
+    text = text[location.end() :] if (location := _LOCATION.match(text)) else text
+    found = _CALL_NUMBER.match(text)
+    if not found or found["letters"] not in subclasses() or _GOVERNMENT.match(text):
         return None
     number = round(float(found["number"]), 8) if found["number"] else 0
     # Open Library's sortable form writes a missing number as zero.

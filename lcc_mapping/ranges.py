@@ -33,8 +33,13 @@ class Range(NamedTuple):
 
 
 def plain_code(code: str) -> str:
-    """A code without spaces, or the brackets that mark retired numbers."""
-    return re.sub(r"[()\s]", "", code).upper().replace("\u2013", "-")
+    """Return a code in full, with a plain hyphen, and without the brackets that mark retired numbers."""
+    code = re.sub(r"[()\s]", "", re.sub(r"(?i)\s+to\s+|[\u2010-\u2015\u2212]|--", "-", code)).upper()
+    if short := re.fullmatch(r"([A-Z]+)(\d+)(\.\d+)?-(\d*)(\.\d+)?", code):  # QK520-32 and JC328.6-.65
+        letters, low, decimals, high, high_decimals = short.groups("")
+        if len(high) < len(low) and (high or high_decimals):
+            return f"{letters}{low}{decimals}-{low[: len(low) - len(high)]}{high}{high_decimals}"
+    return code
 
 
 def parse_range(code: str) -> Range | None:

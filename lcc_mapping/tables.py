@@ -1,6 +1,7 @@
 """Outlines as tables: the built-in one, and tab-separated files."""
 
 import csv
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from lcc_mapping.builtin import captions
+from lcc_mapping.call_numbers import subclasses
 from lcc_mapping.delimited import decode, read_table
 from lcc_mapping.outline import Outline
 from lcc_mapping.ranges import Range, parse_range, plain_code
@@ -15,6 +17,7 @@ from lcc_mapping.ranges import Range, parse_range, plain_code
 MAX_BYTES = 20_000_000
 MAX_RANGES_PER_SUBCLASS = 5_000
 MAX_DEPTH = 30
+_LETTERED = re.compile(r"[A-Z]{0,3}|([A-Z]{1,3})\d*-(?!\1\d)[A-Z]{1,3}\d*|KWX-.*")
 
 
 class OutlineError(ValueError):
@@ -61,9 +64,17 @@ def read_outline(path: Path) -> Outline:
         if path.stat().st_size > MAX_BYTES:
             raise OutlineError(f"it is larger than {MAX_BYTES // 10**6} MB")
         rows = read_table(decode(path.read_bytes()), ("code", "caption"))
-        return outline_of((row["code"], row["caption"].replace("\n", " ")) for _, row in rows)
+        return outline_of((_checked(row["code"], line), row["caption"].replace("\n", " ")) for line, row in rows)
     except (OSError, ValueError) as error:
         raise OutlineError(f"Cannot read the outline {path}: {getattr(error, 'strerror', None) or error}") from error
+
+
+def _checked(code: str, line: int) -> str:
+    """Return a code, unless its row would be lost. One such as KEA1-KEY599 only groups subclasses."""
+    span = parse_range(code)
+    if span.subclass not in subclasses() if span else not _LETTERED.fullmatch(plain_code(code)):
+        raise OutlineError(f"line {line}: '{code[:40]}' is no class, and no range such as QK504-638")
+    return code
 
 
 def write_outline(rows: Iterable[tuple[str, str]], file: IO[str]) -> None:

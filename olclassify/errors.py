@@ -1,5 +1,7 @@
 """Errors that the command line prints as one line."""
 
+from collections.abc import Mapping
+
 
 class Error(Exception):
     """Its message names the cause, in words for the user."""
@@ -30,7 +32,23 @@ class ServiceError(Error):
 
 
 class Unreachable(ServiceError):
-    """No connection to a service could be made."""
+    """A service cannot be reached at all, or tells us to stay away."""
+
+
+class OutOfTime(ServiceError):
+    """A service has used up its share of the night."""
+
+
+class PartlyDone(ServiceError):
+    """A stage met trouble, and did what it could."""
+
+    def __init__(self, message: str, counts: Mapping[str, int]) -> None:
+        super().__init__(message)
+        self.counts = counts
+
+
+class Overloaded(Error):
+    """There is more to do at once than the limits allow."""
 
 
 class DumpError(Error):

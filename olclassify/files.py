@@ -50,3 +50,11 @@ def locked(home: Path, name: str, wait: float | None = None, shared: bool = Fals
 
 def fingerprint(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
+
+
+def is_locked(home: Path, name: str) -> bool:
+    try:
+        with locked(home, name, wait=0):
+            return False
+    except Busy:
+        return True

@@ -1,11 +1,13 @@
 """Every setting. A flag comes first, then OLCLASSIFY_*, then the TOML file."""
 
 import os
+import re
 import sys
 import tomllib
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
@@ -20,6 +22,11 @@ LCSH_URL = "https://id.loc.gov/download/authorities/subjects.skosrdf.nt.gz"
 def _web_address(url: str) -> str:
     if not url.startswith(("http://", "https://")):
         raise ValueError("it must start with http:// or https://")
+    parts = urlsplit(url)
+    if "@" in parts.path + parts.query + parts.fragment or not re.fullmatch(
+        r"(.*@)?(\[.*\]|[^:]+)(:\d+)?", parts.netloc
+    ):
+        raise ValueError("its host cannot be told; percent-encode any password in it")
     return url.rstrip("/")
 
 
@@ -91,6 +98,7 @@ class Settings(BaseSettings):
 
     review_token: SecretStr | None = None
     texts_per_minute: PositiveInt = 300
+    trusted_proxies: str = "127.0.0.1,::1"
 
     @field_validator("bot_approval")
     @classmethod

@@ -21,6 +21,9 @@ from olclassify.store import Database, open_database, runs
 ANALYSER = "olclassify.features.analyser"
 
 _MIN_SHARD = 50
+_MIN_SECONDS = 5
+# When each stage stops, as a share of the night's hours.
+DUMP_SHARE, CATCHING_UP_SHARE, FETCHING_SHARE, TRAINING_SHARE, CLASSIFYING_SHARE = 0.25, 0.35, 0.6, 0.8, 0.95
 
 Counts = Mapping[str, int] | None
 
@@ -64,6 +67,10 @@ class Step(luigi.Task):
         started = datetime.fromisoformat(runs.find(self.db, self.run_id).started)
         return started.timestamp() + share * self.settings.max_hours * 3600
 
+    def service_deadline(self, share: float) -> float:
+        """Return the deadline of a stage that waits on a service. It always gets a few seconds."""
+        return max(Step.deadline(self, share), time.time() + _MIN_SECONDS)
+
     def plan(self, stage: str, books: list[Any], scale: int = 1) -> None:
         """A small night is still shared among the workers. `scale` is for stages that are quicker for each book."""
         shared = max(math.ceil(len(books) / self.settings.workers), _MIN_SHARD * scale)
@@ -82,7 +89,7 @@ class Step(luigi.Task):
             with threadpool_limits(1):  # results must not depend on how many workers share the cores
                 counts = self.work()
         except self.setbacks as error:
-            problem = describe(error)
+            problem, counts = describe(error), getattr(error, "counts", None)
         counts = {name: count for name, count in (counts or {}).items() if count}
         seconds = time.monotonic() - started
         if not (problem and runs.is_done(self.db, self.task_id)):  # by another machine, while this one was cut off

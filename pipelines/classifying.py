@@ -1,17 +1,13 @@
 """From the current model to predictions."""
 
 from olclassify.models import predicting
-from pipelines.base import ANALYSER, Counts, ShardStep, Step
-from pipelines.training import Promote
+from pipelines.base import ANALYSER, CLASSIFYING_SHARE, Counts, ShardStep, Step
 
 RECORDS_PER_TEXT = 5  # in a shard
 
 
 class PlanPredictions(Step):
     stage = "plan"
-
-    def requires(self) -> Promote:
-        return Promote(self.run_id)
 
     def work(self) -> Counts:
         texts, records = predicting.plan(self.db, self.settings)
@@ -25,7 +21,7 @@ class ClassifyTexts(ShardStep):
     libraries = (ANALYSER,)
 
     def work(self) -> Counts:
-        return predicting.classify(self.db, self.home, self.books(), self.deadline(1))
+        return predicting.classify(self.db, self.home, self.books(), self.deadline(CLASSIFYING_SHARE))
 
 
 class ClassifyRecords(ClassifyTexts):

@@ -1,24 +1,42 @@
 """From Open Library's dumps to stored n-grams."""
 
+import time
+
 import luigi
 
 from olclassify.catalogue import changes, loading
 from olclassify.errors import DumpError, ServiceError
-from olclassify.features import counting
-from olclassify.store import runs, scans
+from olclassify.features import counting, encoder
+from olclassify.models.folder import ModelFolder
+from olclassify.models.recipe import Recipe
+from olclassify.store import models, runs, scans
 from olclassify.text import fetching
-from pipelines.base import ANALYSER, Counts, ShardStep, Step
+from pipelines.base import ANALYSER, CATCHING_UP_SHARE, DUMP_SHARE, FETCHING_SHARE, Counts, ShardStep, Step
 
-# When each stage stops, as a share of the night's hours. The rest is for training and classifying.
-CATCHING_UP_SHARE, FETCHING_SHARE = 0.25, 0.5
+
+class FetchEncoder(Step):
+    """Fails a first run before its long downloads, not after them."""
+
+    stage = "encoder"
+
+    def work(self) -> None:
+        name, current = Recipe.of(self.settings).encoder, ModelFolder(self.home, models.current(self.db) or "none")
+        if name and not current.is_whole:
+            encoder.fetch(name)
 
 
 class LoadDump(Step):
     stage = "dump"
     setbacks = (DumpError, ServiceError)
 
+    def requires(self) -> luigi.Task:
+        return FetchEncoder(self.run_id)
+
     def work(self) -> Counts:
-        return loading.load_newest(self.db, self.settings)
+        share = (
+            DUMP_SHARE if models.current(self.db) else FETCHING_SHARE
+        )  # a first night has no other dump to go on with
+        return loading.load_newest(self.db, self.settings, self.service_deadline(share))
 
 
 class CatchUp(Step):
@@ -29,7 +47,7 @@ class CatchUp(Step):
         return LoadDump(self.run_id)
 
     def work(self) -> Counts:
-        return changes.catch_up(self.db, self.settings, self.deadline(CATCHING_UP_SHARE))
+        return changes.catch_up(self.db, self.settings, self.service_deadline(CATCHING_UP_SHARE))
 
 
 class PlanTexts(Step):
@@ -52,9 +70,11 @@ class FetchTexts(ShardStep):
     setbacks = (ServiceError,)
 
     def work(self) -> Counts:
-        if any(step.problem for step in runs.steps_of(self.db, self.run_id) if step.stage == self.stage):
-            return None  # the Archive is down
-        return fetching.fetch(self.db, self.settings, self.books(), self.deadline(FETCHING_SHARE))
+        if any(fetching.ARCHIVE_DOWN in step.counts for step in runs.steps_of(self.db, self.run_id)):
+            return None
+        if time.time() > self.deadline(FETCHING_SHARE):
+            return None
+        return fetching.fetch(self.db, self.settings, self.books(), self.service_deadline(FETCHING_SHARE))
 
 
 class CountNgrams(ShardStep):

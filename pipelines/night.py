@@ -14,18 +14,22 @@ from luigi.scheduler import Scheduler
 from luigi.worker import Worker
 
 from olclassify.curation.curator import Curator
-from olclassify.errors import Busy, Error, describe
+from olclassify.errors import Busy, Error, InputError, describe
 from olclassify.files import fingerprint, locked
+from olclassify.models import planning
+from olclassify.models.folder import ModelFolder
 from olclassify.models.recipe import Recipe
+from olclassify.progress import log
+from olclassify.services.http import host_of
 from olclassify.settings import Settings
-from olclassify.store import Database, models, open_database, runs
+from olclassify.store import Database, clock, models, open_database, runs
 from pipelines.base import Step
 from pipelines.classifying import PlanPredictions
 from pipelines.gathering import PlanTexts
 from pipelines.publishing import BuildIndex, PlanListings, Publish
-from pipelines.training import PlanModel
+from pipelines.training import PlanModel, Promote
 
-PHASES = (PlanTexts, PlanModel, PlanPredictions, PlanListings, BuildIndex, Publish)
+PHASES = (PlanTexts, PlanModel, Promote, PlanPredictions, PlanListings, BuildIndex, Publish)
 
 # luigid can be wrong for good: it restarts, drops a silent worker, or never hears that a killed one had finished.
 # So a machine that has idled this long tells it the graph anew, from the database.
@@ -36,6 +40,8 @@ def run(settings: Settings) -> str:
     """Do tonight's work, and return the run's id. Any failure is raised as its first cause."""
     Curator.of(settings)  # a bad file fails the run now, not after the downloads
     db = open_database(settings, create=True)
+    if settings.scheduler and db.is_sqlite:
+        raise InputError("--scheduler needs MySQL or MariaDB in the setting 'database'; machines cannot share SQLite")
     Step.settings = settings
     for name in ("luigi", "luigi-interface"):  # what they say of a failure is said again in one line
         logging.getLogger(name).addHandler(logging.NullHandler())
@@ -43,10 +49,12 @@ def run(settings: Settings) -> str:
     if settings.workers > 1:
         multiprocessing.set_start_method("fork", force=True)
     with locked(settings.home, "run", wait=2, shared=bool(settings.scheduler)):
+        if clock.repair(db):
+            log.warning("An earlier run's clock was ahead; the times that it stored have been moved back")
         run_id, failure = _start_or_join(db, settings), None
         try:
             for phase in _phases(settings):
-                _build(phase(run_id), settings)
+                (_train if phase is Promote else _build)(phase(run_id), settings)
         except (Error, OSError) as error:
             failure = describe(error)
         setbacks = [step.problem for step in runs.steps_of(db, run_id) if step.problem]
@@ -63,6 +71,18 @@ def run(settings: Settings) -> str:
     if problem:
         raise Error(problem)
     return run_id
+
+
+def _train(task: Step, settings: Settings) -> None:
+    """Build the training graph. If it fails, the current model still classifies."""
+    try:
+        _build(task, settings)
+    except Error as error:
+        if not ModelFolder(settings.home, models.current(task.db) or "none").is_whole:
+            raise
+        if "max_hours" not in str(error):
+            planning.note_failure(task.db, settings.home)
+        runs.mark_done(task.db, f"{task.task_id} failed", task.run_id, task.stage, 0, {}, describe(error))
 
 
 def _phases(settings: Settings) -> Iterator[type[Step]]:
@@ -98,7 +118,7 @@ def _build(task: Step, settings: Settings) -> None:
         if not task.complete():  # Luigi's own verdict is true for a graph that it could not finish
             raise Error(next(_causes(scheduler, task.run_id), f"The task {task.task_family} could not be scheduled"))
     except RPCError as error:
-        raise Error(f"Cannot reach the scheduler at {settings.scheduler}") from error
+        raise Error(f"Cannot reach the scheduler at {host_of(str(settings.scheduler))}") from error
 
 
 def _work(task: Step, scheduler: Any, settings: Settings) -> bool:

@@ -1,11 +1,15 @@
 """From predictions to what the server shows, and to Open Library."""
 
+import time
 from typing import Any
 
+from olclassify.errors import ServiceError
 from olclassify.export import writing
 from olclassify.neighbours import index, listing, site
 from pipelines.base import ANALYSER, Counts, ShardStep, Step
 from pipelines.classifying import ClassifyRecords, ClassifyTexts
+
+_MIN_EXPORT_SECONDS = 15
 
 
 class PlanListings(Step):
@@ -35,7 +39,7 @@ class BuildIndex(Step):
 
     def work(self) -> Counts:
         counts = index.update(self.db, self.home)
-        self.plan(FindNeighbours.stage, site.plan(self.db, self.curator.blocklist))
+        self.plan(FindNeighbours.stage, site.plan(self.db, self.home, self.curator.blocklist))
         return counts
 
 
@@ -48,6 +52,7 @@ class FindNeighbours(ShardStep):
 
 class Publish(Step):
     stage = "publish"
+    setbacks = (ServiceError,)
 
     def requires(self) -> list[ShardStep]:
         return FindNeighbours.all_of(self)
@@ -56,4 +61,6 @@ class Publish(Step):
         site.publish(self.db, self.home)
         if not self.settings.nightly_export:
             return None
-        return writing.export_nightly(self.db, self.settings)
+        return writing.export_nightly(
+            self.db, self.settings, max(self.service_deadline(1), time.time() + _MIN_EXPORT_SECONDS)
+        )

@@ -1,12 +1,14 @@
 """From n-grams to a promoted model. A version is a fingerprint of books and settings, so a rerun resumes."""
 
+import time
 from pathlib import Path
 from typing import Any
 
 import luigi
 
 from olclassify.curation.lists import refresh_authority
-from olclassify.errors import ModelError
+from olclassify.errors import Busy, ModelError, ServiceError
+from olclassify.export.reconciling import reconcile_before_training
 from olclassify.features.claims import settle_claims
 from olclassify.features.entries import MADE_OF
 from olclassify.features.views import ENCODED, GIST, KEYWORDS, STEMS
@@ -16,9 +18,9 @@ from olclassify.models.folder import ModelFolder
 from olclassify.models.learners.neighbours import Captions
 from olclassify.models.recipe import MEMBERS
 from olclassify.services.http import is_local
-from olclassify.store import runs, scans
-from pipelines.base import ANALYSER, Counts, Step
-from pipelines.gathering import CountNgrams
+from olclassify.store import models, runs, scans
+from pipelines.base import ANALYSER, TRAINING_SHARE, Counts, Step
+from pipelines.gathering import CountNgrams, FetchTexts
 
 
 class RefreshAuthority(Step):
@@ -31,7 +33,7 @@ class RefreshAuthority(Step):
         settings = self.settings
         reads_openlibrary = not settings.dumps and not is_local(settings.openlibrary_url)
         reads_archive = not settings.texts and not is_local(settings.archive_url) and bool(scans.states(self.db))
-        return refresh_authority(settings, reads_openlibrary or reads_archive)
+        return refresh_authority(settings, reads_openlibrary or reads_archive, self.service_deadline(TRAINING_SHARE))
 
 
 class SettleClaims(Step):
@@ -44,15 +46,28 @@ class SettleClaims(Step):
         return settle_claims(self.db)
 
 
+class ReconcileLedger(Step):
+    stage = "ledger"
+    setbacks = (ServiceError, Busy)
+
+    def requires(self) -> list[Any]:
+        return CountNgrams.all_of(self)
+
+    def work(self) -> Counts:
+        return reconcile_before_training(self.db, self.settings, self.service_deadline(TRAINING_SHARE))
+
+
 class PlanModel(Step):
     stage = "plan"
     setbacks = (ModelError,)  # the current model, if there is one, still classifies
 
     def requires(self) -> list[Step]:
-        return [RefreshAuthority(self.run_id), SettleClaims(self.run_id)]
+        return [RefreshAuthority(self.run_id), SettleClaims(self.run_id), ReconcileLedger(self.run_id)]
 
     def work(self) -> Counts:
-        self.plan("train", [planning.plan_model(self.db, self.settings)])
+        troubled = {step.stage for step in runs.steps_of(self.db, self.run_id) if step.problem}
+        if ReconcileLedger.stage not in troubled:  # or our own subjects might pass for the cataloguers'
+            self.plan("train", [planning.plan_model(self.db, self.settings, FetchTexts.stage in troubled)])
         return None
 
 
@@ -68,8 +83,21 @@ class ModelStep(Step):
     def path(self) -> Path:
         raise NotImplementedError
 
+    def run(self) -> None:
+        """Stop for tonight once time is up, if another model can classify and this one has come further."""
+        if (
+            time.time() > self.deadline(TRAINING_SHARE)
+            and ModelFolder(self.home, models.current(self.db) or "").is_whole
+        ):
+            stages = {step.stage for step in runs.steps_of(self.db, self.run_id)}
+            if stages & {task.stage for task in ModelStep.__subclasses__()}:
+                raise ModelError(
+                    f"Training {self.version} has used its share of 'max_hours', and resumes with the next run"
+                )
+        super().run()
+
     def output(self) -> luigi.LocalTarget:
-        return luigi.LocalTarget(self.folder / "manifest.json" if self.folder.is_whole else self.path())
+        return luigi.LocalTarget(manifest if (manifest := self.folder / "manifest.json").exists() else self.path())
 
     @property
     def corpus(self) -> Corpus:

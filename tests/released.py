@@ -21,3 +21,8 @@ class Released(Program):
         source.mkdir(exist_ok=True)
         subprocess.run(["tar", "-x"], cwd=source, input=archive.stdout, check=True)
         self.environment = {"PYTHONPATH": str(source)}
+
+    def _run(self, arguments, input):
+        process = self.start(*arguments)
+        out, err = process.communicate(input, timeout=300)
+        return process.returncode, out, err

@@ -8,12 +8,23 @@ import threading
 import time
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import chain, repeat
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from olclassify import demo
 
 HTML = b"<html><body>nginx</body></html>"
+SILENT = "no reply at all"
 KINDS = {"books": "edition", "works": "work", "authors": "author"}
+
+
+class Drip(bytes):
+    """A body that goes on at a byte a second: with the rest, and then with spaces for ever."""
+
+    def __new__(cls, start=b"", rest=b""):
+        body = super().__new__(cls, start)
+        body.rest = rest
+        return body
 
 
 class Services:
@@ -23,7 +34,8 @@ class Services:
         self.times = []  # of the requests that were no redirect's second half
         self.scripts = {}  # (method, path) to a reply, or to a function of the body that may return one
         self.faults, self._dice = 0, random.Random(0)
-        self.latest = None
+        self.latest, self.revisions = None, {}
+        self.trouble = None  # a function of method and path that may return a reply
         self._server = ThreadingHTTPServer((host, 0), type("Handler", (_Handler,), {"services": self}))
         self._server.handle_error = lambda *_: None  # clients are killed on purpose
         self.url = f"http://{host}:{self._server.server_port}"
@@ -59,6 +71,7 @@ class Services:
         key, at = record["key"], at or datetime.now(UTC).replace(tzinfo=None).isoformat()
         revision = self.records.get(key, {}).get("revision", 0) + 1
         kept = {name: value for name, value in record.items() if value not in ([], None)}
+        self.revisions[key, revision - 1] = self.records.get(key)
         self.records[key] = {"type": self.type_of(key), **kept, "revision": revision, "last_modified": {"value": at}}
         change = {"key": key, "revision": revision}
         entry = {"id": str(len(self.changes)), "kind": "edit-book", "timestamp": at, "comment": comment}
@@ -72,7 +85,7 @@ class Services:
         return [path for _, path in self.requests if path.startswith(prefix)]
 
     def answer(self, method, path, query, headers, body):
-        script = self.scripts.get((method, path))
+        script = (self.trouble and self.trouble(method, path)) or self.scripts.get((method, path))
         if reply := script(body) if callable(script) else script:
             return reply
         if method != "GET":
@@ -94,31 +107,40 @@ class Services:
                 "status": "ok",
                 "result": {k: self.records[k] for k in json.loads(query["keys"]) if k in self.records},
             }
-        if parts[1] == "recentchanges":
+        if path == "/advancedsearch.php":
+            return 200, {"response": {"docs": [{"identifier": name} for name in self.files if "ol_dump" in name]}}
+        if parts[1].startswith("recentchanges"):
             return 200, self._changes(path, query)
         record = self.records.get(path.removesuffix(".json"))
+        if record and int(query.get("v", record["revision"])) != record["revision"]:
+            record = self.revisions.get((record["key"], int(query["v"])))
         return (200, record) if record else (404, {"error": "notfound"})
 
     def _changes(self, path, query):
-        year, month, day, *kind = path.removesuffix(".json").split("/")[2:]
+        parts = path.removesuffix(".json").split("/")[2:]
         found = [
             change
             for change in reversed(self.changes)
-            if change["timestamp"].startswith(f"{year}-{month}-{day}")
-            and kind in ([], [change["kind"]])
+            if change["timestamp"].startswith("-".join(parts[:3]))
+            and query.get("author") in (None, change["author"]["key"])
+            and parts[3:] in ([], [change["kind"]])
             and query.get("bot") in (None, str(change["author"]["key"] == "/people/bot").lower())
         ]
         return found[min(int(query.get("offset", 0)), 10_000) :][: min(int(query.get("limit", 100)), 1_000)]
 
     def _write(self, path, headers, sent):
-        if path == "/account/login":
+        if path.startswith("/account/login"):
             good = (
                 sent == {"access": "the-access", "secret": "the-secret"}
                 and headers["Content-Type"] == "application/json"
             )
-            return (200, b"", {"Set-Cookie": "session=open; Path=/"}) if good else (400, {"error": "invalid_s3keys"})
-        if "session=open" not in headers.get("Cookie", ""):
-            return 403, b"Permission Denied"
+            return (
+                (200, b"", {"Set-Cookie": "session=/people/bot%2Copen; Path=/"})
+                if good
+                else (400, {"error": "invalid_s3keys"})
+            )
+        if "open" not in headers.get("Cookie", ""):
+            return 403, b"Permission Denied."
         if '\\"--' in json.dumps(sent):
             return 403, HTML
         return 200, self.save(sent, by="bot", comment=sent.pop("_comment", ""))
@@ -142,13 +164,20 @@ class _Handler(BaseHTTPRequestHandler):
             status, body, *headers = fault, HTML
         else:
             query = dict(parse_qsl(url.query))
-            status, body, *headers = services.answer(self.command, unquote(url.path), query, self.headers, sent)
+            reply = services.answer(self.command, unquote(url.path), query, self.headers, sent)
+            if reply == SILENT:
+                return self.rfile.read()
+            status, body, *headers = reply
         body = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
-        for name, value in {"Content-Length": len(body), **dict(*headers)}.items():
+        for name, value in {"Content-Length": 10**6 if isinstance(body, Drip) else len(body), **dict(*headers)}.items():
             self.send_header(name, value)
         self.end_headers()
         self.close_connection = fault == "cut"
         self.wfile.write(body[: len(body) // 2] if fault == "cut" else body)
+        for byte in chain(body.rest, repeat(ord(" "))) if isinstance(body, Drip) else ():
+            time.sleep(1)
+            self.wfile.write(bytes([byte]))
+        return None
 
     do_POST = do_PUT = do_GET

@@ -24,9 +24,12 @@ def catch_up(db: Database, settings: Settings, deadline: float) -> Counter[str]:
     day, last = state.get(db, "watermark"), today()
     if settings.dumps or settings.limit or not day:
         return counts
-    service, records = OpenLibrary(settings), state.get(db, "dump")["records"]
+    service, records = OpenLibrary(settings, deadline), state.get(db, "dump")["records"]
     while day <= last:
+        started = time.time()
         revisions, complete = service.changes(day)
+        if service.fellow_accounts and not settings.secret_key and not state.get(db, "accounts"):
+            state.put(db, accounts=dict.fromkeys(service.fellow_accounts, ""))  # a backup from before our first export
         if not complete:
             log.warning("%s had more edits than Open Library will list; the next dump brings the rest", day)
             counts["skipped: day with too many edits"] += 1
@@ -36,8 +39,8 @@ def catch_up(db: Database, settings: Settings, deadline: float) -> Counter[str]:
         if revisions:
             catalogue.follow_merges(db)
         day = str(date.fromisoformat(day) + timedelta(1))
-        state.put(db, watermark=min(day, last))
-        if time.time() > deadline:
+        state.put(db, watermark=min(day, last, service.today or last))  # our own clock may be ahead
+        if time.time() > deadline - (time.time() - started):  # another day like this one would not fit
             break
     return counts
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from olclassify.errors import DumpError, InputError
+from olclassify.errors import DumpError, InputError, OutOfTime
 from olclassify.progress import Progress
 from olclassify.services.archive import Archive
 
@@ -26,8 +26,8 @@ class Dump(NamedTuple):
         return [[path.name, path.stat().st_size, path.stat().st_mtime_ns] for path in self.files.values()]
 
 
-def in_folder(folder: Path) -> Dump:
-    """The newest date that has editions, with whichever other kinds that date has."""
+def in_folder(folder: Path) -> list[Dump]:
+    """Return a dump for each date that has editions, the newest first."""
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder} to read dumps from")
     named = [(found, path) for path in sorted(folder.iterdir()) if (found := _NAME.fullmatch(path.name))]
@@ -36,8 +36,8 @@ def in_folder(folder: Path) -> Dump:
     if not dates:
         raise DumpError(f"{folder} holds no file named like ol_dump_editions_2026-11-30.txt.gz")
     saved = time.strftime("%Y-%m-%d", time.gmtime(files["editions", max(dates)].stat().st_mtime))
-    date = max(dates, key=lambda date: saved if date == "latest" else date)  # "latest" was so when it was saved
-    return Dump(date, {kind: files[kind, date] for kind in KINDS if (kind, date) in files})
+    dates.sort(key=lambda date: saved if date == "latest" else date, reverse=True)  # "latest" was so when it was saved
+    return [Dump(date, {kind: files[kind, date] for kind in KINDS if (kind, date) in files}) for date in dates]
 
 
 def _name(kind: str, date: str) -> str:
@@ -72,10 +72,15 @@ def _download_file(archive: Archive, item: str, listing: dict[str, str], path: P
     with partial.open("ab") as file:
         progress = Progress(f"Downloading {path.name}", size, "bytes")
         progress.advance(file.tell())
-        for chunk in archive.stream(item, path.name, file.tell()) if file.tell() < size else ():
-            progress.advance(file.write(chunk))
-            if file.tell() > size:
-                break
+        try:
+            for chunk in archive.stream(item, path.name, file.tell()) if file.tell() < size else ():
+                progress.advance(file.write(chunk))
+                if file.tell() > size:
+                    break
+        except OutOfTime as error:
+            raise OutOfTime(
+                f"{error}: {file.tell() / size:.0%} of {path.name} is here, and the next run resumes"
+            ) from error
     with partial.open("rb") as written:
         digest = hashlib.file_digest(written, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
     if partial.stat().st_size != size or digest != listing.get("md5", digest):
@@ -85,6 +90,7 @@ def _download_file(archive: Archive, item: str, listing: dict[str, str], path: P
 
 
 def clear(folder: Path, keep: str) -> None:
+    """Delete the dumps that are older than a date."""
     for other in folder.iterdir():
-        if other.name != keep:
+        if other.name < keep:
             shutil.rmtree(other)

@@ -1,7 +1,9 @@
 """Bring the newest dump into the store. A broken one changes nothing."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -14,7 +16,7 @@ from olclassify.catalogue.rows import file_blocks
 from olclassify.catalogue.sampling import load_sample
 from olclassify.catalogue.sieve import Sieve
 from olclassify.catalogue.sifting import sift_all
-from olclassify.errors import DumpError
+from olclassify.errors import DumpError, OutOfTime, PartlyDone, ServiceError, Unreachable
 from olclassify.files import fingerprint
 from olclassify.progress import log
 from olclassify.services.archive import Archive
@@ -24,18 +26,44 @@ from olclassify.store import Database, catalogue, state
 from olclassify.store.catalogue import Record
 from olclassify.store.runs import today
 
+_MAX_OTHERS = 3  # dumps that are tried after a broken one
 FORMAT = 2  # of what is kept of a record; raise it, and the last dump is read again
 MIN_SHARE_OF_LAST = 0.7  # Open Library only grows, so a much shorter dump has lost rows
 
 
-def load_newest(db: Database, settings: Settings) -> Counter[str]:
-    local = dumps.in_folder(settings.dumps) if settings.dumps else None
-    date = local.date if local else OpenLibrary(settings).latest_dump()
+def load_newest(db: Database, settings: Settings, deadline: float = math.inf) -> Counter[str]:
+    """Load the newest dump. If it is broken, load the newest whole one that is newer than ours, and still raise."""
     last = state.get(db, "dump") or {}
     if last.get("records"):  # a night without --records must not throw away what earlier nights classified
         settings = settings.model_copy(update={"records": True})
+    local = dumps.in_folder(settings.dumps) if settings.dumps else []
+    newest, date = next(iter(local), None), ""
+    try:
+        date = newest.date if newest else OpenLibrary(settings, deadline).latest_dump()
+        return _load(db, settings, newest, date, last, deadline)
+    except (OutOfTime, Unreachable):
+        raise
+    except (DumpError, ServiceError) as error:
+        listed: list[tuple[str, dumps.Dump | None]] = [(dump.date, dump) for dump in local]
+        with suppress(ServiceError):
+            listed += [] if newest else [(other, None) for other in Archive(settings, deadline).dump_dates()]
+        others = [(other, dump) for other, dump in listed if other != date and other > last.get("date", "")]
+        for other, dump in others[:_MAX_OTHERS]:
+            try:
+                counts = _load(db, settings, dump, other, last, deadline)
+            except (DumpError, ServiceError) as also:
+                log.warning("%s", also)
+            else:
+                raise PartlyDone(f"{error}; the dump of {other} was taken instead", counts) from error
+        raise
+
+
+def _load(
+    db: Database, settings: Settings, local: dumps.Dump | None, date: str, last: dict[str, Any], deadline: float
+) -> Counter[str]:
+    archive = Archive(settings, deadline)
     identity = fingerprint(FORMAT, date, local and local.identity, settings.records, settings.records_per_class)
-    if last.get("identity") == identity and (local or not _has_grown(settings, date, set(last["rows"]))):
+    if last.get("identity") == identity and (local or not _has_grown(archive, date, set(last["rows"]))):
         return Counter()
     if date < last.get("date", ""):
         raise DumpError(f"The dump of {date} is older than the one already loaded, of {last['date']}")
@@ -43,12 +71,20 @@ def load_newest(db: Database, settings: Settings) -> Counter[str]:
     if settings.limit:
         if state.get(db, "sample") == [identity, settings.limit]:
             return Counter()
-        counts = load_sample(db, settings, settings.limit, local or date)
+        counts = load_sample(db, settings, settings.limit, local or date, deadline)
         state.put(db, sample=[identity, settings.limit])
         return counts
 
-    dump = local or dumps.download(Archive(settings), date, settings.home / "dumps")
-    reading = _read(dump, settings, last, catalogue.works_with_history(db))
+    dump = local or dumps.download(archive, date, settings.home / "dumps")
+    if reason := (state.get(db, "refused dumps") or {}).get(fingerprint(identity, dump.identity)):
+        raise DumpError(reason)  # to read it again would take an hour
+    try:
+        reading = _read(dump, settings, last, catalogue.works_with_history(db))
+        _check_fields(reading, dump, last.get("census", {}), catalogue.census(db, last.get("as_of", "")))
+    except DumpError as error:
+        refused = (state.get(db, "refused dumps") or {}) | {fingerprint(identity, dump.identity): str(error)}
+        state.put(db, **{"refused dumps": dict(list(refused.items())[-_MAX_OTHERS - 1 :])})
+        raise
     counts, facts = _store(db, dump, reading, last)
     # Edits are read anew from the dump's day on, as it may have brought in books whose edits were passed over.
     same_day = (facts["as_of"], settings.records) == (last.get("as_of"), last.get("records"))
@@ -59,9 +95,9 @@ def load_newest(db: Database, settings: Settings) -> Counter[str]:
     return counts
 
 
-def _has_grown(settings: Settings, date: str, loaded: set[str]) -> bool:
+def _has_grown(archive: Archive, date: str, loaded: set[str]) -> bool:
     """A dump's files are uploaded one by one, so a night may have come between them."""
-    return not loaded >= {"works", "authors"} and set(dumps.listed_files(Archive(settings), date)) > loaded
+    return not loaded >= {"works", "authors"} and set(dumps.listed_files(archive, date)) > loaded
 
 
 def _read(dump: dumps.Dump, settings: Settings, last: dict[str, Any], followed: Iterable[int]) -> Reading:
@@ -80,6 +116,14 @@ def _read(dump: dumps.Dump, settings: Settings, last: dict[str, Any], followed: 
         if rows < MIN_SHARE_OF_LAST * before:
             raise DumpError(f"{path.name} has {rows:,} rows where the last dump had {before:,}, so it is not whole")
     return reading
+
+
+def _check_fields(reading: Reading, dump: dumps.Dump, last: dict[str, float], stored: dict[str, float]) -> None:
+    """Refuse a dump that has its rows, but has lost its scans, its classes or its subjects."""
+    for name, now in reading.census().items():
+        if now < MIN_SHARE_OF_LAST * (before := max(last.get(name, 0), stored[name])):
+            lost = f"{1 - now / before:.0%} of its {name}"
+            raise DumpError(f"The dump of {dump.date} has lost {lost} since the last one, so it is not whole")
 
 
 def _store(
@@ -105,7 +149,7 @@ def _store(
             counts[f"{name} removed"] = catalogue.remove_absent(db, kind, held - present, as_of)
     catalogue.follow_merges(db)
     rows = {kind: reading.tallies[path.name].rows for kind, path in dump.files.items()}
-    return +counts, {"date": date, "as_of": as_of, "newest": newest, "rows": rows}
+    return +counts, {"date": date, "as_of": as_of, "newest": newest, "rows": rows, "census": reading.census()}
 
 
 def _noting(records: Iterable[Record], ids: BitMap64) -> Iterator[Record]:

@@ -27,11 +27,13 @@ class Reading:
         self.works, self.authors = Spool(Work, folder), Spool(Author, folder)
         self.work_ids, self.author_ids = BitMap64(), BitMap64()
         self.seen: Counter[str] = Counter()  # records without a scan, by subclass
+        self.having: Counter[str] = Counter()  # editions with scans and classes; wanted works, and those with subjects
         self._per_class = per_class
 
     def add(self, sifted: Sifted, name: str) -> None:
         self.tallies.setdefault(name, Tally()).add(sifted.tally, name)
         self.seen.update(sifted.seen)
+        self.having.update(sifted.having)
         self.kept.add(sifted.kept, sifted.position)
         self.candidates.add(sifted.candidates, sifted.position)
         self.classed.add(sifted.classed, sifted.position)
@@ -49,6 +51,11 @@ class Reading:
                     "%s: passed over %d bad rows, from line %s", name, tally.bad, ", ".join(map(str, tally.bad_lines))
                 )
         return counts
+
+    def census(self) -> dict[str, float]:
+        """Return the editions with a scan and with a class, and the share of works with subjects if any were read."""
+        found: dict[str, float] = {name: self.having[name] for name in ("scans", "classes")}
+        return found | ({"subjects": self.having["subjects"] / self.having["works"]} if self.having["works"] else {})
 
     def sample(self) -> Iterator[Edition]:
         """The catalogued records to learn from."""
@@ -102,6 +109,7 @@ class Reading:
     def _read_works(self, path: Path) -> None:
         for works in self._read(path, b"/type/work", self.work_ids, records.to_work):
             self.works.add(works, works[-1].id if works else 0)
+            self.having.update(works=len(works), subjects=sum(bool(work.subjects) for work in works))
             self.author_ids.update([int(author) for work in works for author in work.authors.split()])
 
     def _read_authors(self, path: Path) -> None:

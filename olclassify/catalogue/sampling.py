@@ -22,10 +22,10 @@ from olclassify.store import Database, catalogue
 _MAX_BUCKET = 500_000  # rows; a real one has under half as many
 
 
-def load_sample(db: Database, settings: Settings, limit: int, dump: dumps.Dump | str) -> Counter[str]:
+def load_sample(db: Database, settings: Settings, limit: int, dump: dumps.Dump | str, deadline: float) -> Counter[str]:
     """`dump` is a local one, or the date of Open Library's. A sample adds to the store, and removes nothing."""
     if isinstance(dump, str):
-        chunks, name = dumps.stream_editions(Archive(settings), dump)
+        chunks, name = dumps.stream_editions(Archive(settings, deadline), dump)
         source = blocks(chunks, name)
     else:
         source, name = file_blocks(dump.files["editions"]), dump.files["editions"].name
@@ -56,7 +56,7 @@ def load_sample(db: Database, settings: Settings, limit: int, dump: dumps.Dump |
     counts["editions"] = catalogue.save(db, chosen)
     catalogue.save(db, lenders)
     if isinstance(dump, str):
-        counts += fetch_works_and_authors(db, OpenLibrary(settings), chosen)
+        counts += fetch_works_and_authors(db, OpenLibrary(settings, deadline), chosen)
     else:
         reading.read_companions(dump.files)
         counts.update(works=catalogue.save(db, reading.works), authors=catalogue.save(db, reading.authors))

@@ -40,6 +40,7 @@ class Sifted(NamedTuple):
     """One block. Its lists of editions are packed, so that they pass cheaply to another process and to disk."""
 
     tally: Tally
+    having: Counter[str]  # editions with "scans" and with "classes"
     seen: Counter[str]
     position: int  # one of its ids; they are close together
     kept: bytes
@@ -88,4 +89,8 @@ class Sieve:
                     candidates.append(Candidate(subclass, place, work, Raw(packed)))
                 else:
                     classed.append(Classed(id, revision, modified, work, classes))
-        return Sifted(tally, Counter(seen) - Counter(before), id, *map(msgpack.encode, (kept, candidates, classed)))
+        having = Counter(scans=sum(bool(edition.scan) for edition in kept))
+        having["classes"] = sum(bool(edition.classes) for edition in kept) + len(candidates) + len(classed)
+        return Sifted(
+            tally, having, Counter(seen) - Counter(before), id, *map(msgpack.encode, (kept, candidates, classed))
+        )

@@ -37,7 +37,7 @@ def _show(changes: Iterable["Change"], as_json: bool) -> list["Change"]:
                 )
             )
         if change.raced:
-            typer.echo(f"Check {change.work}: {change.raced}", err=True)
+            typer.echo(f"{change.work}: {change.raced}", err=True)
         sys.stdout.flush()
         shown.append(change)
     return shown

@@ -32,6 +32,8 @@ def _print_status(report: dict[str, Any]) -> None:
     from olclassify.curation.lists import NO_AUTHORITY
 
     print(f"Health: {report['health']}")
+    for problem in report["problems"]:
+        print(f"  {plain(problem)}")
     print(f"Dump: {report['dump'] or 'none loaded whole'}")
     if model := report["model"]:
         print(f"Model: {model['version']}, {model['subclass']:.1%} of held-out subclasses right")
@@ -67,6 +69,33 @@ def show_run(settings: "Settings", run_id: str) -> None:
     done = [f"{run['counts'].get(name, 0):,} {name}" for name in ("texts", "predictions")]
     done += [f"{count:,} skipped ({reason})" for reason, count in run["skipped"].items()]
     typer.echo(f"Run {run_id} took {run['seconds']:,} s: {plain(', '.join(done))}. Model: {run['model']}", err=True)
+
+
+@app.command(rich_help_panel="Run")
+def acknowledge(context: typer.Context) -> None:
+    """Say that you have dealt with a failed export, or with an edit that could not be restored."""
+    from olclassify.files import is_locked
+    from olclassify.store import alerts
+
+    settings, db = store_of(context)
+    found = alerts.current(db, is_locked(settings.home, "export"))
+    alerts.acknowledge(db)
+    print("\n".join(f"Acknowledged: {plain(alert)}" for alert in found) or "There is nothing to acknowledge")
+
+
+@app.command(rich_help_panel="Run")
+def retry(
+    context: typer.Context, reason: Annotated[str, typer.Argument(help="As 'status' shows it, such as restricted.")]
+) -> None:
+    """Have the next run ask again for the scans that were skipped for a reason."""
+    from olclassify.errors import InputError
+    from olclassify.store import scans
+
+    db = store_of(context)[1]
+    if not (count := scans.retry_now(db, reason.strip().lower())):
+        reasons = ", ".join(sorted(scans.states(db).keys() - {scans.FETCHED, scans.COUNTED})) or "there are none"
+        raise InputError(f"No scan was skipped as '{reason[:40]}'; the reasons so far: {reasons}")
+    print(f"The next run asks again for {count:,} scans")
 
 
 @models.callback()

@@ -1,5 +1,6 @@
 """Find, download and load the authority and the blocklist that the settings name."""
 
+import math
 import tempfile
 import time
 from collections import Counter
@@ -78,14 +79,14 @@ def authority_version(settings: Settings) -> str:
     return fingerprint(path.name, is_download and _version(path), _version(settings.heading_rules))
 
 
-def download_authority(settings: Settings) -> int:
+def download_authority(settings: Settings, deadline: float = math.inf) -> int:
     """Download the authority if the settings name a URL, and return its number of terms. A bad one changes nothing."""
     from olclassify.services.http import Client
 
     before, url = len(load_authority(settings).terms), urlsplit(settings.authority)
     if not _is_url(settings.authority):
         return before
-    client = Client(settings, "the source of the subject headings", f"{url.scheme}://{url.netloc}", rate=1)
+    client = Client(settings, "the source of the subject headings", f"{url.scheme}://{url.netloc}", 1, deadline)
     settings.home.mkdir(parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=settings.home) as file:
         progress = Progress("Downloading subject headings", unit="bytes")
@@ -101,7 +102,7 @@ def download_authority(settings: Settings) -> int:
     return len(authority.terms)
 
 
-def refresh_authority(settings: Settings, is_online: bool) -> Counter[str]:
+def refresh_authority(settings: Settings, is_online: bool, deadline: float) -> Counter[str]:
     """Download the authority if it is missing or old. A run that is otherwise offline never asks the Library.
 
     A failed download fails no night: the last list still serves, and with none, nothing is written unattended.
@@ -111,7 +112,7 @@ def refresh_authority(settings: Settings, is_online: bool) -> Counter[str]:
     is_fresh = path.exists() and abs(time.time() - path.stat().st_mtime) < REFRESH_DAYS * 86_400
     if _is_url(settings.authority) and not is_fresh and (is_online or settings.authority != LCSH_URL):
         try:
-            counts["subject headings"] = download_authority(settings)
+            counts["subject headings"] = download_authority(settings, deadline)
         except Error as error:
             log.warning("%s", error)
             counts["skipped: subject headings not downloaded"] = 1

@@ -12,6 +12,7 @@ from olclassify.features.arrays import Array
 from olclassify.neighbours.listing import without_accents
 from olclassify.neighbours.profile import hashed
 from olclassify.store import Database, catalogue
+from olclassify.text.advertisements import TRADE_TERMS
 
 _REACH = 10  # capitalised words, between a surname and the start of its title
 _MAX_LINE = 400  # characters, of the two and all between
@@ -29,10 +30,11 @@ _BY = re.compile(rf"""[\s_*"”’'.,]*(?:\(|(?i:by)\s|(?<=[_"”’]\s)of\s)\s*
 _MARKED = re.compile(rf"""[_*"“‘']{_OPENING}$""")
 _NUMBERED = re.compile(r"\d\.\s+(?:(?:The|An?)\s+)?$")
 _YEAR_OR_PAGE = re.compile(r"\b(?:1[5-9]|20)\d\d\b|\b(?:pp?|[Vv]ols?)\.")
-_ADVERTISEMENT = re.compile(
-    r"(?i:\b(?:(?:cloth|gilt)[,.]|postpaid|1[268]mo\b|(?:crown|cr\.|fcap\.?|demy)\s8vo|price,?\s\W?\d|\d\d\scents))"
-    r"|©|\bPp\. \d|\$\d{1,2}\.\d\d|\b\d{1,2}_?s\."
-)
+_IN_SERIES = re.compile(
+    r"(?m)(?:[a-z)], \d{1,4}(?:[-,] ?\d+)*\.?[ \t]*$)|^[ \t]*\d{1,4}\.? +\W?[A-Z]"
+)  # "Spyri's Heidi, 431"
+_CITED_PLACE = re.compile(r"\b(?:1[5-9]|20)\d\d\b|\b(?:pp?|ch(?:ap)?|[ivxl]+|[Ii]bid|cit)\.")
+_SERIES_REACH, _MIN_SERIES = 400, 6  # characters to each side, and numbered lines among them
 
 
 class Titles:
@@ -105,13 +107,20 @@ def _citation(
         or not is_tied(text, name, (start, end), words > 1 or is_marked)
     ):
         return None
-    if _ADVERTISEMENT.search(text, max(left - 120, 0), right + 200):
+    if TRADE_TERMS.search(text, max(left - 120, 0), right + 200) or _is_in_a_series_list(text, left, right):
         return None
     before, after = text[max(left - 90, 0) : left], text[right : right + 70]
     before = before.partition(" ")[2] if left > 90 else before  # which may be half a word
     after = after.rpartition(" ")[0] if right + 70 < len(text) else after
     line = before.rpartition("\n\n")[2] + text[left:right] + after.partition("\n\n")[0]
     return (words, -len(title)), " ".join(line.replace("_", "").split())
+
+
+def _is_in_a_series_list(text: str, left: int, right: int) -> bool:
+    """Tell whether a line stands among numbered titles. Notes are numbered too, but give years and pages."""
+    around = text[max(left - _SERIES_REACH, 0) : right + _SERIES_REACH]
+    numbered = len(_IN_SERIES.findall(around))
+    return numbered >= _MIN_SERIES and len(_CITED_PLACE.findall(around)) < numbered / 3
 
 
 def _follows(text: str, name: re.Match[str], title: tuple[int, int], is_distinct: bool) -> bool:

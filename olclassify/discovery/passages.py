@@ -16,7 +16,7 @@ from olclassify.features.analyser import analyse
 from olclassify.features.arrays import Array, from_rows, heaviest, unit
 from olclassify.features.vocabulary import locate
 from olclassify.files import atomic
-from olclassify.neighbours.index import open_index
+from olclassify.neighbours.index import SEARCHING, open_index
 from olclassify.neighbours.similar import Finder
 from olclassify.progress import Progress
 from olclassify.store import Database, catalogue, discovery
@@ -106,7 +106,8 @@ def linked(db: Database, folder: DiscoveryFolder, curator: Curator, edition: int
     own = folder.unpack(discovery.values(db, folder.version, "passages", [edition]).get(edition, b""))
     if not 0 <= number < len(own) or not (index := open_index(folder / PASSAGES)):
         raise NotFound(f"{edition_key(edition)} has no passage {number}")
-    found = index.search(own[number], _CANDIDATES + 2 * len(own), threads=1)
+    with SEARCHING:
+        found = index.search(own[number], _CANDIDATES + 2 * len(own), threads=1)
     cosines = {
         divmod(int(key), _KEYS_PER_BOOK): 1 - float(d) for key, d in zip(found.keys, found.distances, strict=True)
     }

@@ -1,18 +1,22 @@
-"""A change to one work, and how a work is read before it is changed."""
+"""A change to one record as it is reported, and how a record is read before it is changed."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec import Struct
 
-from olclassify.books import Work, work_key
-from olclassify.catalogue.records import id_of
-from olclassify.headings import FIELDS, headings_in
+from olclassify.books import Edition, Work, edition_key, work_key
+from olclassify.catalogue.records import from_api, id_of
+from olclassify.headings import FIELDS, heading_key, headings_in
 from olclassify.services.openlibrary import Document
 from olclassify.store import Database, catalogue
-from olclassify.store.ledger import Entry
 
 WRITTEN, PROPOSED = "written", "proposed"
+DELETED = "deleted"
+_SAME_TITLE = 85  # of 100
+
+Reader = Callable[[str], Document | None]
 
 
 class Change(Struct, omit_defaults=True):
@@ -27,35 +31,62 @@ class Change(Struct, omit_defaults=True):
     evidence: list[str] = []
     basis: str = ""  # of the prediction
     comment: str = ""
-    raced: str = ""  # says which of a person's revisions ours replaced
+    raced: str = ""  # says which of a person's revisions ours replaced, and whether it was restored
 
 
 class Unwritable(Exception):
     """Its message is the reason."""
 
 
-def read_work(db: Database, read: Callable[[str], Document | None], id: int) -> Document:
-    """The work as it stands, through any merges. The store learns of those, so that the ledger follows them."""
+def type_of(record: Document | None) -> str:
+    """Return "work", "edition", "redirect" or "delete"; or nothing, for no record."""
+    return str((record or {}).get("type", {}).get("key", "")).removeprefix("/type/")
+
+
+def read_work(db: Database, read: Reader, id: int) -> Document:
+    """Return the work as it stands, through any merges. The store learns of those, so that the ledger follows them."""
     for _ in range(catalogue.MAX_MERGES):
-        record = read(str(work_key(id)))
-        kind = record and record.get("type", {}).get("key")
-        if record and kind == "/type/work":
+        record = read(str(work_key(id))) or {}
+        if type_of(record) == "work":
             fields = [record.get(name) or [] for name in FIELDS]
             if not all(isinstance(field, list) and all(isinstance(s, str) for s in field) for field in fields):
                 raise Unwritable("its subjects are malformed")
             return record
-        target = (
-            record
-            and kind == "/type/redirect"
-            and str(record.get("location")).endswith("W")
-            and id_of(record["location"])
-        )
-        if not record or not target:
-            raise Unwritable("deleted")
+        location = str(record.get("location"))
+        if type_of(record) != "redirect" or not location.endswith("W") or not (target := id_of(location)):
+            raise Unwritable(DELETED)
         catalogue.save(db, [Work(id, record.get("revision", 1), modified(record)[:10], merged_into=target)])
         catalogue.follow_merges(db)
         id = target
     raise Unwritable("its redirects go round in a circle")
+
+
+def check_same_book(record: Document, editions: Sequence[Edition], read: Reader) -> None:
+    """Raise Unwritable unless a live work is the book whose stored editions these are.
+
+    A work's title may be a translation's original, so where it differs, the live edition has to vouch for it.
+    """
+    if any(_is_same_title(str(record.get("title", "")), edition) for edition in editions):
+        return
+    authors = {str(id_of(author)) for author in record.get("authors") or []}
+    for edition in editions[:3]:
+        document = read(edition_key(edition.id))
+        live = from_api(document) if document else None
+        if isinstance(live, Edition) and (not authors or not edition.authors or authors & set(edition.authors.split())):
+            is_same = (edition.scan and live.scan == edition.scan) or _is_same_title(live.title, edition)
+            if is_same and live.work in (edition.work, id_of(record["key"])):
+                return
+    raise Unwritable("on Open Library it is another book")
+
+
+def _is_same_title(title: str, edition: Edition) -> bool:
+    from rapidfuzz import fuzz
+
+    def forms(text: str) -> set[str]:
+        keys = (heading_key(form.replace(",", "")) for form in (text, re.split(r"[:;(]", text)[0]))
+        return {re.sub(r"^(the|an?) ", "", key) for key in keys} - {""}
+
+    return any(fuzz.ratio(one, other) >= _SAME_TITLE for one in forms(title) for other in forms(edition.full_title))
 
 
 def modified(record: Document) -> str:
@@ -65,30 +96,3 @@ def modified(record: Document) -> str:
 def subjects_on(record: Document) -> list[str]:
     """Return the headings in every subject field."""
     return headings_in(subject for name in FIELDS for subject in record.get(name) or [])
-
-
-def with_entries(record: Document, entries: Iterable[Entry]) -> Document:
-    """Return a record with each entry's heading added to its field."""
-    for entry in entries:
-        record = {**record, entry.field: [*(record.get(entry.field) or []), entry.heading]}
-    return record
-
-
-def without_entries(record: Document, entries: Iterable[Entry]) -> Document:
-    """Return a record with each entry's heading taken out of its field once."""
-    record = dict(record)
-    for entry in entries:
-        values = list(record.pop(entry.field))
-        values.remove(entry.heading)
-        record |= {entry.field: values} if values else {}
-    return record
-
-
-def stands(record: Document, entry: Entry) -> bool:
-    return entry.heading in (record.get(entry.field) or [])
-
-
-def race_of(read: int, saved: int | None) -> str:
-    if saved is None or saved <= read + 1:
-        return ""
-    return f"it was edited while we wrote, and our revision {saved} replaced revision {saved - 1}; see its history"

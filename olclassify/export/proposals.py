@@ -33,7 +33,7 @@ class WorkProposals:
 
     def open_subjects(self, present: Iterable[str] = ()) -> list[Subject]:
         """Return the subjects that are not on the work, and were never sent or turned down."""
-        sent = (e.heading for e in self.sent if e.state != ledger.REFUSED or e.revision >= self.work.revision)
+        sent = (entry.heading for entry in self.sent if entry.closes(self.work.revision))
         closed = [*present, *self.work.headings, *sent, *self.known.refused_subjects]
         return [subject for subject in self.subjects if not self.curator.authority.is_among(subject.heading, closed)]
 

@@ -6,29 +6,31 @@ from collections.abc import Iterator
 from olclassify import __version__
 from olclassify.books import Work, work_key
 from olclassify.catalogue.records import id_of
-from olclassify.errors import InputError, ServiceError
-from olclassify.export.changes import Change, Unwritable, modified, race_of, read_work, stands, without_entries
-from olclassify.export.writing import settle
+from olclassify.errors import InputError
+from olclassify.export.changes import DELETED, Change, Unwritable, modified, read_work
+from olclassify.export.editing import Edit, Editor, values_of
+from olclassify.export.reconciling import reconcile
 from olclassify.files import locked
 from olclassify.progress import Progress
-from olclassify.services.bot import Answer, Bot
-from olclassify.services.http import TRIES
+from olclassify.services.bot import Bot
 from olclassify.services.openlibrary import Document
 from olclassify.settings import Settings
-from olclassify.store import Database, catalogue, ledger, runs
+from olclassify.store import Database, alerts, catalogue, ledger, runs
 from olclassify.store.ledger import Entry
 
-UNDONE, GONE, DELETED = "undone", "already removed", "deleted"
+UNDONE, GONE = "undone", "already removed"
 
 
 def undo(db: Database, settings: Settings, run: str) -> Iterator[Change]:
-    """Safe to run again, after a crash or a refusal."""
-    found = runs.find(db, run)
-    if not found or found.command != "export":
-        raise InputError(f"There is no export '{run}'; 'olclassify status' lists them")
+    """Yield the change to each work. It is safe to run again, after a crash or a refusal."""
     with locked(settings.home, "export", wait=2):
-        bot = Bot(settings)
-        settle(db, bot)
+        bot, earlier = Bot(settings), alerts.raised(db)
+        account, editor = bot.log_in(), Editor(db, bot)
+        editor.settle_all()
+        reconcile(db, bot, account)
+        found = runs.find(db, run)
+        if not found or found.command != "export":
+            raise InputError(f"There is no export '{run[:40]}'; 'olclassify status' lists them")
         if found.outcome == runs.RUNNING:  # it died, and is not to resume now
             runs.finish(db, run, "It was interrupted, and then undone")
         by_work = defaultdict(list)
@@ -38,43 +40,43 @@ def undo(db: Database, settings: Settings, run: str) -> Iterator[Change]:
         progress = Progress("Undoing", len(by_work), "works")
         for work, entries in by_work.items():
             try:
-                change = _undo_work(db, bot, entries)
+                change = _undo_work(db, bot, editor, entries)
             except Unwritable as reason:
                 change = Change(work_key(work), str(reason))
-            if change.outcome in (UNDONE, GONE, DELETED):
-                now = id_of(change.work) or work  # the work that it has been merged into, if it has
-                ledger.save(db, (entry._replace(work=now) for entry in entries), state=ledger.UNDONE)
+            if change.outcome in (UNDONE, GONE, DELETED):  # also those that were not there to take off
+                left = (
+                    e
+                    for e in ledger.touching(db, work)
+                    if (e.run, e.written_to, e.state) == (run, work, ledger.WRITTEN)
+                )
+                ledger.save(db, left, state=ledger.UNDONE)
             progress.advance()
             yield change
+        alerts.raise_new(db, earlier)
 
 
-def _undo_work(db: Database, bot: Bot, entries: list[Entry]) -> Change:
-    sent: Change | None = None
-    for attempt in range(TRIES):
-        bot.wait_to_write()
-        record = read_work(db, bot.work, entries[0].written_to)
-        before = record.get("subjects", [])
-        ours = [entry for entry in entries if stands(record, entry) and not _is_its_own(db, record, entry)]
+def _undo_work(db: Database, bot: Bot, editor: Editor, entries: list[Entry]) -> Change:
+    change = Change(None, UNDONE)
+
+    def plan() -> Edit:
+        record = read_work(db, bot.record, entries[0].written_to)
+        standing = (entry for entry in entries if entry.heading in values_of(record, entry.field))
+        now = {"state": ledger.UNDOING, "work": id_of(record["key"]), "revision": record.get("revision", 0)}
+        ours = [entry._replace(**now) for entry in standing if not _is_its_own(db, record, entry)]
         if not ours:
-            return sent or Change(record["key"], GONE)
-        after = without_entries(record, ours)
-        comment = f"Undo run {entries[0].run} (olclassify {__version__}, model {entries[0].model})"
-        title, revision = str(record.get("title", "")), record.get("revision", 0)
-        change = Change(record["key"], UNDONE, title, revision, before, after.get("subjects", []), comment=comment)
-        change.removed = [entry.heading for entry in ours]
-        reply = bot.save(after, comment)
-        if reply.answer is Answer.REFUSED:
-            raise Unwritable(reply.message)
-        if reply.answer is Answer.SAVED:
-            change.raced = race_of(revision, reply.revision)
-            return change
-        sent = change if reply.answer is Answer.UNKNOWN else sent
-        bot.pause(attempt)
-    raise ServiceError(f"Open Library failed {TRIES} times to save {work_key(entries[0].written_to)}; run undo again")
+            raise Unwritable(GONE)
+        edit = Edit(record, ours, f"Undo run {ours[0].run} (olclassify {__version__}, model {ours[0].model})")
+        change.work, change.title, change.revision = record["key"], str(record.get("title", "")), ours[0].revision
+        change.before, change.after = values_of(record, "subjects"), values_of(edit.applied_to(record), "subjects")
+        change.removed, change.comment = [entry.heading for entry in ours], edit.comment
+        return edit
+
+    change.raced = editor.send(plan)
+    return change
 
 
 def _is_its_own(db: Database, record: Document, entry: Entry) -> bool:
-    """Whether the work that ours was merged into had that subject before the merge."""
+    """Tell whether the work that ours was merged into had that subject before the merge."""
     id = id_of(record["key"]) or 0
     if id == entry.written_to:
         return False

@@ -1,12 +1,11 @@
-"""Add subjects to works: as a dry run, or for real, with a ledger entry before and after each write."""
+"""Add subjects to works: as a dry run, or for real."""
 
+import math
+import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import groupby, islice
+from itertools import islice
 
-from msgspec import structs
-
-from olclassify import __version__
 from olclassify.books import Work, work_key
 from olclassify.catalogue.records import from_api, id_of
 from olclassify.curation.curator import Curator
@@ -16,31 +15,32 @@ from olclassify.export.changes import (
     PROPOSED,
     WRITTEN,
     Change,
+    Reader,
     Unwritable,
-    race_of,
+    check_same_book,
     read_work,
-    stands,
     subjects_on,
-    with_entries,
 )
+from olclassify.export.editing import Blocked, Edit, Editor, comment_for, entries_for, values_of
 from olclassify.export.proposals import WorkProposals, all_proposals, proposals_for
+from olclassify.export.reconciling import reconcile
 from olclassify.features.claims import settle_claims
 from olclassify.files import locked
 from olclassify.headings import FIELDS, SUBJECTS, heading_key
-from olclassify.prediction import Subject
 from olclassify.progress import Progress, log
-from olclassify.services.bot import Answer, Bot
-from olclassify.services.http import TRIES
+from olclassify.services.bot import Bot
 from olclassify.services.openlibrary import Document, OpenLibrary
 from olclassify.settings import Settings
-from olclassify.store import Database, catalogue, labels, ledger, runs, state
+from olclassify.store import Database, alerts, catalogue, labels, ledger, runs, state
 from olclassify.store.database import batches
-from olclassify.store.ledger import Entry
 
 UNAPPROVED_WORKS = 100  # Open Library's rule for a bot that it has not reviewed
 CAPPED = (
     f"Stopped at the {UNAPPROVED_WORKS} works that a bot may edit until Open Library approves it; see 'bot_approval'"
 )
+MAX_BLOCKED = 10  # writes in a row; then it is the site, and not the works
+NOTHING_LEFT = "nothing left to add"
+_LAST_WRITE_SECONDS = 5  # no work is begun this close to the deadline
 
 
 class Export:
@@ -60,28 +60,31 @@ class Export:
         settle_claims(self._db)
         if self._only:
             return list(proposals_for(self._db, curator, self._only))
-        due = (file for file in all_proposals(self._db, curator) if file.to_write(file.work.headings))
+        due = (work for work in all_proposals(self._db, curator) if work.to_write(work.work.headings))
         return list(islice(due, 2 * self._limit + UNAPPROVED_WORKS))  # spares are for those skipped
 
-    def _plan(self, file: WorkProposals, record: Document) -> tuple[Change, list[Subject]]:
+    def _plan(self, proposals: WorkProposals, record: Document, read: Reader) -> tuple[Change, Edit]:
         """Return the change to a work as it stands now."""
-        id = id_of(record["key"]) or file.work.id
-        if id != file.work.id:  # it was merged, and what is known of the other counts too
-            file.known, file.sent = labels.of_works(self._db, [id])[id], ledger.of_works(self._db, [id])[id]
+        db, id = self._db, id_of(record["key"]) or proposals.work.id
+        # It may have been merged, or had its turn as another, and what is known of that counts too.
+        proposals.known, proposals.sent = labels.of_works(db, [id])[id], ledger.of_works(db, [id])[id]
         if self._only:
-            file.subjects = [s for s in file.subjects if heading_key(s.heading) in self._only[file.work.id]]
-        subjects = file.to_write(subjects_on(record))
+            listed = self._only[proposals.work.id]
+            proposals.subjects = [subject for subject in proposals.subjects if heading_key(subject.heading) in listed]
+        subjects = proposals.to_write(subjects_on(record))
         if not subjects:
-            raise Unwritable("nothing left to add")
-        before = record.get("subjects") or []
+            raise Unwritable(NOTHING_LEFT)
+        check_same_book(record, [e for e, _ in proposals.predicted] or list(catalogue.editions_of(db, [id])), read)
         how = "reviewed" if all(subject.reviewed for subject in subjects) else "predicted"
+        run, model, added = self.run or "RUN", proposals.model, [(s.heading, s.field, s.score) for s in subjects]
+        edit = Edit(record, entries_for(added, id, record, run, model), comment_for(f"Add {how} subjects", model, run))
         change = Change(
             record["key"],
             PROPOSED,
             str(record.get("title", "")),
             record.get("revision", 0),
-            before,
-            before + [subject.heading for subject in subjects if subject.field == SUBJECTS],
+            values_of(record, SUBJECTS),
+            values_of(edit.applied_to(record), SUBJECTS),
             [
                 {
                     "heading": s.heading,
@@ -92,164 +95,150 @@ class Export:
                 }
                 for s in subjects
             ],
-            evidence=file.predicted[0][1].evidence if file.predicted else [],
-            basis=file.predicted[0][1].basis if file.predicted else "",
-            comment=f"Add {how} subjects (olclassify {__version__}, model {file.model}, run {self.run or 'RUN'})",
+            evidence=proposals.predicted[0][1].evidence if proposals.predicted else [],
+            basis=proposals.predicted[0][1].basis if proposals.predicted else "",
+            comment=edit.comment,
         )
-        return change, subjects
+        return change, edit
 
     def preview(self, offline: bool = False) -> Iterator[Change]:
-        """What `apply` would do. Offline, it is worked out from the stored copies of the works."""
+        """Yield what `apply` would do. Offline, it is worked out from the stored copies of the works."""
         service, left = OpenLibrary(self._settings), self._limit
         offline = offline or bool(state.get(self._db, "demo"))
         fresh: dict[str, Document] = {}
 
         def read(key: str) -> Document | None:
-            return fresh.pop(key, None) or service.work(key)
+            return fresh.pop(key, None) or (None if offline else service.record(key))
 
-        for files in batches(self._due(), 100):
-            keys = [str(work_key(file.work.id)) for file in files]
-            fresh.update((r["key"], r) for r in (map(_stored_copy, files) if offline else service.records(keys)))
-            for file in files:
+        if not offline:
+            with locked(self._settings.home, "export", wait=2):
+                reconcile(self._db, service)
+        for due in batches(self._due(), 100):
+            keys = [str(work_key(proposals.work.id)) for proposals in due]
+            fresh.update((r["key"], r) for r in (map(self._stored_copy, due) if offline else service.records(keys)))
+            for proposals in due:
                 try:
-                    change, _ = self._plan(file, read_work(self._db, read, file.work.id))
+                    change, _ = self._plan(proposals, read_work(self._db, read, proposals.work.id), read)
                 except Unwritable as reason:
-                    change = Change(work_key(file.work.id), str(reason))
+                    change = Change(work_key(proposals.work.id), str(reason))
                 yield change
                 left -= change.outcome == PROPOSED
                 if not left:
                     return
 
-    def apply(self) -> Iterator[Change]:
+    def _stored_copy(self, proposals: WorkProposals) -> Document:
+        work = proposals.work
+        editions = [edition for edition, _ in proposals.predicted] or catalogue.editions_of(self._db, [work.id])
+        record = {"key": work_key(work.id), "type": {"key": "/type/work"}, "revision": work.revision}
+        record["title"] = next((edition.title for edition in editions if edition.title), "")
+        return record | {name: [heading for heading, field in work.filed.items() if field == name] for name in FIELDS}
+
+    def apply(self, deadline: float = math.inf) -> Iterator[Change]:
+        """Write until the limit, the cap or the deadline, and yield each change."""
         db = self._db
         if state.get(db, "demo"):
             raise InputError("The demo's books are made up, and cannot be written to Open Library")
         with locked(self._settings.home, "export", wait=2):
+            bot = Bot(self._settings, deadline)
             # An export that died goes on under its own name, so that one undo takes back all of it.
             died = [run.id for run in runs.latest(db, "export") if run.outcome == runs.RUNNING]
-            files = self._due()
-            if not died and not ledger.unsettled(db) and (not files or self._reached_cap()):
+            if not died and not ledger.unsettled(db) and self._reached_cap():
                 return
-            bot = Bot(self._settings)
-            self.run = died[0] if died else runs.start(db, "export")
-            log.info("Export %s %s", self.run, "resumes" if died else "starts")
+            earlier = alerts.raised(db)
+            self.run = run = died[0] if died else runs.start(db, "export")
             try:
-                if settle(db, bot):
-                    files = self._due()
-                yield from self._write_all(bot, files, self.run)
+                account, editor = bot.log_in(), Editor(db, bot)
+                editor.settle_all()
+                reconcile(db, bot, account)
+                if due := self._due():
+                    log.info("Export %s %s", run, "resumes" if died else "starts")
+                yield from self._write_all(bot, editor, due, deadline)
             except Error as error:
-                runs.finish(db, self.run, describe(error))
-                raise ServiceError(f"Export {self.run} stopped: {error}") from error
-            runs.finish(db, self.run)
-            if not ledger.of_run(db, self.run):
-                runs.forget(db, self.run)
+                runs.finish(db, run, describe(error))
+                raise ServiceError(f"Export {run} stopped: {describe(error)}") from error
+            runs.finish(db, run)
+            if not ledger.of_run(db, run):
+                runs.forget(db, run)
+                alerts.dismiss_export(db)  # an earlier failure is over
                 self.run = None
+            alerts.raise_new(db, earlier)
 
     def _reached_cap(self) -> bool:
         self.is_capped = not self._settings.bot_approval and ledger.works_written(self._db) >= UNAPPROVED_WORKS
         return self.is_capped
-
-    def _write_all(self, bot: Bot, files: list[WorkProposals], run: str) -> Iterator[Change]:
-        left, progress = self._limit - self.written, Progress("Writing", unit="works")
-        for file in files:
-            if left <= 0 or self._reached_cap():
-                return
-            try:
-                change = self._write(bot, file, run)
-            except Unwritable as reason:
-                change = Change(work_key(file.work.id), str(reason))
-            left -= change.outcome == WRITTEN
-            progress.advance()
-            yield change
 
     @property
     def written(self) -> int:
         """Works that this run has written, before any crash too."""
         return len({e.written_to for e in ledger.of_run(self._db, self.run or "") if e.state == ledger.WRITTEN})
 
-    def _write(self, bot: Bot, file: WorkProposals, run: str) -> Change:
-        db = self._db
-        unanswered: tuple[Change, list[Entry]] | None = None  # it may yet land, so it stays in the ledger
-        for attempt in range(TRIES):
-            bot.wait_to_write()
-            record = self._read(bot, file, run)
-            if unanswered and (note := _settle_work(db, record, unanswered[1])) is not None:
-                return structs.replace(unanswered[0], outcome=WRITTEN, raced=note)
-            file.sent = ledger.of_works(db, [file.work.id])[file.work.id]  # a merged work may have had its turn
-            change, proposals = self._plan(file, record)
-            entries = _entries(file, proposals, id_of(record["key"]) or 0, record.get("revision", 0), run)
-            ledger.save(db, entries)
-            reply = bot.save(with_entries(record, entries), change.comment)
-            if reply.answer is Answer.REFUSED:
-                ledger.save(db, entries, state=ledger.REFUSED, note=reply.message)
-                raise Unwritable(reply.message)
-            if reply.answer is Answer.SAVED:
-                change.outcome, change.raced = WRITTEN, race_of(entries[0].revision, reply.revision)
-                ledger.save(db, entries, state=ledger.WRITTEN, note=change.raced or None)
-                return change
-            if reply.answer is Answer.UNKNOWN or unanswered:
-                unanswered = change, entries
-            else:
-                ledger.withdraw(db, entries)
-            bot.pause(attempt)
-        raise ServiceError(f"Open Library failed {TRIES} times to save {work_key(file.work.id)}")
+    def _write_all(self, bot: Bot, editor: Editor, due: list[WorkProposals], deadline: float) -> Iterator[Change]:
+        left, progress = self._limit - self.written, Progress("Writing", unit="works")
+        blocked: list[tuple[WorkProposals, str]] = []  # a fact about these works only once a later write goes through
+        for proposals in due:
+            if left <= 0 or self._reached_cap() or time.time() > deadline - _LAST_WRITE_SECONDS:
+                break
+            try:
+                change = self._write(bot, editor, proposals)
+            except Unwritable as reason:
+                change = Change(work_key(proposals.work.id), str(reason))
+                if isinstance(reason, Blocked) and not any(e.note == change.outcome for e in proposals.sent):
+                    blocked.append((proposals, change.outcome))
+                elif change.outcome != NOTHING_LEFT:
+                    self._refuse(proposals, change.outcome)
+            if len(blocked) == MAX_BLOCKED:
+                break
+            if change.outcome == WRITTEN:
+                left -= 1
+                while blocked:
+                    self._refuse(*blocked.pop())
+            progress.advance()
+            yield change
+        if len(blocked) > 1 or (blocked and not self.written):
+            raise ServiceError(f"The last {len(blocked)} writes were all {blocked[-1][1]}; those works stay due")
 
-    def _read(self, bot: Bot, file: WorkProposals, run: str) -> Document:
-        """What is found is remembered, so that a work with nothing to add does not head the queue for ever."""
-        try:
-            record = read_work(self._db, bot.work, file.work.id)
-        except Unwritable as reason:
-            proposals = file.open_subjects()
-            entries = _entries(file, proposals, file.work.id, file.work.revision, run)
-            ledger.save(self._db, entries, state=ledger.REFUSED, note=str(reason))
-            raise
+    def _write(self, bot: Bot, editor: Editor, proposals: WorkProposals) -> Change:
+        planned: list[Change] = []
+
+        def plan() -> Edit:
+            record = read_work(self._db, bot.record, proposals.work.id)
+            try:
+                change, edit = self._plan(proposals, record, bot.record)
+            except Unwritable as reason:
+                if str(reason) == NOTHING_LEFT:
+                    self._remember(record)  # or it would head the queue for ever
+                raise
+            self._remember(record)
+            planned.append(change)
+            return edit
+
+        raced = editor.send(plan)
+        change = planned[-1]
+        change.outcome, change.raced = WRITTEN, raced
+        id = id_of(change.work) or 0
+        if raced and not any(e.state == ledger.WRITTEN and e.run == self.run for e in ledger.touching(self._db, id)):
+            return Change(change.work, "deleted or merged while we wrote", raced=raced)
+        return change
+
+    def _remember(self, record: Document) -> None:
         if isinstance(work := from_api(record), Work):
             catalogue.save(self._db, [work])
-        return record
+
+    def _refuse(self, proposals: WorkProposals, reason: str) -> None:
+        """Close a work until it changes, or the refusal expires."""
+        work = catalogue.find(self._db, Work, [proposals.work.id]).get(proposals.work.id, proposals.work)
+        added = [(subject.heading, subject.field, subject.score) for subject in proposals.to_write(work.headings)]
+        entries = entries_for(added, work.id, {"revision": work.revision}, str(self.run), proposals.model)
+        ledger.save(self._db, entries, state=ledger.REFUSED, note=reason, retry=runs.days_from_today(ledger.RETRY_DAYS))
 
 
-def _entries(file: WorkProposals, subjects: list[Subject], work: int, revision: int, run: str) -> list[Entry]:
-    time = runs.now()
-    return [
-        Entry(work, work, s.heading, run, ledger.SENDING, revision, file.model, s.score, time, field=s.field)
-        for s in subjects
-    ]
-
-
-def _stored_copy(file: WorkProposals) -> Document:
-    title = file.predicted[0][0].title if file.predicted else ""
-    known = {"title": title, "revision": file.work.revision}
-    known |= {name: [heading for heading, field in file.work.filed.items() if field == name] for name in FIELDS}
-    return {"key": work_key(file.work.id), "type": {"key": "/type/work"}, **known}
-
-
-def settle(db: Database, service: OpenLibrary) -> bool:
-    """Find out what became of the writes whose replies a crash lost. Returns whether there were any."""
-    entries = ledger.unsettled(db)
-    for work, same_work in groupby(entries, lambda entry: entry.written_to):
-        _settle_work(db, service.work(str(work_key(work))) or {}, list(same_work))
-    return bool(entries)
-
-
-def _settle_work(db: Database, record: Document, entries: list[Entry]) -> str | None:
-    """None if the write never arrived; else a note, empty if all is plain."""
-    edits = record.get("revision", 0) - entries[0].revision
-    present = all(stands(record, entry) for entry in entries)
-    if edits <= 0 or (edits == 1 and not present):
-        ledger.withdraw(db, entries)
-        return None
-    # After two edits with our subjects gone, a person may have removed them. They count as written, never to be again.
-    note = "" if edits == 1 else "its reply was lost, and somebody else edited it at about that time; see its history"
-    ledger.save(db, entries, state=ledger.WRITTEN, note=note or None)
-    return note
-
-
-def export_nightly(db: Database, settings: Settings) -> Counter[str]:
+def export_nightly(db: Database, settings: Settings, deadline: float) -> Counter[str]:
     counts: Counter[str] = Counter()
-    for change in (job := Export(db, settings)).apply():
+    job = Export(db, settings)
+    for change in job.apply(deadline):
         counts["works written" if change.outcome == WRITTEN else f"skipped: {change.outcome}"] += 1
         if change.raced:
-            log.warning("Check %s: %s", change.work, change.raced)
+            log.warning("%s: %s", change.work, change.raced)
             counts["raced"] += 1
     if job.is_capped:
         log.warning(CAPPED)

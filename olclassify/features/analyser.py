@@ -1,6 +1,6 @@
 """From a clean text to its stems and their sequence, without the stop words."""
 
-from functools import cache
+from queue import Empty, LifoQueue
 
 import numpy as np
 import pandas as pd
@@ -12,14 +12,21 @@ from olclassify.features.tokens import tokenise
 MAX_CHARACTERS = 12_000_000  # ten times a long novel; the rest of a text is not read
 _MAX_REMEMBERED = 1_000_000
 
-_lexicon = cache(Lexicon)
+_idle_lexicons: LifoQueue[Lexicon] = LifoQueue()  # each thread borrows one, so that none waits for another
 
 
 def analyse(text: str) -> Document:
-    """Not safe to call from two threads at once."""
-    if len(_lexicon()) > _MAX_REMEMBERED:
-        _lexicon.cache_clear()
-    lexicon = _lexicon()
+    try:
+        lexicon = _idle_lexicons.get_nowait()
+    except Empty:
+        lexicon = Lexicon()
+    document = _analyse(text, lexicon)
+    if len(lexicon) <= _MAX_REMEMBERED:
+        _idle_lexicons.put(lexicon)
+    return document
+
+
+def _analyse(text: str, lexicon: Lexicon) -> Document:
     tokens = tokenise(text[:MAX_CHARACTERS])
     word_at, distinct = pd.factorize(tokens.keys)  # numbered in order of first use
     somewhere = np.empty(len(distinct), np.intp)

@@ -32,6 +32,8 @@ def read_text(text: str) -> "Document":
 
 
 def count(db: Database, home: Path, wanted: Sequence[str]) -> Counter[str]:
+    from olclassify.features.quality import flaw_of
+
     counts: Counter[str] = Counter()
     progress = Progress("Counting n-grams", len(wanted), "books")
     for batch in batches(wanted, 50):
@@ -42,10 +44,10 @@ def count(db: Database, home: Path, wanted: Sequence[str]) -> Counter[str]:
             data = shelf.read(home, scan.id)
             if data is None:
                 states.append(scan._replace(state="lost", retry="0"))  # due at once
-            elif len(packed := read_text(data.decode(errors="replace")).pack()) > MAX_PACKED_BYTES:
+            elif len(packed := (document := read_text(data.decode(errors="replace"))).pack()) > MAX_PACKED_BYTES:
                 states.append(scan._replace(state="too large", retry="9"))  # never due
             else:
-                states.append(scan._replace(state=COUNTED, analyser=analyser_version()))
+                states.append(scan._replace(state=COUNTED, analyser=analyser_version(), flaw=flaw_of(document)))
                 values.append((scan.id, packed))
         scans.save(db, states, values)
         counts.update("books" if scan.state == COUNTED else f"skipped: {scan.state}" for scan in states)

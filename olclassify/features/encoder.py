@@ -2,8 +2,9 @@
 
 import errno
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -15,39 +16,49 @@ from olclassify.progress import Progress
 
 MODEL, TOKENIZER = "model.onnx", "tokenizer.json"
 _MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", MODEL)  # the fastest first
+_PINNED = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
 _MAX_TOKENS = 96
 _TURN_OFF = 'To train without one, set encoder = "none" (OLCLASSIFY_ENCODER=none)'
 
 
+def fetch(name: str) -> tuple[Path, Path]:
+    """Return an encoder's model and tokenizer, from a folder or from Hugging Face as NAME or NAME@REVISION."""
+    with _failing_as(name):
+        folder = Path(name).expanduser()
+        if folder.is_dir():
+            model = next((folder / file for file in _MODEL_FILES if (folder / file).exists()), folder / MODEL)
+            return model, folder / TOKENIZER
+
+        from huggingface_hub import errors, hf_hub_download
+
+        repository, _, revision = name.partition("@")
+        download = partial(hf_hub_download, repository, revision=revision or _PINNED.get(repository))
+        tokenizer = Path(download(TOKENIZER))
+        try:
+            return Path(download(_MODEL_FILES[0])), tokenizer
+        except errors.RemoteEntryNotFoundError:  # the hub says that there is none, which a network fault does not
+            return Path(download(_MODEL_FILES[2])), tokenizer
+
+
 def install(name: str, folder: Path) -> None:
-    """Copy an encoder, from a folder or from Hugging Face, to where a model will keep it."""
-    try:
-        for source, target in zip(_locate(name), (MODEL, TOKENIZER), strict=True):
-            data = source.read_bytes()
+    """Copy an encoder to where a model will keep it."""
+    sources = fetch(name)
+    with _failing_as(name):
+        for source, target in zip(sources, (MODEL, TOKENIZER), strict=True):
             with atomic(folder / target) as file:
-                file.write(data)
+                file.write(source.read_bytes())
         Encoder(folder).encode(["A test"])
+
+
+@contextmanager
+def _failing_as(name: str) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # the hub's client and the runtime each have many of their own
         if getattr(error, "errno", None) == errno.ENOSPC:
             raise
         cause = describe(error).removeprefix("Unexpected ")[:160]
         raise ModelError(f"Cannot load the encoder '{name}' ({cause}). {_TURN_OFF}") from error
-
-
-def _locate(name: str) -> tuple[Path, Path]:
-    folder = Path(name).expanduser()
-    if folder.is_dir():
-        return next(
-            (folder / file for file in _MODEL_FILES if (folder / file).exists()), folder / MODEL
-        ), folder / TOKENIZER
-
-    from huggingface_hub import errors, hf_hub_download
-
-    tokenizer = Path(hf_hub_download(name, TOKENIZER))
-    try:
-        return Path(hf_hub_download(name, _MODEL_FILES[0])), tokenizer
-    except errors.EntryNotFoundError:
-        return Path(hf_hub_download(name, _MODEL_FILES[2])), tokenizer
 
 
 class Encoder:

@@ -8,12 +8,15 @@ from olclassify.features.arrays import Array
 from olclassify.features.document import Document
 from olclassify.features.stop_words import FOREIGN_MARKERS
 from olclassify.features.vocabulary import Vocabulary
+from olclassify.text.english import frequencies
 
+MIN_WORDS_TO_ACCEPT = 25  # of content. Scores are calibrated on books, and say little of a sentence or two
 _MIN_STEMS = 3
 _MIN_MARKERS = 0.04  # of all words; English prose has about a fifth
 # A roster or an index has no such words either, so a text without them is judged by these:
 _MAX_FOREIGN = 0.04
-_MIN_FAMILIAR = 0.4  # of its distinct stems are in a hundredth of all books
+_MIN_FAMILIAR = 0.4  # of its words are in the dictionary, and longer than noise usually is
+_SAMPLED_WORDS = 1_000
 
 
 @cache
@@ -23,16 +26,23 @@ def _foreign_keys() -> Array:
     return analyse(FOREIGN_MARKERS).stem_keys
 
 
-def objection(document: Document, stems: Vocabulary) -> str | None:
-    """Why a text gets no class; None if it can have one."""
+def flaw_of(document: Document) -> str | None:
+    """Return why a text is no use to any model, or None."""
     if not document.tokens:
         return "the text is empty"
     if len(document.stem_keys) < _MIN_STEMS:
         return "the text is too short"
-    columns, _ = stems.find(document.stem_keys)
     if document.markers < _MIN_MARKERS * document.tokens:
         if np.isin(document.stem_keys, _foreign_keys())[document.sequence].sum() > _MAX_FOREIGN * document.tokens:
             return "the text is not in English"
-        if np.count_nonzero(stems.books[columns] >= stems.total / 100) < _MIN_FAMILIAR * len(document.stem_keys):
+        places = range(0, len(document.sequence), len(document.sequence) // _SAMPLED_WORDS + 1)
+        words = [document.phrase(place, 1) for place in places]
+        if sum(len(word) > 3 and word in frequencies() for word in words) < _MIN_FAMILIAR * len(words):
             return "the text is noise, or not in English"
-    return "the text has too few words that the model knows" if len(columns) < _MIN_STEMS else None
+    return None
+
+
+def objection(document: Document, stems: Vocabulary) -> str | None:
+    """Return why a text gets no class from a model with these stems, or None."""
+    is_known = len(stems.find(document.stem_keys)[0]) >= _MIN_STEMS
+    return flaw_of(document) or (None if is_known else "the text has too few words that the model knows")

@@ -7,12 +7,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from scipy import sparse
 
 from olclassify.features import entries, views
 from olclassify.features.arrays import Array, Matrix, heaviest, load_arrays
 from olclassify.features.document import Document
-from olclassify.features.quality import objection
+from olclassify.features.quality import MIN_WORDS_TO_ACCEPT, objection
 from olclassify.features.views import ENCODED, GIST, KEYWORDS, MEANING, NGRAMS, PHRASES, STEMS, TERMS, TITLE
 from olclassify.headings import SUBJECTS, heading_key
 from olclassify.models.blend import Blend
@@ -50,7 +51,7 @@ class Reading(NamedTuple):
 
 class Classifier:
     def __init__(self, folder: ModelFolder) -> None:
-        folder.manifest()
+        folder.check()
         self.folder, self.version, self.cases = folder, folder.version, folder.plan.cases
         self._learners: dict[str, list[Learner]] = {}
         self._blends: dict[str, tuple[dict[str, Blend], Thresholds]] = {}
@@ -117,6 +118,9 @@ class Classifier:
         for n, verdict in enumerate(decide(opinions, blends)):
             rows = {view: matrix[n : n + 1] for view, matrix in seen.items()}
             prediction = to_prediction(folder, case, verdict, thresholds)
+            if case != RECORD and (text := books[n].text) and len(text.sequence) < MIN_WORDS_TO_ACCEPT:
+                prediction.accepted = None
+                prediction.subjects = [replace(subject, unattended=False) for subject in prediction.subjects]
             record = views.read_record(books[n].title, books[n].description) if case != TEXT else None
             documents = [d for d in (books[n].text if case != RECORD else None, record) if d is not None]
             prediction.evidence = self._evidence(case, documents, rows, verdict)

@@ -1,5 +1,6 @@
 """A model on disk: arrays and JSON in a folder named for its version, whole once its manifest is there."""
 
+import shutil
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -72,10 +73,25 @@ class ModelFolder:
 
     @property
     def is_whole(self) -> bool:
-        return (self / "manifest.json").exists()
+        """Whether its manifest is there, and every file that it lists, at its full size."""
+        try:
+            listed = read_json(self / "manifest.json", dict[str, Any]).get("files", {})
+            return all((self / name).stat().st_size == size for name, size in listed.items())
+        except (OSError, msgspec.DecodeError):
+            return False
+
+    def check(self) -> None:
+        self.manifest()
+        if not self.is_whole:
+            raise ModelError(f"The model {self.version} has lost a file; 'olclassify run' trains it anew")
+
+    def remove(self) -> None:
+        for name in ("manifest.json", "plan.json"):  # first, so that a crash leaves no half model
+            (self / name).unlink(missing_ok=True)
+        shutil.rmtree(self / "", ignore_errors=True)
 
     def manifest(self) -> dict[str, Any]:
-        if not self.is_whole:
+        if not (self / "manifest.json").exists():
             raise ModelError(f"The model {self.version} is not in {self.home / 'models'}; 'olclassify run' trains anew")
         manifest = read_json(self / "manifest.json", dict[str, Any])
         if manifest["format"] > FORMAT:

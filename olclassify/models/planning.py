@@ -1,6 +1,7 @@
 """Decide whether to train tonight, and on what."""
 
 import hashlib
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -23,29 +24,53 @@ MIN_WORKS = 10
 MIN_TEXTS_BESIDE_RECORDS = 30
 
 
-def plan_model(db: Database, settings: Settings) -> str:
-    """The version to put forward: the last one trained in this way or, if enough has changed since, a new one."""
+def plan_model(db: Database, settings: Settings, lacks_texts: bool = False) -> str:
+    """Return the version to put forward: one whose training is to resume, a new one, or the last if little has changed.
+
+    A model that is trained while the Archive `lacks_texts` is provisional, and gives way as soon as they have come.
+    """
     if (state.get(db, "dump") or {}).get("records"):  # or an occasional --records would change the model each time
         settings = settings.model_copy(update={"records": True})
     recipe = Recipe.of(settings)
     folders = (ModelFolder(settings.home, row.version) for row in models.newest_first(db))
     last = next((folder for folder in folders if folder.is_whole and folder.plan.recipe == recipe), None)
-    stamp = fingerprint(store_stamp(db), settings.retrain_share, authority_version(settings))
-    if last and state.get(db, "planned") == [stamp, last.version]:
+    planned_stamp, planned = state.get(db, "planned") or ("", "none")
+    if _can_resume(unfinished := ModelFolder(settings.home, planned), recipe):
+        return unfinished.version
+    is_provisional = last and state.get(db, "provisional model") == last.version and not lacks_texts
+    share = 0 if is_provisional else settings.retrain_share
+    stamp = fingerprint(store_stamp(db), share, authority_version(settings))
+    if last and (planned_stamp, planned) == (stamp, last.version):
         return last.version
     examples = gather(db, load_authority(settings), recipe.books_per_class, recipe.records_per_class)
-    if last and not _has_changed(last, examples, settings.retrain_share):
-        state.put(db, planned=[stamp, last.version])
+    if last and not _has_changed(last, examples, share):
+        state.put(db, planned=[stamp, last.version], **({"provisional model": None} if is_provisional else {}))
         return last.version
     if recipe.records:
         name_authors(db, examples)
     packed = msgspec.msgpack.encode(examples)
     digest = hashlib.sha256(msgspec.json.encode(recipe) + packed).hexdigest()
     folder = ModelFolder(settings.home, f"{recipe.model}-{digest[:10]}")
-    if not (folder / "plan.json").exists():
+    if not folder.is_whole and not _can_resume(folder, recipe):
+        folder.remove()
         _lay_out(folder, recipe, examples, settings)
     state.put(db, planned=[stamp, folder.version])
+    if lacks_texts:
+        state.put(db, **{"provisional model": folder.version})
     return folder.version
+
+
+def _can_resume(folder: ModelFolder, recipe: Recipe) -> bool:
+    is_begun = all((folder / name).exists() for name in ("plan.json", "work/examples"))
+    return is_begun and not (folder / "manifest.json").exists() and folder.plan.recipe == recipe
+
+
+def note_failure(db: Database, home: Path) -> None:
+    """Note that training failed. If this version has failed before, the next night plans afresh."""
+    _, planned = state.get(db, "planned") or ("", "none")
+    if state.get(db, "failed model") == planned and not ModelFolder(home, planned).is_whole:
+        ModelFolder(home, planned).remove()
+    state.put(db, **{"failed model": planned})
 
 
 def _has_changed(last: ModelFolder, examples: Examples, share: float) -> bool:

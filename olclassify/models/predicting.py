@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -74,7 +75,11 @@ def classify(db: Database, home: Path, wanted: Sequence[int], deadline: float) -
             break
         editions = list(catalogue.find(db, Edition, batch).values())
         books, rows = books_of(db, editions), []
-        for edition, book, said in zip(editions, books, load_classifier(folder).classify(books), strict=True):
+        classifier = load_classifier(folder)
+        for edition, book, said in zip(editions, books, classifier.classify(books), strict=True):
+            if said.reason and book.text and book.title and RECORD in classifier.cases:
+                counts[f"from the record, since {said.reason}"] += 1
+                (said,) = classifier.classify([replace(book, text=None)])
             scan, body = edition.scan if book.text else None, msgspec.json.encode(said).decode()
             rows.append(Stored(edition.id, edition.revision, scan, said.model, said.best, said.accepted, body))
             counts[f"skipped: {said.reason}" if said.reason else "predictions"] += 1

@@ -1,6 +1,5 @@
 """Which model is the current one."""
 
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from olclassify.models.folder import ModelFolder, read_json
 from olclassify.models.predicting import books_of
 from olclassify.models.recipe import RECORD
 from olclassify.progress import log
-from olclassify.store import Database, catalogue, models, scans
+from olclassify.store import Database, catalogue, models, scans, state
 from olclassify.store.models import PROMOTED, ROLLED_BACK
 
 _MIN_COMPARED = 10
@@ -31,6 +30,8 @@ def consider(db: Database, candidate: ModelFolder) -> None:
             promote, verdict = True, f"{PROMOTED}: there was no other"
         elif current.plan.recipe.purpose != candidate.plan.recipe.purpose:
             promote, verdict = True, f"{PROMOTED}: the settings ask for another kind of model"
+        elif state.get(db, "provisional model") == current.version:
+            promote, verdict = True, f"{PROMOTED}: the last one was trained on a night when texts could not be fetched"
         elif verdict:
             return  # judged on an earlier night
         else:
@@ -46,7 +47,9 @@ def consider(db: Database, candidate: ModelFolder) -> None:
 def _record(db: Database, folder: ModelFolder, verdict: str, promote: bool) -> None:
     if promote:
         scans.save_features(db, read_json(folder / "features.json", list[tuple[str, int, float]]))
-    models.record(db, folder.version, verdict, folder.manifest(), promote)
+    models.record(
+        db, folder.version, verdict, {name: v for name, v in folder.manifest().items() if name != "files"}, promote
+    )
 
 
 def _compare(db: Database, candidate: ModelFolder, current: ModelFolder) -> tuple[float, float, str]:
@@ -96,7 +99,5 @@ def clear_old(db: Database, home: Path, keep: int, in_training: str) -> int:
                 models.forget(db, row.version)
         old = [folder for folder in (home / "models").iterdir() if folder.name not in kept]
         for folder in old:
-            (folder / "manifest.json").unlink(missing_ok=True)  # first, so that a crash leaves no half model
-            (folder / "plan.json").unlink(missing_ok=True)
-            shutil.rmtree(folder, ignore_errors=True)
+            ModelFolder(home, folder.name).remove()
         return len(old)

@@ -54,5 +54,7 @@ def finish(folder: ModelFolder) -> None:
     plan = folder.plan
     held_out = folder.held_out(plan.cases[0])
     summary = {"texts": plan.texts, "records": plan.records, "held_out": len(held_out), **accuracy(held_out)}
-    write_json(folder / "manifest.json", {"format": FORMAT, "release": __version__, **summary})
+    names = (str(path.relative_to(folder / "")) for path in (folder / "").rglob("[!.]*") if path.is_file())
+    files = {name: (folder / name).stat().st_size for name in sorted(names) if not name.startswith("work/")}
+    write_json(folder / "manifest.json", {"format": FORMAT, "release": __version__, **summary, "files": files})
     shutil.rmtree(folder / "work", ignore_errors=True)

@@ -1,5 +1,6 @@
 """The vector index: one file, brought up to date each night and mapped into memory by its readers."""
 
+import threading
 from collections import Counter
 from functools import lru_cache
 from pathlib import Path
@@ -13,6 +14,7 @@ from olclassify.progress import Progress
 from olclassify.store import Database, listings
 from olclassify.store.database import batches
 
+SEARCHING = threading.Lock()  # searches of one index share their scratch space
 _DISTURBED = 20  # books whose lists a newcomer may belong in
 
 
@@ -62,9 +64,13 @@ def open_index(path: Path) -> Index | None:
 
 @lru_cache(maxsize=2)  # the books', and the passages'
 def _view(path: Path, _modified: int) -> Index | None:
-    return Index.restore(path, view=True)
+    try:
+        return Index.restore(path, view=True)
+    except (ValueError, RuntimeError):  # it is cut off or damaged, and the next run builds it anew
+        return None
 
 
 def candidates(home: Path, profile: Profile, count: int) -> list[int]:
     index, vector = open_index(_path(home)), profile.vector()
-    return index.search(vector, count, threads=1).keys.tolist() if index and vector.any() else []
+    with SEARCHING:
+        return index.search(vector, count, threads=1).keys.tolist() if index and vector.any() else []

@@ -21,11 +21,14 @@ from olclassify.store.database import batches
 WIDGET = files(__package__) / "widget.js"
 
 
-def plan(db: Database, blocklist: Blocklist) -> list[int]:
-    """Return the books whose lists are to be written: those that have changed, or all if the blocklist has."""
+def plan(db: Database, home: Path, blocklist: Blocklist) -> list[int]:
+    """Return the books whose lists are to be written: those changed or lost, or all if the blocklist has changed."""
     if state.get(db, "blocklist planned") != blocklist.fingerprint:
         listings.set_stage(db, listings.with_profile(db), listings.INDEXED)
         state.put(db, **{"blocklist planned": blocklist.fingerprint})
+    listings.set_stage(
+        db, (id for id in listings.with_profile(db) if not site_list(home, id).exists()), listings.INDEXED
+    )
     return listings.at_stage(db, listings.INDEXED)
 
 

@@ -6,10 +6,9 @@ from typing import Any
 
 from olclassify.books import work_key
 from olclassify.curation.lists import load_authority
-from olclassify.errors import Busy
-from olclassify.files import locked
+from olclassify.files import is_locked
 from olclassify.settings import Settings
-from olclassify.store import Database, ledger, models, predictions, runs, scans, state
+from olclassify.store import Database, alerts, clock, ledger, models, predictions, runs, scans, state
 
 HEALTH = {"ok": 0, "failed": 1, "overdue": 2}  # and its exit code
 OVERDUE = timedelta(hours=50)  # two nights missed
@@ -53,17 +52,19 @@ def models_of(db: Database) -> list[dict[str, Any]]:
 
 def status_of(db: Database, settings: Settings) -> dict[str, Any]:
     latest = [summary_of(db, run) for run in runs.latest(db, "run", 7)]
-    if latest and latest[0]["outcome"] == runs.RUNNING and not _is_running(settings):
+    if latest and latest[0]["outcome"] == runs.RUNNING and not is_locked(settings.home, "run"):
         latest[0]["outcome"] = runs.INTERRUPTED
     ended = next((run for run in latest if run["outcome"] != runs.RUNNING), None)
+    problems = alerts.current(db, is_locked(settings.home, "export"))
     if ended and ended["outcome"] != runs.SUCCEEDED:
-        health = "failed"
-    else:
-        health = (
-            "ok" if latest and datetime.now(UTC) - datetime.fromisoformat(latest[0]["started"]) < OVERDUE else "overdue"
-        )
+        problems.insert(0, f"Run {ended['run']}: {ended['problem'] or 'it was interrupted'}")
+    ages = [datetime.now(UTC) - datetime.fromisoformat(run["started"]) for run in latest]
+    if ages and ages[0] < -clock.SKEW:
+        problems.append(f"Run {latest[0]['run']} is dated in the future, so a clock was or is wrong")
+    health = "failed" if problems else "ok" if ages and ages[0] < OVERDUE else "overdue"
     return {
         "health": health,
+        "problems": problems,
         "dump": (state.get(db, "dump") or {}).get("date"),
         "subject_headings": len(load_authority(settings).terms),
         "watermark": state.get(db, "watermark"),
@@ -82,9 +83,12 @@ def _export_of(db: Database, run: Any) -> dict[str, Any]:
     return {"run": run.id, "outcome": run.outcome, "problem": run.problem, "subjects": subjects, "notes": notes}
 
 
-def _is_running(settings: Settings) -> bool:
-    try:
-        with locked(settings.home, "run", wait=0):
-            return False
-    except Busy:
-        return True
+def without_details(status: dict[str, Any]) -> dict[str, Any]:
+    """Return a status that anyone may see. A problem's text can hold addresses and paths."""
+    hidden = "Ask the operator; 'olclassify status' has the cause"
+
+    def public(run: dict[str, Any]) -> dict[str, Any]:
+        skipped = {reason.partition(":")[0]: count for reason, count in run.get("skipped", {}).items()}
+        return run | {"problem": run["problem"] and hidden, "notes": {}, "skipped": skipped}
+
+    return status | {"problems": [], **{name: list(map(public, status[name])) for name in ("runs", "exports")}}

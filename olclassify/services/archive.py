@@ -1,6 +1,8 @@
 """The Internet Archive: full texts, and the files of Open Library's dumps."""
 
 import hashlib
+import math
+import re
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
@@ -17,6 +19,14 @@ class NoText(Error):
     """A scan has no usable text. Its message is the reason, as `status` shows it."""
 
 
+class DoubtfulNoText(NoText):
+    """The same, for a reason that the Archive also gives for every scan when it is in trouble."""
+
+    def __init__(self, reason: str, cause: str) -> None:
+        super().__init__(reason)
+        self.cause = cause
+
+
 def choose_text(scan: str, names: list[str]) -> str:
     """The file named for the item or else, of several volumes or uploads, the first by name."""
     if not names:
@@ -25,8 +35,8 @@ def choose_text(scan: str, names: list[str]) -> str:
 
 
 class Archive:
-    def __init__(self, settings: Settings) -> None:
-        self._http = Client(settings, "the Internet Archive", settings.archive_url, settings.archive_rate)
+    def __init__(self, settings: Settings, deadline: float = math.inf) -> None:
+        self._http = Client(settings, "the Internet Archive", settings.archive_url, settings.archive_rate, deadline)
 
     def item(self, name: str) -> dict[str, Any]:
         """An item's metadata; empty if there is no such item."""
@@ -48,11 +58,26 @@ class Archive:
         except TooLarge:
             raise NoText("too large") from None
         if status in (401, 403, 404):
-            raise NoText("no text" if status == 404 else "restricted")
+            raise DoubtfulNoText(
+                "no text" if status == 404 else "restricted", f"it answered {status} for a listed text"
+            )
         digest = hashlib.md5(body, usedforsecurity=False).hexdigest()
         if status != 200 or files[name].get("md5", digest) != digest:
             raise ServiceError(f"The Internet Archive sent no whole text of {scan} (status {status})")
         return body
+
+    def dump_dates(self) -> list[str]:
+        """Return the dates of Open Library's dumps, the newest first."""
+        query: dict[str, Any] = {
+            "q": "collection:ol_exports AND ol_dump",
+            "fl[]": "identifier",
+            "output": "json",
+            "rows": 1_000,
+        }
+        return sorted(
+            set(re.findall(r"\bol_dump_(\d{4}-\d\d-\d\d)'", str(self._http.get_json("/advancedsearch.php", **query)))),
+            reverse=True,
+        )
 
     def stream(self, item: str, name: str, start: int = 0) -> Iterator[bytes]:
         """Yield a file's bytes from `start` on."""
@@ -63,15 +88,17 @@ def _open_files(item: dict[str, Any]) -> list[dict[str, Any]]:
     if item.get("is_dark"):
         raise NoText("dark")
     if not item:
-        raise NoText("missing")
+        raise DoubtfulNoText("missing", "it sent empty metadata")
     if item.get("nodownload") or item.get("servers_unavailable"):
-        raise NoText("unavailable")
+        raise DoubtfulNoText("unavailable", "it says that its servers are unavailable")
     metadata = item.get("metadata", {})
     collections = metadata.get("collection", [])
     lent = {"inlibrary", "printdisabled"} & set([collections] if isinstance(collections, str) else collections)
     if lent or metadata.get("access-restricted-item") in ("true", True, ["true"]):
         raise NoText("restricted")
-    return item.get("files", [])
+    if not item.get("files"):
+        raise DoubtfulNoText("no text", "it listed no files")
+    return item["files"]
 
 
 def _is_text(file: dict[str, Any]) -> bool:

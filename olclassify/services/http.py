@@ -1,9 +1,14 @@
-"""Polite HTTP: an honest name, a pace that all workers share, and retries with backoff."""
+"""Polite HTTP that cannot hang: an honest name, a pace that all workers share, retries with backoff, and a deadline."""
 
 import ipaddress
 import json
+import math
+import queue
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin, urlsplit
@@ -13,13 +18,16 @@ import urllib3
 from requests.adapters import HTTPAdapter, Retry
 
 from olclassify import __version__
-from olclassify.errors import ServiceError, Unreachable
+from olclassify.errors import OutOfTime, ServiceError, Unreachable
 from olclassify.files import locked
 from olclassify.settings import Settings
 
 TRIES = 10
 MAX_REPLY = 64_000_000  # bytes, once unpacked
-_TIMEOUT = (10, 120)
+MAX_WAIT = 300  # seconds of Retry-After; a service that asks for more is down for tonight
+SILENCE = 60  # seconds with no byte, or with fewer than MIN_RATE a second
+MIN_RATE = 1_000
+_CONNECT_SECONDS, _CONNECT_TRIES, _SILENT_TRIES = 10, 3, 2
 _PASSING_FAULTS = (429, 500, 502, 503, 504)
 
 
@@ -31,6 +39,14 @@ class Cut(ServiceError):
     """A reply broke off."""
 
 
+class Stalled(Cut):
+    """A reply did not come, or came too slowly."""
+
+
+class NodeDown(ServiceError):
+    """A service is up, but redirects to a host of its own that is not."""
+
+
 def is_local(url: str) -> bool:
     """Tell whether an address is on loopback."""
     host = urlsplit(url).hostname
@@ -38,6 +54,12 @@ def is_local(url: str) -> bool:
         return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
     except ValueError:
         return False
+
+
+def host_of(url: str) -> str:
+    """Return an address's scheme, host and port, with no password."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
 
 
 def wait_turn(home: Path, name: str, interval: float) -> None:
@@ -59,55 +81,116 @@ class _Session(requests.Session):
         if location:
             target = urlsplit(urljoin(resp.url, location))
             if target.path.startswith("/verify_human"):
-                raise ServiceError(f"{self._name} asks for proof of a human; set 'contact', and try again later")
+                raise Unreachable(f"{self._name} asks for proof of a human; set 'contact', and try again later")
             if target.hostname not in self._hosts and not f".{target.hostname}".endswith(".archive.org"):
                 raise ServiceError(f"{self._name} redirected to {target.hostname}, which is none of its hosts")
         return location
 
 
 class Client:
-    def __init__(self, settings: Settings, name: str, url: str, rate: float) -> None:
-        self.name, self.url, self._home = name, url, settings.home
-        host = urlsplit(url).hostname
+    def __init__(self, settings: Settings, name: str, url: str, rate: float, deadline: float = math.inf) -> None:
+        self.name, self._url, self._home, self.deadline = name, url, settings.home, deadline
         self._interval, self._backoff = (0.0, 0.002) if is_local(url) else (1 / rate, 0.5)
-        self.session = _Session(name, {host, urlsplit(settings.archive_url).hostname})
+        self.today: str | None = None  # by the service's clock, once it has answered
+        self.session = _Session(name, {urlsplit(url).hostname, urlsplit(settings.archive_url).hostname})
         self.session.trust_env = not is_local(url)
         contact = f"; {settings.contact}" if settings.contact else ""
-        self.session.headers["User-Agent"] = f"olclassify/{__version__} (classifies Open Library's books{contact})"
-        retry = Retry(
-            total=TRIES,
-            connect=2,
-            other=0,
-            allowed_methods=["GET", "HEAD"],  # a write is never sent again unseen
-            status_forcelist=_PASSING_FAULTS,
-            backoff_factor=self._backoff,
-            backoff_max=30,
-            raise_on_status=False,
-        )
+        # Open Library counts a client as identified if its name holds "bot" or an address.
+        self.session.headers["User-Agent"] = f"olclassify/{__version__} (a bot that classifies books{contact})"
         for scheme in ("http://", "https://"):
-            self.session.mount(scheme, HTTPAdapter(max_retries=retry))
+            self.session.mount(scheme, HTTPAdapter(pool_maxsize=16))
+
+    def _time_left(self) -> float:
+        if (left := self.deadline - time.time()) <= 0:
+            raise OutOfTime(f"{self.name} took longer than its share of 'max_hours'")
+        return left
 
     def pause(self, attempt: int) -> None:
-        time.sleep(min(self._backoff * 2**attempt, 30))
+        time.sleep(min(self._backoff * 2**attempt, 30, self._time_left()))
 
-    def open(self, path: str, method: str = "GET", paced: bool = True, **options: Any) -> requests.Response:
-        """Send a request, and leave the reply's body unread."""
-        if self._interval and paced:
-            wait_turn(self._home, self.name.replace(" ", "-").lower(), self._interval)
+    def obey(self, response: requests.Response, attempt: int) -> None:
+        """Wait as long as a reply asks, or else back off."""
+        asked = 0.0
+        with suppress(urllib3.exceptions.InvalidHeader):
+            asked = Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
+        if asked > min(MAX_WAIT, self._time_left()):
+            after = response.headers["Retry-After"][:40]
+            raise Unreachable(
+                f"{self.name} answered {response.status_code}, and asks us to wait (Retry-After: {after})"
+            )
+        time.sleep(asked)
+        self.pause(attempt)
+
+    def send(self, method: str, path: str, **options: Any) -> requests.Response:
+        """Send a request once, and leave the reply's body unread."""
+        patience = min(SILENCE, self._time_left())
+        timeout = min(_CONNECT_SECONDS, patience), patience
         try:
-            return self.session.request(method, self.url + path, stream=True, timeout=_TIMEOUT, **options)
+            response = _within(
+                min(2 * SILENCE, self._time_left()),
+                lambda: self.session.request(method, self._url + path, stream=True, timeout=timeout, **options),
+            )
+        except (queue.Empty, requests.ReadTimeout):
+            self._time_left()
+            raise Stalled(f"{self.name} gave no reply to {path[:80]} in {SILENCE} seconds") from None
         except requests.RequestException as error:
             reason = getattr(error.args[0], "reason", None) if error.args else None
             if isinstance(reason, urllib3.exceptions.ConnectTimeoutError | urllib3.exceptions.SSLError):
-                raise Unreachable(f"Cannot reach {self.name} at {self.url}: {_root_cause(reason)}") from error
+                host = host_of(str(error.request and error.request.url))
+                kind = Unreachable if host == host_of(self._url).lower() else NodeDown
+                raise kind(f"Cannot reach {self.name} at {host}: {_root_cause(reason)}") from error
             raise Cut(f"{self.name} gave no reply to {path[:80]}: {_root_cause(error)}") from error
+        with suppress(KeyError, ValueError):
+            self.today = str(parsedate_to_datetime(response.headers["Date"]).date())
+        return response
+
+    def open(self, path: str, **options: Any) -> requests.Response:
+        """Send a GET until it meets no passing fault, and leave the reply's body unread."""
+        for attempt in range(1, TRIES + 1):
+            if self._interval:
+                wait_turn(self._home, self.name.replace(" ", "-").lower(), self._interval)
+            try:
+                response = self.send("GET", path, **options)
+            except (Cut, Unreachable, NodeDown) as error:
+                tries = (
+                    _SILENT_TRIES if isinstance(error, Stalled) else TRIES if isinstance(error, Cut) else _CONNECT_TRIES
+                )
+                if attempt >= tries:
+                    raise
+                self.pause(attempt)
+                continue
+            if response.status_code not in _PASSING_FAULTS or attempt == TRIES:
+                break
+            response.close()
+            self.obey(response, attempt)
+        return response
 
     def chunks(self, response: requests.Response) -> Iterator[bytes]:
+        """Yield a reply's body as it arrives."""
+        waited, received = 0.0, 0
+        watchdog = threading.Timer(min(self._time_left(), threading.TIMEOUT_MAX), _interrupt, [response])
+        watchdog.daemon = True
+        watchdog.start()
         try:
             with response:
-                yield from response.iter_content(1 << 16)
-        except requests.RequestException as error:
-            raise Cut(f"A reply from {self.name} broke off: {_root_cause(error)}") from error
+                while True:
+                    asked = time.monotonic()
+                    chunk = response.raw.read1(1 << 18, decode_content=True)
+                    self._time_left()
+                    if not chunk:
+                        return
+                    waited, received = waited + time.monotonic() - asked, received + len(chunk)
+                    if waited > SILENCE:
+                        if received < MIN_RATE * waited:
+                            raise Stalled(f"A reply from {self.name} came at under {MIN_RATE:,} bytes a second")
+                        waited, received = 0.0, 0
+                    yield chunk
+        except (urllib3.exceptions.HTTPError, OSError) as error:
+            self._time_left()
+            kind = Stalled if isinstance(error, urllib3.exceptions.ReadTimeoutError) else Cut
+            raise kind(f"A reply from {self.name} broke off: {_root_cause(error)}") from error
+        finally:
+            watchdog.cancel()
 
     def read(self, response: requests.Response, limit: int = MAX_REPLY) -> bytes:
         body = bytearray()
@@ -118,11 +201,13 @@ class Client:
         return bytes(body)
 
     def get(self, path: str, max_bytes: int = MAX_REPLY, **params: Any) -> tuple[int, bytes]:
-        """Status and body. urllib3 retries up to the headers; a body that breaks off is asked for again here."""
+        """Return status and body. A body that breaks off is asked for again."""
         for attempt in range(TRIES):
             response = self.open(path, params=params)
             try:
                 return response.status_code, self.read(response, max_bytes)
+            except Stalled:
+                raise
             except Cut:
                 self.pause(attempt)
         raise Cut(f"Every reply from {self.name} to {path[:80]} broke off")
@@ -135,24 +220,26 @@ class Client:
             response = self.open(path, headers=headers)
             if response.status_code not in (200, 206):
                 response.close()
-                raise ServiceError(f"{self.name} answered {response.status_code} for {path.rpartition('/')[2][:80]}")
-            position = start if response.status_code == 206 else 0
+                name = urlsplit(path).path.rpartition("/")[2][:80]
+                raise ServiceError(f"{self.name} answered {response.status_code} for {name}")
+            position, before = start if response.status_code == 206 else 0, start
             try:
                 for chunk in self.chunks(response):
                     position += len(chunk)
                     if position > start:
                         yield chunk[start - position :]
-                        start, failures = position, 0
+                        start = position
                 return
-            except Cut:
-                failures += 1
+            except Cut as error:
+                has_gained = start - before > (SILENCE * MIN_RATE if isinstance(error, Stalled) else 0)
+                failures = 1 if has_gained else failures + 1
                 if failures == TRIES:
                     raise
                 self.pause(failures)
 
     def get_json(self, path: str, missing_ok: bool = False, **params: Any) -> Any:
         status, body = self.get(path, **params)
-        if status == 404 and missing_ok:
+        if status == 404 and missing_ok and b"notfound" in body:  # a proxy's 404 page says nothing of the record
             return None
         if status != 200:
             raise ServiceError(f"{self.name} answered {status} to {path[:80]}")
@@ -160,6 +247,27 @@ class Client:
             return json.loads(body)
         except (ValueError, RecursionError):
             raise ServiceError(f"{self.name} answered {path[:80]} with something that is not JSON") from None
+
+
+def _within(seconds: float, request: Callable[[], requests.Response]) -> requests.Response:
+    """Run a request in a thread, and raise queue.Empty if it takes too long. A socket's timeout lets headers drip."""
+    outcome: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+    def run() -> None:
+        try:
+            outcome.put(request())
+        except Exception as error:
+            outcome.put(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    if isinstance(result := outcome.get(timeout=seconds), Exception):
+        raise result
+    return result
+
+
+def _interrupt(response: requests.Response) -> None:
+    with suppress(ValueError, RuntimeError, OSError):  # it has ended meanwhile
+        response.raw.shutdown()
 
 
 def _root_cause(error: BaseException) -> str:

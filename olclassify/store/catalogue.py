@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from msgspec.structs import astuple
 from pyroaring import BitMap64
-from sqlalchemy import ColumnElement, Connection, Table, delete, exists, select, update
+from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, select, update
 
 from olclassify.books import Author, Edition, Work
 from olclassify.headings import heading_key
@@ -144,3 +144,15 @@ def credits(db: Database, authors_of: Sequence[Sequence[int]]) -> list[str]:
     first = [list(dict.fromkeys(ids))[:3] for ids in authors_of]
     known = find(db, Author, {id for ids in first for id in ids})
     return ["; ".join(known[id].name for id in ids if id in known) for ids in first]
+
+
+def census(db: Database, before: str) -> dict[str, float]:
+    """Return, as of a day, the editions with a scan and with a class, and the share of works with subjects."""
+    old_editions = select(func.count(editions.c.scan), func.count(editions.c.classes)).where(
+        editions.c.modified <= before
+    )
+    old_works = select(func.count(works.c.subjects), func.count()).where(
+        works.c.modified <= before, works.c.merged_into.is_(None)
+    )
+    (scans, classes), (with_subjects, total) = db.rows(old_editions)[0], db.rows(old_works)[0]
+    return {"scans": scans, "classes": classes, "subjects": with_subjects / max(total, 1)}

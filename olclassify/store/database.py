@@ -10,15 +10,17 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
-from olclassify.errors import DatabaseError, InputError
+from olclassify.errors import DatabaseError, InputError, Overloaded
 from olclassify.files import locked
 from olclassify.settings import Settings
 
-REVISION = "0002"
+REVISION = "0003"
 
 _TIMEOUTS = {"connect_timeout": 10, "read_timeout": 3_600, "write_timeout": 600}
 # A worker that is cut off in a transaction keeps its rows locked this long; others wait 50 seconds for a lock.
 _IDLE_SECONDS = 30
+
+_POOL: dict[str, Any] = {"pool_size": 8, "max_overflow": 72, "pool_timeout": 10}  # two for each thread of the server
 
 T = TypeVar("T")
 
@@ -33,7 +35,7 @@ class Database:
     def __init__(self, url: sa.URL) -> None:
         self.name = url.set(query={}).render_as_string(hide_password=True)
         if url.get_backend_name() == "sqlite":
-            self.engine = sa.create_engine(url, connect_args={"timeout": 600}, hide_parameters=True)
+            self.engine = sa.create_engine(url, connect_args={"timeout": 600}, **_POOL, hide_parameters=True)
             sa.event.listen(self.engine, "connect", _tune_sqlite)
         else:
             self.engine = sa.create_engine(
@@ -41,6 +43,7 @@ class Database:
                 connect_args={**_TIMEOUTS, "init_command": f"SET SESSION wait_timeout = {_IDLE_SECONDS}"},
                 isolation_level="READ COMMITTED",  # no gap locks, so shards cannot deadlock
                 pool_pre_ping=True,
+                **_POOL,
                 hide_parameters=True,
             )
         os.register_at_fork(after_in_child=lambda: self.engine.dispose(close=False))
@@ -50,9 +53,15 @@ class Database:
         try:
             with self.engine.begin() as connection:
                 yield connection
+        except sa.exc.TimeoutError as error:
+            raise Overloaded("Every connection to the database is in use") from error
         except sa.exc.DBAPIError as error:
             cause = error.orig.args[-1] if error.orig and error.orig.args else error.orig
             raise DatabaseError(f"Cannot use the database {self.name}: {cause}") from error
+
+    @property
+    def is_sqlite(self) -> bool:
+        return self.engine.dialect.name == "sqlite"
 
     def rows(self, query: sa.Executable) -> Sequence[Any]:
         with self.begin() as connection:
@@ -108,6 +117,8 @@ def _open(address: str | sa.URL, home: Path) -> Database:
         url = None
     if not url or url.get_backend_name() not in ("sqlite", "mysql", "mariadb") or not url.database:
         raise InputError("Bad setting 'database': give sqlite:///FILE or mysql://USER:PASSWORD@HOST/NAME")
+    if url.get_backend_name() != "sqlite" and "@" in f"{url.host}{url.database}{url.query}":
+        raise InputError("Bad setting 'database': write an @ in the password as %40")  # or part of it would be printed
     database = Database(url)
     if _revision(database) != REVISION:
         with locked(home, "migration"):

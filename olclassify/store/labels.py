@@ -80,6 +80,7 @@ def _labels(work: Work, classes: list[str], sent: list[ledger.Entry], decided: l
 def classed_works(db: Database, analyser: str, with_text_only: bool) -> Iterator[tuple[list[Any], WorkLabels]]:
     """Yield each work that people have classed: its editions' rows, with each counted scan's size, and its labels."""
     counted = (scans.c.id == editions.c.scan) & (scans.c.state == COUNTED) & (scans.c.analyser == analyser)
+    counted &= scans.c.flaw.is_(None)
     reviewed = select(schema.reviews.c.work).filter_by(kind=CLASS, verdict=APPROVED)
     query = (
         select(editions, scans.c.size, works.c.description.label("work_description"))

@@ -9,10 +9,12 @@ from sqlalchemy import delete, func, select
 from olclassify.files import fingerprint
 from olclassify.headings import SUBJECTS, heading_key
 from olclassify.store.database import Database, batches, replace
+from olclassify.store.runs import today
 from olclassify.store.schema import ledger
 
-SENDING, WRITTEN, UNDONE = "sending", "written", "undone"
+SENDING, WRITTEN, UNDOING, UNDONE = "sending", "written", "undoing", "undone"
 REFUSED = "refused"  # by the service, so never on the work
+RETRY_DAYS = 30
 
 
 class Entry(NamedTuple):
@@ -27,10 +29,15 @@ class Entry(NamedTuple):
     time: str
     note: str | None = None
     field: str = SUBJECTS
+    retry: str | None = None
 
     @property
     def item(self) -> str:
         return fingerprint(heading_key(self.heading))
+
+    def closes(self, revision: int) -> bool:
+        """Tell whether its heading is not to be sent to this revision of the work."""
+        return self.state != REFUSED or (self.revision >= revision and (self.retry or "") > today())
 
 
 _ENTRIES = select(*(ledger.c[name] for name in Entry._fields)).order_by(
@@ -54,7 +61,7 @@ def of_run(db: Database, run: str) -> list[Entry]:
 
 
 def unsettled(db: Database) -> list[Entry]:
-    return [Entry(*row) for row in db.rows(_ENTRIES.where(ledger.c.state == SENDING))]
+    return [Entry(*row) for row in db.rows(_ENTRIES.where(ledger.c.state.in_([SENDING, UNDOING])))]
 
 
 def of_works(db: Database, works: Iterable[int]) -> dict[int, list[Entry]]:
@@ -63,6 +70,11 @@ def of_works(db: Database, works: Iterable[int]) -> dict[int, list[Entry]]:
         for row in db.rows(_ENTRIES.where(ledger.c.work.in_(batch))):
             found[row.work].append(Entry(*row))
     return found
+
+
+def touching(db: Database, work: int) -> list[Entry]:
+    """Return the entries that were written to a work, or to one that was merged into it."""
+    return [Entry(*row) for row in db.rows(_ENTRIES.where((ledger.c.work == work) | (ledger.c.written_to == work)))]
 
 
 def works_written(db: Database) -> int:

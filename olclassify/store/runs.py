@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from sqlalchemy import delete, func, insert, select, update
@@ -22,6 +22,10 @@ def today() -> str:
     return now()[:10]
 
 
+def days_from_today(days: int) -> str:
+    return str(datetime.now(UTC).date() + timedelta(days))
+
+
 def start(db: Database, command: str, settings: str = "") -> str:
     """Begin a run. The caller holds the lock, so any that still seems to be going has died."""
     run = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
@@ -36,6 +40,17 @@ def finish(db: Database, run: str, problem: str | None = None, model: str | None
     accuracy = (db.value(select(models.c.summary).where(models.c.version == model)) or {}).get("subclass")
     values = {"outcome": FAILED if problem else SUCCEEDED, "problem": problem, "model": model, "accuracy": accuracy}
     db.execute(update(runs).where(runs.c.id == run, runs.c.outcome != SUCCEEDED).values(finished=now(), **values))
+
+
+def restore(db: Database, run: str, command: str, time: str) -> None:
+    """Record a run that only Open Library's history knows of."""
+    if not find(db, run):
+        values = {"command": command, "settings": "", "started": time, "finished": time, "outcome": SUCCEEDED}
+        db.execute(insert(runs).values(id=run, **values))
+
+
+def first_day(db: Database) -> str:
+    return (db.value(select(func.min(runs.c.started))) or now())[:10]
 
 
 def forget(db: Database, run: str) -> None:

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, delete, exists, func, select
+from sqlalchemy import ColumnElement, delete, exists, func, select, update
 
 from olclassify.store.catalogue import has_class
 from olclassify.store.database import Database, batches, replace
 from olclassify.store.schema import editions, features, ngrams, scans
 
 FETCHED, COUNTED = "fetched", "counted"
+LONG_WAIT = 180  # days, before a scan that is restricted or dark is asked for again
 
 
 class Scan(NamedTuple):
@@ -19,30 +20,45 @@ class Scan(NamedTuple):
     retry: str | None = None
     size: int = 0
     analyser: str | None = None
+    flaw: str | None = None
 
 
 def _in_use() -> ColumnElement[bool]:
     return scans.c.id.in_(select(editions.c.scan).where(editions.c.scan.is_not(None)))
 
 
-def _due(source: str, today: str) -> ColumnElement[bool]:
-    """Never asked for, or failed and worth another try: its wait is over, or the source is another."""
-    return scans.c.id.is_(None) | (scans.c.retry.is_not(None) & ((scans.c.retry <= today) | (scans.c.source != source)))
-
-
-def to_fetch(db: Database, source: str, today: str, classed: bool, limit: int) -> list[str]:
-    """The untried before the failed, each work's best scan before any work's second, the likely open first."""
-    due = _due(source, today)
+def untried(db: Database, classed: bool, limit: int) -> list[str]:
+    """Return scans never asked for: each work's best before any work's second, and the likely open first."""
     turn = func.row_number().over(partition_by=editions.c.work, order_by=(editions.c.priority, editions.c.id))
     ranked = (
-        select(editions.c.scan, editions.c.priority, turn.label("turn"), due.label("due"), scans.c.retry)
+        select(editions.c.scan, editions.c.priority, turn.label("turn"), scans.c.id.label("tried"))
         .outerjoin(scans, scans.c.id == editions.c.scan)
-        .where(editions.c.scan.is_not(None), due | scans.c.retry.is_(None), has_class() if classed else ~has_class())
+        .where(editions.c.scan.is_not(None), scans.c.retry.is_(None), has_class() if classed else ~has_class())
         .subquery()
     )
-    order = ranked.c.retry.is_not(None), ranked.c.turn > 1, ranked.c.priority, ranked.c.scan
-    query = select(ranked.c.scan).where(ranked.c.due).order_by(*order)
-    return [row.scan for row in db.rows(query.limit(limit))]
+    query = select(ranked.c.scan).where(ranked.c.tried.is_(None))
+    return [
+        row.scan for row in db.rows(query.order_by(ranked.c.turn > 1, ranked.c.priority, ranked.c.scan).limit(limit))
+    ]
+
+
+def to_retry(db: Database, source: str, today: str, limit: int) -> list[str]:
+    """Return failed scans whose wait is over, or that another source lacked; the longest waiting first."""
+    due = scans.c.retry.is_not(None) & ((scans.c.retry <= today) | (scans.c.source != source))
+    return [
+        row.id
+        for row in db.rows(select(scans.c.id).where(due, _in_use()).order_by(scans.c.retry, scans.c.id).limit(limit))
+    ]
+
+
+def retry_now(db: Database, reason: str) -> int:
+    """Make the scans that were skipped for a reason due, and return how many there are."""
+    return db.execute(update(scans).where(scans.c.state == reason, scans.c.retry.is_not(None)).values(retry="0"))
+
+
+def smallest_texts(db: Database, source: str, limit: int) -> list[str]:
+    query = select(scans.c.id).where(scans.c.retry.is_(None), scans.c.source == source)
+    return [row.id for row in db.rows(query.order_by(scans.c.size, scans.c.id).limit(limit))]
 
 
 def failed_as(db: Database, state: str) -> Iterator[str]:

@@ -78,6 +78,7 @@ scans = _table(
     Column("retry", String(10)),  # the day from which to ask again
     _required("size", Integer),
     Column("analyser", String(60)),
+    Column("flaw", String(60)),  # why its text is of no use, such as being noise
 )
 # InnoDB rounds each long value up to whole pages, which at its usual 16 KB would waste a quarter of this table.
 ngrams = _table("ngrams", _key("scan", String(100)), _required("packed", BLOB), mysql_key_block_size="2")
@@ -178,6 +179,7 @@ ledger = _table(
     _required("time", String(32)),
     Column("note", Text),
     Column("field", String(40), nullable=False, server_default="subjects"),
+    Column("retry", String(10)),  # the day on which a refusal expires
     Index("ledger_by_work", "work"),
     Index("ledger_by_run", "run"),
 )

@@ -6,8 +6,10 @@ from collections import Counter
 from difflib import get_close_matches
 
 from lcc_mapping import parse
+from olclassify.text.advertisements import without_price_lists
+from olclassify.text.english import mend_long_s
 
-VERSION = 1  # raise it with any change of output, and stored books are counted again
+VERSION = 2  # raise it with any change of output, and stored books are counted again
 
 _FRONT_CHARACTERS = 8_000  # where notices and library marks stand, and as much again at the back
 _SHORT_LINE = 80
@@ -28,6 +30,8 @@ _CREDIT = re.compile(
 _STAMP = re.compile(r"(?:D[il1]g[il1]t[il1][zs]ed|Hosted)\s+by(?:\s+(\S+(?:\s+\S+)?))?")
 _STAMP_MARK = re.compile(r"\S{0,4}(?:[O0]{2}Q\s?[IlL1]C|[GC]oog[lkI][ec]?)\W*|Microsoft\W*")
 _HYPHEN = re.compile(r"-(?<=[^\W\d_]-)[ \t]*\n\s*(?=[a-zß-ÿ])")
+_SOFT_LINE_END = re.compile(r"\u00ad(?=[ \t]*\n)")
+_INVISIBLE = re.compile(r"[\u00ad\u200b-\u200d\u2060\ufeff]")  # they say where a word may break
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 _SHELF_MARK = re.compile(r"\b[A-Z]{1,3} ?[A-Z]?\d{1,4}(?:\.\d+)? ?(?:\. ?[A-Z]{1,2}\d*|[A-Z]\d+)\b.{0,12}")
 
@@ -36,11 +40,13 @@ def clean(text: str) -> str:
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\f", "\n")
     if "&" in text:
         text = re.sub(r"&#?\w{2,8};", lambda entity: html.unescape(entity[0]), text)
+    if not text.isascii():
+        text = _INVISIBLE.sub("", _SOFT_LINE_END.sub("-", text))
     front, rest = _split(_without_notice(text), _FRONT_CHARACTERS)
     middle, back = _split(rest, len(rest) - _FRONT_CHARACTERS)
     text = _without_call_number(_without_credits(front)) + middle + _without_credits(back)
     text = "\n".join(_without_page_furniture(text.split("\n")))
-    return _HYPHEN.sub("", text.replace("¬", "-").replace("\u00ad", "-"))
+    return mend_long_s(without_price_lists(_HYPHEN.sub("", text.replace("¬", "-"))))
 
 
 def _split(text: str, near: int) -> tuple[str, str]:

@@ -113,10 +113,7 @@ def _suggest(
     classifier = library.classifier
     labels = classifier.folder.labels
     _concepts(labels, project, [])
-    with library.one_at_a_time:
-        readings = classifier.read(
-            [Book(d.metadata.get("title", "")[:1_000], text=read_text(d.text)) for d in documents]
-        )
+    readings = classifier.read([Book(d.metadata.get("title", "")[:1_000], text=read_text(d.text)) for d in documents])
     results = []
     for _, verdict, _ in readings:
         subjects = [Subject(heading, score, False) for heading, score in verdict.headings]

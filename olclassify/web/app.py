@@ -17,10 +17,12 @@ from olclassify.progress import log
 from olclassify.settings import Settings
 from olclassify.store import Database
 from olclassify.web import annif, api, discovery, pages, review
+from olclassify.web.connections import MAX_CONNECTIONS, ImpatientProtocol
 from olclassify.web.guard import MAX_BODY, Limits, Origins, problem
 from olclassify.web.library import Library
 
 _STATUSES = {NotFound: 404, Conflict: 409, TooBig: 413, InputError: 400}
+_UNAVAILABLE: dict[type, str] = {DatabaseError: "The database cannot be reached", ModelError: "No model is ready"}
 
 
 def create_app(settings: Settings, db: Database) -> FastAPI:
@@ -32,7 +34,7 @@ def create_app(settings: Settings, db: Database) -> FastAPI:
     app.mount("/static", StaticFiles(packages=[("olclassify.web", "static")]))
     app.add_middleware(Limits, per_minute=settings.texts_per_minute)
     app.add_middleware(Origins)
-    for kind in (Error, HTTPException, RequestValidationError, ValidationError):
+    for kind in (Error, OSError, MemoryError, HTTPException, RequestValidationError, ValidationError):
         app.add_exception_handler(kind, _refuse)
     return app
 
@@ -44,11 +46,11 @@ async def _refuse(request: Request, error: Exception) -> Response:
     elif isinstance(error, RequestValidationError | ValidationError):
         first = error.errors()[0]
         status, detail = 400, f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
-    elif isinstance(error, DatabaseError):
-        log.warning("%s", error)
-        status, detail = 503, "The database cannot be reached"  # its address is not for other sites
+    elif isinstance(error, InputError):
+        status, detail = _STATUSES[type(error)], describe(error)
     else:
-        status, detail = _STATUSES.get(type(error), 503), describe(error)  # type: ignore[arg-type]
+        log.warning("%s", describe(error))  # addresses and paths are not for visitors
+        status, detail = 503, _UNAVAILABLE.get(type(error), "The server cannot do that just now")
     if "text/html" in request.headers.get("accept", ""):
         return pages.render("problem", status, detail=detail)
     return problem(status, detail, **headers)
@@ -68,4 +70,15 @@ def serve(settings: Settings, db: Database, host: str, port: int) -> None:
     if not settings.review_token:
         log.info("The token for /review is in %s", review.token_file(settings))
     # No access log: what people search for is their own business.
-    uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="warning", server_header=False)).run([listener])
+    config = uvicorn.Config(
+        app,
+        access_log=False,
+        log_level="error",
+        server_header=False,
+        http=ImpatientProtocol,
+        ws="none",
+        limit_concurrency=MAX_CONNECTIONS,
+        forwarded_allow_ips=settings.trusted_proxies,
+        timeout_graceful_shutdown=5,
+    )
+    uvicorn.Server(config).run([listener])

@@ -78,8 +78,7 @@ def passages_of(edition: str, library: Current) -> dict[str, Any]:
 @router.get("/api/books/{edition}/passages/{number}")
 def linked(edition: str, number: int, library: Current) -> dict[str, Any]:
     """Other books' passages on the topic of this one."""
-    with library.one_at_a_time:
-        links = passages.linked(library.db, library.discovered, library.curator, parse_key(edition), number)
+    links = passages.linked(library.db, library.discovered, library.curator, parse_key(edition), number)
     return {"linked": msgspec.to_builtins(links)}
 
 

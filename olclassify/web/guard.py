@@ -1,6 +1,9 @@
 """What every request passes first: limits on size and rate, and which paths other sites may use."""
 
+import asyncio
 import time
+from collections import Counter
+from contextlib import nullcontext
 
 from starlette.datastructures import Headers
 from starlette.middleware.cors import CORSMiddleware
@@ -8,8 +11,13 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY = 20_000_000
-MAX_WAITING = 64  # texts, from all clients together
+MAX_WAITING = 64  # bodies that are arriving or being answered, from all clients together
+MAX_ARRIVING = 16  # from one address
+MAX_HELD_BYTES = 200_000_000  # of all those bodies
+MAX_SILENCE, MAX_UPLOAD_SECONDS = 10, 120
+AT_ONCE = 4  # bodies that are worked on; the rest wait without taking the threads that pages need
 _MAX_CLIENTS = 10_000
+_LOOPBACK = ("127.0.0.1", "::1")
 
 _OPEN = ("/api/", "/v1", "/similar/", "/health", "/widget.js", "/openapi.json")
 _POLICY = (
@@ -50,7 +58,9 @@ class Limits:
     def __init__(self, app: ASGIApp, per_minute: int) -> None:
         self._app, self._per_minute = app, per_minute
         self._allowances: dict[str, tuple[float, float]] = {}  # by address: requests left, and as of when
-        self._waiting = 0
+        self._arriving: Counter[str] = Counter()
+        self._waiting = self._held = 0
+        self._turn = asyncio.Semaphore(AT_ONCE)
 
     def _may_ask(self, address: str) -> bool:
         now = time.monotonic()
@@ -64,28 +74,61 @@ class Limits:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["method"] != "POST":
             return await self._app(scope, receive, send)
-        too_big = problem(413, f"The body is larger than {MAX_BODY // 10**6} MB")
-        if int(Headers(scope=scope).get("content-length", 0)) > MAX_BODY:
-            return await too_big(scope, receive, send)
-        if self._waiting >= MAX_WAITING or not self._may_ask((scope.get("client") or [""])[0]):
-            busy = f"Too many requests: one address may send {self._per_minute} a minute, and {MAX_WAITING} may wait"
-            return await problem(429, busy, **{"Retry-After": "1"})(scope, receive, send)
-
-        body, more = bytearray(), True
-        while more:
-            message = await receive()
-            body += message.get("body", b"")
-            more = message.get("more_body", False)
-            if len(body) > MAX_BODY:
-                return await too_big(scope, receive, send)
-        unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+        address, body = (scope.get("client") or [""])[0], bytearray()
+        if refusal := self._refusal(scope, address):
+            return await refusal(scope, receive, send)
 
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
         self._waiting += 1
         try:
-            await self._app(scope, replay, send)
+            if refusal := await self._read(receive, address, body):
+                return await refusal(scope, receive, send)
+            unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+            async with nullcontext() if scope["path"].startswith("/review/") else self._turn:
+                return await self._app(scope, replay, send)
         finally:
             self._waiting -= 1
+            self._held -= len(body)
+
+    def _refusal(self, scope: Scope, address: str) -> JSONResponse | None:
+        headers = Headers(scope=scope)
+        if int(headers.get("content-length", 0)) > MAX_BODY:
+            return _too_big()
+        if self._waiting >= MAX_WAITING or self._arriving[address] >= MAX_ARRIVING:
+            return _overloaded()
+        # Annif's http backend drops a suggestion that is refused, and asks as fast as it is answered.
+        is_own_annif = scope["path"].startswith("/v1/") and address in _LOOPBACK and "x-forwarded-for" not in headers
+        if not is_own_annif and not self._may_ask(address):
+            return problem(429, f"One address may send {self._per_minute} requests a minute", **{"Retry-After": "1"})
         return None
+
+    async def _read(self, receive: Receive, address: str, body: bytearray) -> JSONResponse | None:
+        """Read a whole body, or return why not."""
+        self._arriving[address] += 1
+        try:
+            async with asyncio.timeout(MAX_UPLOAD_SECONDS):
+                while True:
+                    async with asyncio.timeout(MAX_SILENCE):
+                        message = await receive()
+                    if message["type"] == "http.disconnect":
+                        return problem(400, "The upload was cut off")
+                    body += message.get("body", b"")
+                    self._held += len(message.get("body", b""))
+                    if len(body) > MAX_BODY or self._held > MAX_HELD_BYTES:
+                        return _too_big() if len(body) > MAX_BODY else _overloaded()
+                    if not message.get("more_body"):
+                        return None
+        except TimeoutError:
+            return problem(408, "The upload took too long", Connection="close")
+        finally:
+            self._arriving -= Counter([address])
+
+
+def _too_big() -> JSONResponse:
+    return problem(413, f"The body is larger than {MAX_BODY // 10**6} MB")
+
+
+def _overloaded() -> JSONResponse:
+    return problem(503, "The server has too much to do; try again in a moment", **{"Retry-After": "1"})

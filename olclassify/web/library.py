@@ -29,12 +29,14 @@ from olclassify.store import Database, catalogue, discovery, listings, reviews, 
 from olclassify.text.files import extract_text
 
 MAX_QUERY_WORDS = 12
+_EXTRACTIONS = 2  # at once, each in a process with its own limit of memory
 
 
 class Library:
     def __init__(self, settings: Settings, db: Database) -> None:
         self.settings, self.db, self.home = settings, db, settings.home
-        self.one_at_a_time = threading.RLock()  # neither the analyser nor PDFium may be shared between threads
+        self._embedding = threading.Lock()  # gensim infers with one random state
+        self._extracting = threading.BoundedSemaphore(_EXTRACTIONS)
         self._checked: Blocklist | None = None
 
     @property
@@ -64,11 +66,13 @@ class Library:
 
     def text_of(self, text: str | bytes) -> str:
         """A text, or the bytes of a file."""
-        with self.one_at_a_time:
-            return text if isinstance(text, str) else extract_text(text, "The file")
+        if isinstance(text, str):
+            return text
+        with self._extracting:
+            return extract_text(text, "The file")
 
     def literature(self, text: str) -> dict[str, Any]:
-        with self.one_at_a_time:
+        with self._embedding:
             return msgspec.to_builtins(of_draft(self.db, self.discovered, text))
 
     def is_discovered(self, id: int) -> bool:
@@ -76,14 +80,12 @@ class Library:
 
     def classify(self, text: str | bytes, title: str = "", limit: int = LIMIT) -> dict[str, Any]:
         """A text, or the bytes of a file."""
-        with self.one_at_a_time:
-            said, similar = classify_and_match(self.db, self.classifier, self.curator, self.text_of(text), title, limit)
+        said, similar = classify_and_match(self.db, self.classifier, self.curator, self.text_of(text), title, limit)
         return msgspec.to_builtins(said) | {"similar": msgspec.to_builtins(similar)}
 
     def similar(self, id: int, limit: int = LIMIT, per_author: int = PER_AUTHOR) -> list[Neighbour]:
         finder = Finder(self.db, self.home, self.curator)
-        with self.one_at_a_time:
-            return finder.like(finder.profile_of(id, self.folder), limit, per_author)
+        return finder.like(finder.profile_of(id, self.folder), limit, per_author)
 
     def book(self, id: int) -> dict[str, Any]:
         edition = catalogue.find(self.db, Edition, [id]).get(id)

@@ -18,11 +18,12 @@ from olclassify.neighbours.listing import author_word
 from olclassify.neighbours.similar import Finder
 from olclassify.results.evaluation import evaluation_of
 from olclassify.results.report import render_report
-from olclassify.results.status import status_of
+from olclassify.results.status import status_of, without_details
 from olclassify.store import catalogue, listings
 from olclassify.templating import environment
 from olclassify.web.guard import MAX_BODY
 from olclassify.web.library import Current, Library
+from olclassify.web.review import has_token
 
 router = APIRouter(include_in_schema=False)
 PAGE = 30
@@ -124,8 +125,9 @@ def _classified(library: Library, text: str | bytes, title: str) -> HTMLResponse
 
 
 @router.get("/status")
-def status(library: Current) -> HTMLResponse:
-    return render("status", status=status_of(library.db, library.settings))
+def status(request: Request, library: Current) -> HTMLResponse:
+    found = status_of(library.db, library.settings)
+    return render("status", status=found if has_token(request) else without_details(found))
 
 
 @lru_cache(maxsize=1)

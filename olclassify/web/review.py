@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import unquote
 
-from fastapi import APIRouter, Depends, Header, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi import Path as PathParameter
 from pydantic import BaseModel, Field
 
@@ -40,12 +40,16 @@ def load_token(settings: Settings) -> str:
     return path.read_text().strip()
 
 
-async def _check(request: Request, authorization: Annotated[str, Header()] = "") -> None:
+def has_token(request: Request) -> bool:
+    given, wanted = request.headers.get("authorization", ""), f"Bearer {request.app.state.token}".encode()
+    # The page sends it percent-encoded, since a header cannot hold every character that can be pasted.
+    return any(secrets.compare_digest(form.encode(), wanted) for form in (given, unquote(given)))
+
+
+async def _check(request: Request) -> None:
     if request.headers.get("sec-fetch-site", "same-origin") != "same-origin":
         raise HTTPException(403, "Review cannot be used from another site")
-    wanted = f"Bearer {request.app.state.token}".encode()
-    # The page sends it percent-encoded, since a header cannot hold every character that can be pasted.
-    if not any(secrets.compare_digest(given.encode(), wanted) for given in (authorization, unquote(authorization))):
+    if not has_token(request):
         raise HTTPException(401, "That is not the review token", {"WWW-Authenticate": "Bearer"})
 
 

@@ -90,7 +90,7 @@ def test_a_class_on_any_edition_counts_for_the_work_once(db, load):
         records_per_class=5,
     )
     assert len(stored(db)) < 30
-    assert scans.to_fetch(db, "archive", "2026", classed=False, limit=9) == ["scan4"]
+    assert scans.untried(db, classed=False, limit=9) == ["scan4"]
     (example,) = [e for e in gather(db, Authority(), 1_000, 1_000).all if e.work == 9]
     assert example.classes == ["QK5", "SH5"]
 
@@ -227,4 +227,4 @@ def test_files_that_are_uploaded_late_are_loaded_too(db, settings, services):
 def test_a_file_saved_as_latest_does_not_hide_a_newer_dump(tmp_path):
     os.utime(demo.write_dump(tmp_path, "editions", "latest", HUNDRED), (0, 0))
     demo.write_dump(tmp_path, "editions", "2026-02-28", HUNDRED)
-    assert in_folder(tmp_path).date == "2026-02-28"
+    assert in_folder(tmp_path)[0].date == "2026-02-28"

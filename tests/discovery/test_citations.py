@@ -49,6 +49,7 @@ def titles(tmp_path_factory):
         ("Darwin, Charles. 1859. On the Origin of Species.", [1]),
         ("Hume, History of England\n\nMilton, Paradise Lost\n\nČapek, The Part of Robots", [7, 2, 8]),
         ("36. The History of England by David Hume\n37. Paradise Lost by John Milton", []),
+        ("Hobbes's Leviathan, 691\n\n" * 6 + "Milton's Paradise Lost, 384\n\nSpyri's Heidi, 431", []),
         ("Darwin thought about the origin of species", []),
         ("Milton went blind before he wrote a word. Paradise Lost came later", []),
         ("Then came Goethe, Faust, and the others", []),

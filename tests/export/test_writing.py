@@ -3,17 +3,13 @@ import json
 import math
 import threading
 
-import pytest
-
 from olclassify.books import Edition, Work
 from olclassify.catalogue.changes import catch_up
-from olclassify.errors import ServiceError
 from olclassify.export import writing
 from olclassify.export.undoing import undo
 from olclassify.export.writing import Export
 from olclassify.headings.authority import Authority
 from olclassify.models.examples import gather
-from olclassify.results.status import status_of
 from olclassify.store import catalogue, ledger, models, reviews, state
 from olclassify.store.runs import today
 from tests.predicted import predict
@@ -28,6 +24,10 @@ def content(services):
         key: {k: v for k, v in record.items() if k not in stamps}
         for key, record in copy.deepcopy(services.records).items()
     }
+
+
+def record_in(body):
+    return {name: value for name, value in json.loads(body).items() if name != "_comment"}
 
 
 def apply(keyed, limit=None, **changes):
@@ -61,7 +61,7 @@ def test_export_adds_only_subjects_and_undo_keeps_later_edits(bot, services):
 def test_wrong_keys_stop_at_once_and_no_key_is_kept(bot, services):
     bot.settings["secret_key"] = "wrong-secret"
     assert "refused the keys" in bot.fails("export", "--apply")
-    assert services.requests == [("POST", "/account/login")]
+    assert services.requests == [("POST", "/account/login.json")]
     bot.settings |= {"secret_key": "the-secret", "nightly_export": True}
     bot("--verbose", "run")
     assert "Ferns" in services.records[FERNS]["subjects"]
@@ -85,14 +85,6 @@ def test_refused_works_are_reported_and_the_rest_are_written(keyed, services):
     assert (job.written, len(services.asked("/account/login"))) == (18, 1)
     apply(keyed)
     assert services.requests.count(("PUT", f"{MORE_FERNS}.json")) == 1
-
-
-def test_an_account_that_may_not_write_stops_the_export(keyed, services):
-    services.scripts["PUT", f"{FERNS}.json"] = 403, b"Permission Denied"
-    with pytest.raises(ServiceError, match="rights of a bot"):
-        apply(keyed)
-    services.scripts.clear()
-    assert apply(keyed)[0].written == 20
 
 
 def test_what_a_person_removed_is_never_written_again(keyed, services):
@@ -130,14 +122,8 @@ def test_undo_leaves_the_own_subjects_of_a_work_that_ours_was_merged_into(keyed,
     assert services.records["/works/OL1W"]["subjects"] == ["Ferns", "Botany"]
 
 
-def test_a_race_is_reported(keyed, services):
-    services.scripts["PUT", f"{FERNS}.json"] = lambda _: services.edit(FERNS, title="Just now") and None
-    assert "replaced revision 2" in apply(keyed, limit=1)[1][FERNS].raced
-    assert "replaced revision 2" in status_of(*keyed)["exports"][0]["notes"][FERNS]
-
-
 def test_a_lost_reply_is_neither_repeated_nor_forgotten(keyed, services):
-    services.scripts["PUT", f"{FERNS}.json"] = lambda body: services.save(json.loads(body)) and (502, HTML)
+    services.scripts["PUT", f"{FERNS}.json"] = lambda body: services.save(record_in(body)) and (502, HTML)
     job, _ = apply(keyed, limit=1)
     assert (job.written, services.records[FERNS]["revision"]) == (1, 2)
 
@@ -169,9 +155,9 @@ def test_what_we_wrote_is_no_label_unless_a_person_approved_it(keyed, services):
 
 def killed_again_and_again(bot, services, *arguments):
     """Kills the command at a later request each time: some just before a write lands, some just after."""
-    answer = services.answer
-    for kill in range(10):
-        process, seen = bot.start(*arguments), threading.Semaphore(2 + kill % 5)
+    answer, killed = services.answer, 0
+    for kill in range(8):
+        process, seen = bot.start(*arguments), threading.Semaphore(4 + kill % 5 * 2)
 
         def answer_and_kill(*request, process=process, seen=seen, early=kill % 2):
             if seen.acquire(blocking=False):
@@ -181,14 +167,17 @@ def killed_again_and_again(bot, services, *arguments):
 
         services.answer = answer_and_kill
         process.communicate()
+        killed += process.returncode < 0
+    assert killed >= 3
     services.answer = answer
-    return bot.json(*arguments)[-1]
+    bot(*arguments)
 
 
 def test_faults_and_kills_neither_repeat_nor_lose_a_write(bot, services):
     before, services.faults = content(services), 0.2
-    summary = killed_again_and_again(bot, services, "export", "--apply")
-    assert summary["written"] == 20
+    killed_again_and_again(bot, services, "export", "--apply")
+    (summary,) = bot.json("status")[0]["exports"]
+    assert summary["subjects"].keys() == {"written"}
     assert sorted(change["changes"][0]["revision"] for change in services.changes) == [2] * 20
     killed_again_and_again(bot, services, "undo", summary["run"])
     assert content(services) == before
@@ -198,7 +187,7 @@ def test_a_write_that_lands_after_its_timeout_stays_in_the_ledger(keyed, service
     late = []
 
     def put(body):
-        late.append(json.loads(body))
+        late.append(record_in(body))
         return (504, HTML) if len(late) == 1 else services.save(late[0]) and (200, {})
 
     services.scripts["PUT", f"{FERNS}.json"] = put

@@ -76,8 +76,7 @@ def test_packing_loses_nothing(text):
 def test_a_packed_value_does_not_depend_on_earlier_books():
     analyse("spores ferns fern")
     packed = analyse("fern ferns spores").pack()
-    analyser._lexicon.cache_clear()
-    assert analyse("fern ferns spores").pack() == packed
+    assert analyser._analyse("fern ferns spores", lexicon.Lexicon()).pack() == packed
 
 
 def test_keys_are_the_same_in_every_release():

@@ -50,3 +50,13 @@ def test_whatever_parses_has_a_place_and_a_stable_spelling(text):
 @given(st.sampled_from(sorted(subclasses())), st.integers(1, 9999), st.sampled_from(["", " ", "\\"]))
 def test_every_subclass_takes_a_number(letters, number, gap):
     assert parse(f"{letters.lower()}{gap}{number}") == CallNumber(letters, number)
+
+
+@pytest.mark.parametrize("text", ["D 101.11:9-1005", "HE 20.3152:D 54", "C 13.44/3-2", "GA 1.13:GAO-01", "L 2.3/4:"])
+def test_government_document_numbers_are_refused(text):
+    assert parse(text) is None
+
+
+def test_locations_bare_cutters_and_maps():
+    found = [str(parse(text)) for text in ("KBM.G21", "Oversize QK569 .G7", "G3804.N4:2C4")]
+    assert found == ["KBM", "QK569.G7", "G3804.N4"]

@@ -95,3 +95,13 @@ def test_every_range_lies_within_its_parent(written):
     for node in outline:
         if node.parent and node.parent.span:
             assert node.parent.span.covers(parse_range(node.code))
+
+
+def test_rows_as_people_type_them_are_read_or_named(tmp_path):
+    rows = "code,caption\nQK100-400,Floras\nQK520-32,Ferns\nQK534\u2013549,Mosses\nqk600 to 635,Fungi\n"
+    (tmp_path / "typed.csv").write_text(rows)
+    outline = read_outline(tmp_path / "typed.csv")
+    assert [outline.lookup(f"QK{n}").caption for n in (530, 540, 610)] == ["Ferns", "Mosses", "Fungi"]
+    (tmp_path / "typed.csv").write_text(f"{rows}QK700 and on,Physiology\n")
+    with pytest.raises(OutlineError, match="line 6"):
+        read_outline(tmp_path / "typed.csv")

@@ -61,3 +61,8 @@ def test_a_model_runs_no_code_when_it_is_loaded(classifier):
     assert {path.suffix for path in files} == {".json", ".npz"}
     for path in (path for path in files if path.suffix == ".npz"):
         assert all(array.dtype != object for array in np.load(path, allow_pickle=False).values())
+
+
+def test_a_sentence_is_too_short_to_be_accepted(classifier):
+    short, long = classifier.classify([Book(text=read_text(text)) for text in (FERNS, FERNS * 3)])
+    assert (short.best, short.accepted, long.accepted) == ("QK504-638", None, "QK504-638")

@@ -95,7 +95,8 @@ def test_three_workers_under_luigid_survive_the_loss_of_one(tmp_path, first_nigh
     assert len(program.json("status")[0]["runs"]) == 1
 
 
-def test_a_task_that_always_fails_under_luigid_ends_the_run(program, tmp_path, luigid):
+def test_a_task_that_always_fails_under_luigid_ends_the_run(program, tmp_path, luigid, mariadb):
+    program.settings["database"] = mariadb.new_database()
     demo.write_dump(tmp_path, "editions", demo.DATE, [next(iter(demo.books()))[0] | {"ocaid": None}])
     alone = program.fails("run", "--dumps", tmp_path)
     assert program.fails("run", "--dumps", tmp_path, "--scheduler", luigid) == alone

@@ -33,6 +33,8 @@ def test_the_forests_over_http_with_faults(tmp_path, services):
     program("run", "--model", "forest")
     assert not services.asked("/download") + services.asked("/metadata")
     assert set(program.last_run()["stages"]) <= {
+        "encoder",
+        "ledger",
         "dump",
         "changes",
         "authority",
@@ -137,3 +139,4 @@ def test_a_failed_task_fails_the_run(program, first_night, workers):
 def test_an_encoder_that_cannot_be_downloaded_names_the_setting(program, first_night):
     program.settings["encoder"] = "nobody/nothing"
     assert "OLCLASSIFY_ENCODER=none" in program.fails("run", *local(first_night / "library"))
+    assert program.json("status", code=1)[0]["dump"] is None, "before the long downloads"

@@ -49,3 +49,17 @@ def test_a_call_number_in_the_front_matter_goes(mark):
 
 def test_entities_are_read_and_ampersands_are_not():
     assert clean("salt &amp; pepper, &c. &notes") == "salt & pepper, &c. &notes"
+
+
+def test_the_long_s_is_mended_only_where_a_book_has_the_habit():
+    old = "The fpore cafes of thefe ferns fhould be found firft on the left of the fhaded rootftock."
+    assert clean(old) == "The spore cases of these ferns should be found first on the left of the shaded rootstock."
+    assert clean("Such fame should come first, and the fee after.") == "Such fame should come first, and the fee after."
+
+
+def test_a_price_list_at_the_back_goes_but_a_book_about_prices_stays():
+    offer = "Poems by Another Hand. Crown 8vo, cloth, 5s. ; morocco, 21s.\n"
+    assert "morocco" not in clean(LINE * 300 + offer * 20)
+    assert LINE * 299 in clean(LINE * 300 + offer * 20)
+    assert clean(offer * 300).count("morocco") == 300
+    assert clean(LINE * 300 + "Wheat then rose to 40s. the quarter\n" * 20).count("Wheat") == 20

@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from olclassify.books import Edition
-from olclassify.errors import ServiceError, Unreachable
+from olclassify.errors import ServiceError
 from olclassify.services.http import wait_turn
 from olclassify.store import catalogue, scans
+from olclassify.store.runs import days_from_today
 from olclassify.text import fetching, shelf
 from tests.program import NOWHERE
 from tests.services import HTML
@@ -50,9 +51,9 @@ def test_each_scan_with_no_text_gets_its_reason_and_is_left_alone(db, settings, 
     assert fetch(db, settings, *expected) == expected
     assert {name for name in expected if shelf.read(settings.home, name)} == {"good", "upload"}
     assert len(services.asked("/node/refused")) == 1
-    assert services.agent.startswith("olclassify/")
-    assert fetching.plan(db, settings) == []
-    assert scans.to_fetch(db, "archive", "2999-01-01", classed=False, limit=1) == ["dark"]
+    assert services.agent.startswith("olclassify/") and "bot" in services.agent
+    assert fetching.plan(db, settings) == ["down", "odd"]
+    assert len(scans.to_retry(db, "archive", "2999-01-01", 99)) == 10
 
 
 def test_passing_faults_are_retried(db, settings, services):
@@ -77,7 +78,7 @@ def test_an_archive_that_is_down_is_no_fault_of_the_books(db, settings, services
     services.scripts = {("GET", f"/metadata/{name}"): (200, {"error": "down"}) for name in names}
     with pytest.raises(ServiceError, match="seems to be down"):
         fetch(db, settings, *names)
-    with pytest.raises(Unreachable, match="Cannot reach the Internet Archive"):
+    with pytest.raises(ServiceError, match="Cannot reach the Internet Archive"):
         fetch(db, settings.model_copy(update={"archive_url": NOWHERE}), *names)
     assert len(fetching.plan(db, settings)) == 20
 
@@ -109,3 +110,21 @@ def test_scans_that_always_fail_do_not_hold_up_the_rest(db, settings, services):
     services.add_text("good", "Ferns")
     scans.save(db, [scans.Scan(name, "unavailable", "archive", "2020-01-01") for name in broken])
     assert fetch(db, settings, *broken, "good")["good"] == "fetched"
+
+
+def test_retries_do_not_wait_behind_the_backlog(db, settings):
+    catalogue.save(db, [Edition(n, 1, "2020", n, scan=f"book{n}", priority=n) for n in range(1, 99)])
+    scans.save(db, [scans.Scan("book98", "unavailable", "archive", "2020-01-01")])
+    assert "book98" in fetching.plan(db, settings.model_copy(update={"max_books": 8}))
+
+
+def test_a_refused_download_is_believed_for_long_only_the_second_time(db, settings, services):
+    for name in ("good", "refused"):
+        services.add_text(name, "Ferns")
+    services.scripts["GET", "/node/refused/refused_djvu.txt"] = 403, HTML
+    waits = []
+    for _ in range(2):
+        fetch(db, settings, "good", "refused")
+        waits.append(scans.find(db, ["refused"])["refused"].retry)
+        scans.retry_now(db, "restricted")
+    assert waits == [days_from_today(1), days_from_today(180)]

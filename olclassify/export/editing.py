@@ -1,0 +1,180 @@
+"""Send one edit to Open Library safely: in the ledger before it is sent, and with a lost race repaired at once."""
+
+import re
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from olclassify import __version__
+from olclassify.books import work_key
+from olclassify.errors import ServiceError
+from olclassify.export.changes import Unwritable, type_of
+from olclassify.services.bot import Answer, Bot
+from olclassify.services.http import TRIES
+from olclassify.services.openlibrary import Document
+from olclassify.store import Database, alerts, ledger, runs
+from olclassify.store.ledger import SENDING, UNDOING, UNDONE, WRITTEN, Entry
+
+_STAMPS = ("revision", "latest_revision", "last_modified", "created")
+# Every comment names its run, so that the ledger can be rebuilt from Open Library's history.
+COMMENT = re.compile(
+    r"(?:Add \w+ \w+|Restore revision (?P<restored>\d+), (?P<again>adding|undoing) again|Undo run (?P<undone>[\w-]+)) "
+    r"\(olclassify \S+, model (?P<model>[^\s,)]+)(?:, run (?P<run>[\w-]+))?\)"
+)
+
+
+class Blocked(Unwritable):
+    """A write was refused with no reason, so it may say nothing about this record."""
+
+
+class Edit(NamedTuple):
+    """Entries to add to a record (they are SENDING), or to take off it (they are UNDOING)."""
+
+    record: Document  # as it was read
+    entries: list[Entry]
+    comment: str
+
+    @property
+    def is_undo(self) -> bool:
+        return self.entries[0].state == UNDOING
+
+    def applied_to(self, record: Document) -> Document:
+        """Return any revision of the record with this edit made. A deleted or merged one stays as it is."""
+        if type_of(record) != type_of(self.record):
+            return record
+        for entry in self.entries:
+            values = values_of(record, entry.field)
+            if self.is_undo and entry.heading in values:
+                values.remove(entry.heading)
+            elif not self.is_undo and entry.heading not in values:
+                values.append(entry.heading)
+            record = {**record, entry.field: values}
+        return {name: value for name, value in record.items() if value != []}
+
+
+def values_of(record: Document, field: str) -> list[str]:
+    return list(record.get(field) or [])
+
+
+def comment_for(action: str, model: str, run: str) -> str:
+    return f"{action} (olclassify {__version__}, model {model}, run {run})"
+
+
+class Editor:
+    def __init__(self, db: Database, bot: Bot) -> None:
+        self._db, self._bot = db, bot
+
+    def send(self, plan: Callable[[], Edit]) -> str:
+        """Send what `plan` makes of the record as it stands just then. Returns a note on a lost race, if any."""
+        unanswered: Edit | None = None  # it may yet land, so it stays in the ledger
+        for attempt in range(TRIES):
+            self._bot.wait_to_write()
+            if unanswered and (note := self._settle(unanswered)) is not None:
+                return note
+            edit = plan()
+            ledger.save(self._db, edit.entries)
+            reply = self._bot.save(edit.applied_to(edit.record), edit.comment)
+            if reply.answer is Answer.SAVED:
+                return self._landed(edit, reply.revision or 0)
+            if reply.answer is Answer.UNKNOWN or unanswered:
+                unanswered = edit
+            else:
+                self._forget(edit)
+            if reply.answer is Answer.DENIED:
+                raise ServiceError(reply.message)
+            if reply.answer in (Answer.REFUSED, Answer.BLOCKED):
+                raise (Blocked if reply.answer is Answer.BLOCKED else Unwritable)(reply.message)
+            self._bot.pause(attempt)
+        raise ServiceError(f"Open Library failed {TRIES} times to save {edit.record['key']}")
+
+    def settle_all(self) -> None:
+        """Find out what became of the edits whose replies a crash lost."""
+        entries = sorted(ledger.unsettled(self._db), key=_one_edit)
+        for (work, _, revision), same in groupby(entries, _one_edit):
+            record = self._bot.record(str(work_key(work)), revision)
+            edit = Edit(record or {}, list(same), "")
+            self._settle(edit) if record else self._forget(edit)
+
+    def _settle(self, edit: Edit) -> str | None:
+        """Look for an edit in its record's history. Returns None if it never arrived, and else as `send` does."""
+        key, sent = edit.record["key"], _content(edit.applied_to(edit.record))
+        live = self._bot.record(key) or {}
+        for revision in range(edit.record.get("revision", 0) + 1, live.get("revision", 0) + 1):
+            if _content(live if revision == live["revision"] else self._revision(key, revision)) == sent:
+                return self._landed(edit, revision)
+        self._forget(edit)
+        return None
+
+    def _revision(self, key: str, revision: int) -> Document:
+        if not (record := self._bot.record(key, revision)):
+            raise ServiceError(f"Open Library does not show revision {revision} of {key}")
+        return record
+
+    def _forget(self, edit: Edit) -> None:
+        """Note that an edit was not made."""
+        if edit.is_undo:
+            ledger.save(self._db, edit.entries, state=WRITTEN)
+        else:
+            ledger.withdraw(self._db, edit.entries)
+
+    def _landed(self, edit: Edit, revision: int) -> str:
+        note, stands = "", True
+        if revision > edit.record.get("revision", 0) + 1:
+            note = f"it was edited while we wrote, and our revision {revision} replaced revision {revision - 1}"
+            try:
+                stands = type_of(self._restore(edit, revision)) == type_of(edit.record)
+                note += ", which was restored at once"
+            except ServiceError as error:
+                note += f", which could not be restored ({error}); see its history"
+                alerts.add(self._db, f"{edit.record['key']}: {note}")
+        state = WRITTEN if stands and not edit.is_undo else UNDONE
+        ledger.save(self._db, edit.entries, state=state, note=note or None)
+        return note
+
+    def _restore(self, edit: Edit, revision: int) -> Document:
+        """Put back the revision that ours replaced, with our edit on top. Returns the record as it then stands."""
+        key, entry = edit.record["key"], edit.entries[0]
+        action = f"Restore revision {revision - 1}, {'undoing' if edit.is_undo else 'adding'} again"
+        with self._bot.overtime():
+            base, wanted = edit.applied_to(edit.record), edit.applied_to(self._revision(key, revision - 1))
+            for attempt in range(TRIES):
+                live = self._bot.record(key) or base
+                base, wanted = live, _merged(base, live, wanted)
+                if _content(live) == _content(wanted):
+                    return live
+                reply = self._bot.save(wanted, comment_for(action, entry.model, entry.run))
+                if reply.answer in (Answer.REFUSED, Answer.BLOCKED, Answer.DENIED):
+                    raise ServiceError(reply.message)
+                if reply.revision and reply.revision > live.get("revision", 0) + 1:  # and another race is lost
+                    base, wanted = wanted, _merged(live, self._revision(key, reply.revision - 1), wanted)
+                elif reply.answer is Answer.SAVED:
+                    return wanted
+                self._bot.pause(attempt)
+        raise ServiceError(f"{TRIES} tries failed")
+
+
+def _one_edit(entry: Entry) -> tuple[int, str, int]:
+    return entry.work if entry.state == UNDOING else entry.written_to, entry.state, entry.revision
+
+
+def _content(record: Document) -> Document:
+    """Return what a save would keep of a record."""
+    return {name: value for name, value in record.items() if name not in _STAMPS and value not in ([], {}, "", None)}
+
+
+def _merged(base: Document, theirs: Document, ours: Document) -> Document:
+    """Return ours, with every field that they have changed since `base` as they left it."""
+    if type_of(theirs) != type_of(base):
+        return theirs
+    changed = {name for name in base.keys() | theirs.keys() if _content(base).get(name) != _content(theirs).get(name)}
+    return {name: value for name, value in ours.items() if name not in changed} | {
+        name: theirs[name] for name in changed & theirs.keys()
+    }
+
+
+def entries_for(
+    added: Sequence[tuple[str, str, float]], work: int, record: Document, run: str, model: str
+) -> list[Entry]:
+    """Return ledger entries for each (heading, field, score) that is about to be added to a record."""
+    revision, time = record.get("revision", 0), runs.now()
+    return [Entry(work, work, h, run, SENDING, revision, model, score, time, field=field) for h, field, score in added]

@@ -1,0 +1,81 @@
+"""Rebuild what the ledger lacks from our own changesets, as it will after a backup has been restored."""
+
+import math
+import re
+from collections import Counter
+
+from olclassify.books import parse_key
+from olclassify.errors import ServiceError
+from olclassify.export.editing import COMMENT, values_of
+from olclassify.files import locked
+from olclassify.headings import FIELDS
+from olclassify.progress import Progress, log
+from olclassify.services.bot import Bot
+from olclassify.services.openlibrary import Document, OpenLibrary
+from olclassify.settings import Settings
+from olclassify.store import Database, catalogue, ledger, runs, state
+from olclassify.store.ledger import Entry
+
+_RESTORED = ""  # the note of a restored entry: there is nothing for a person to check
+
+
+def reconcile(db: Database, service: OpenLibrary, account: str | None = None) -> Counter[str]:
+    """Read the changesets that our accounts have made since the last reading. The caller holds the export lock."""
+    read_up_to = ({account: ""} if account else {}) | (state.get(db, "accounts") or {})
+    restored = 0
+    for name, since in read_up_to.items():
+        changesets = service.changesets_of(name, since, runs.first_day(db))
+        progress = Progress("Checking the ledger", len(changesets), "edits")
+        for changeset in changesets:
+            if comment := COMMENT.fullmatch(changeset.get("comment") or ""):
+                restored += sum(_restore(db, service, changeset, c, comment) for c in changeset.get("changes") or [])
+            progress.advance()
+        read_up_to[name] = changesets[-1]["timestamp"] if changesets else since
+    if restored:
+        catalogue.follow_merges(db)
+        log.warning("The ledger lacked %s entries, which Open Library's history has supplied", f"{restored:,}")
+    state.put(db, accounts=read_up_to)
+    return +Counter({"ledger entries restored": restored})
+
+
+def reconcile_before_training(db: Database, settings: Settings, deadline: float = math.inf) -> Counter[str]:
+    """Reconcile with whichever accounts are known to have written, or else with the one whose keys are set."""
+    if state.get(db, "demo") or not (state.get(db, "accounts") or (settings.access_key and settings.secret_key)):
+        return Counter()
+    account = None
+    if not state.get(db, "accounts"):
+        try:
+            account = Bot(settings, deadline).log_in()
+        except ServiceError as error:  # nothing says that this home has ever written
+            log.warning("Cannot check the ledger: %s", error)
+    with locked(settings.home, "export", wait=2):
+        return reconcile(db, OpenLibrary(settings, deadline), account)
+
+
+def _restore(db: Database, service: OpenLibrary, changeset: Document, change: Document, comment: re.Match[str]) -> int:
+    """Bring the ledger up to date with one edit, and return how many entries that changed."""
+    if not change["key"].startswith("/works/"):
+        return 0
+    work, run, revision = parse_key(change["key"], "W"), comment["undone"] or comment["run"], change["revision"]
+    known = [entry for entry in ledger.touching(db, work) if entry.run == run and entry.state != ledger.REFUSED]
+    if comment["undone"] or comment["again"] == "undoing":
+        written = [entry for entry in known if entry.state == ledger.WRITTEN]
+        ledger.save(db, written, state=ledger.UNDONE)
+        return len(written)
+    # Against a person's revision that we replaced, our first write also seems to add what they had removed.
+    is_repair = comment["restored"] and all(entry.note == _RESTORED for entry in known)
+    if known and not is_repair:
+        return 0
+    base = int(comment["restored"] or revision - 1)
+    before, after = (service.record(change["key"], number) or {} for number in (base, revision))
+    time = f"{changeset['timestamp']}+00:00"
+    entries = [
+        Entry(work, work, heading, run, ledger.WRITTEN, revision - 1, comment["model"], 0.0, time, _RESTORED, field)
+        for field in FIELDS
+        for heading in values_of(after, field)
+        if heading not in values_of(before, field)
+    ]
+    ledger.withdraw(db, known)
+    ledger.save(db, entries)
+    runs.restore(db, run, "export", time)
+    return len(entries)

@@ -1,0 +1,39 @@
+"""Things that a person must look at. Health stays bad until they are acknowledged."""
+
+from olclassify.errors import ServiceError
+from olclassify.store import runs, state
+from olclassify.store.database import Database
+
+
+def raised(db: Database) -> list[str]:
+    return state.get(db, "alerts") or []
+
+
+def add(db: Database, message: str) -> None:
+    state.put(db, alerts=list(dict.fromkeys([*raised(db), message])))
+
+
+def raise_new(db: Database, earlier: list[str]) -> None:
+    """Fail a command that has added an alert."""
+    if new := [alert for alert in raised(db) if alert not in earlier]:
+        raise ServiceError(f"{'; '.join(new)}. Mend it by hand, and then run 'olclassify acknowledge'")
+
+
+def current(db: Database, is_exporting: bool) -> list[str]:
+    """Return the alerts that were raised, and the failure of the last export unless a later one has succeeded."""
+    found = raised(db)
+    for run in runs.latest(db, "export"):
+        has_failed = run.outcome == runs.FAILED or (run.outcome == runs.RUNNING and not is_exporting)
+        if has_failed and run.id != state.get(db, "export acknowledged"):
+            found.append(f"Export {run.id}: {run.problem or 'it was interrupted, and the next export resumes it'}")
+    return found
+
+
+def dismiss_export(db: Database) -> None:
+    """Note that the last recorded export needs no more attention."""
+    state.put(db, **{"export acknowledged": next((run.id for run in runs.latest(db, "export")), None)})
+
+
+def acknowledge(db: Database) -> None:
+    dismiss_export(db)
+    state.put(db, alerts=[])
