@@ -9,7 +9,7 @@ from benchmarks import annif, corpus
 from benchmarks.bench import Bench
 from benchmarks.damage import as_scanned
 from benchmarks.timing import print_table
-from olclassify.features.counting import read_text
+from olclassify.jobs.counting import read_text
 from olclassify.models.classifier import Book, Classifier
 from olclassify.models.folder import ModelFolder
 

@@ -8,11 +8,11 @@ WRONG_LETTERS = 0.03
 _WIDTH, _LINES_ON_A_PAGE = 62, 38
 
 
-def misread(text: str, dice: random.Random) -> str:
+def misread(text: str, rng: random.Random) -> str:
     letters = list(text)
-    for place in dice.sample(range(len(letters)), round(WRONG_LETTERS * len(letters))):
+    for place in rng.sample(range(len(letters)), round(WRONG_LETTERS * len(letters))):
         if letters[place].isalpha():
-            wrong = dice.choice(string.ascii_lowercase.replace(letters[place].lower(), ""))
+            wrong = rng.choice(string.ascii_lowercase.replace(letters[place].lower(), ""))
             letters[place] = wrong.upper() if letters[place].isupper() else wrong
     return "".join(letters)
 

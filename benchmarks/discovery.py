@@ -14,15 +14,15 @@ from sklearn.neural_network import BernoulliRBM
 
 from benchmarks.bench import Bench, Home
 from benchmarks.timing import measure, print_table
-from olclassify.books import Edition, parse_key
+from olclassify.analysis.analyser import analyse
+from olclassify.arrays import Array, indicator
 from olclassify.discovery import passages, suggestions
 from olclassify.discovery.folder import DiscoveryFolder, current_folder
 from olclassify.discovery.stages import text_of
 from olclassify.discovery.titles import CAPITALISED, surname, title_words
-from olclassify.features.analyser import analyse
-from olclassify.features.arrays import Array, indicator
-from olclassify.neighbours.listing import without_accents
+from olclassify.records import Edition, parse_key
 from olclassify.settings import Settings
+from olclassify.similar.listing import without_accents
 from olclassify.store import Database, catalogue, discovery, open_database
 
 _REPEATS = 5
@@ -37,25 +37,23 @@ def cell_mates(home: Home) -> list[object]:
     )
     in_cell, alike, in_class = Counter(cell for cell, _ in books), Counter(books), Counter(main for _, main in books)
     found = mean((alike[book] - 1) / (in_cell[book[0]] - 1) for book in books if in_cell[book[0]] > 1)
-    chance = mean((in_class[main] - 1) / (len(books) - 1) for _, main in books)
-    return ["A cell-mate has the same main class", found, chance, found / chance]
+    probability = mean((in_class[main] - 1) / (len(books) - 1) for _, main in books)
+    return ["A cell-mate has the same main class", found, probability, found / probability]
 
 
 def linked_subjects(home: Home, db: Database, folder: DiscoveryFolder) -> list[object]:
     query = "SELECT e.id, subjects FROM editions e JOIN works w ON w.id = e.work WHERE subjects IS NOT NULL"
-    headings, dice = {id: set(subjects.split("\n")) for id, subjects in home.sql(query)}, random.Random(0)
+    headings, rng = {id: set(subjects.split("\n")) for id, subjects in home.sql(query)}, random.Random(0)
     known = [row for row in home.sql("SELECT edition, number FROM passages ORDER BY 1, 2") if row[0] in headings]
     links = [
-        (id, parse_key(link.edition))
-        for id, n in dice.sample(known, 500)
-        for link in passages.linked(db, folder, id, n)
+        (id, parse_key(link.edition)) for id, n in rng.sample(known, 500) for link in passages.linked(db, folder, id, n)
     ]
-    drawn = [(dice.choice(known)[0], dice.choice(known)[0]) for _ in range(50_000)]
-    found, chance = (
+    drawn = [(rng.choice(known)[0], rng.choice(known)[0]) for _ in range(50_000)]
+    found, probability = (
         mean(float(bool(headings[a] & headings[b])) for a, b in pairs if b in headings and a != b)
         for pairs in (links, drawn)
     )
-    return ["Linked passages' books share a heading", found, chance, found / chance]
+    return ["Linked passages' books share a heading", found, probability, found / probability]
 
 
 def without_citation(text: str, name: str, title: str) -> str:
@@ -84,7 +82,7 @@ def named_authors(db: Database, folder: DiscoveryFolder, cites: dict[int, list[i
 
 def recalls(home: Home, db: Database, folder: DiscoveryFolder) -> list[list[object]]:
     """One citation is hidden from each book that has any, in five folds. Recall among ten."""
-    cites, dice = defaultdict(list), random.Random(0)
+    cites, rng = defaultdict(list), random.Random(0)
     for edition, work in home.sql("SELECT edition, cited FROM citations ORDER BY 1, 2"):
         cites[edition].append(work)
     books = list(cites)
@@ -99,7 +97,7 @@ def recalls(home: Home, db: Database, folder: DiscoveryFolder) -> list[list[obje
 
     boosts, hits = named_authors(db, folder, cites, list(columns)), Counter[str]()
     for _, asked in RepeatedKFold(n_splits=5, n_repeats=_REPEATS, random_state=0).split(books):
-        chosen = [dice.choice(cites[book]) for book in books]
+        chosen = [rng.choice(cites[book]) for book in books]
         hidden = np.array([columns[work] for work in chosen])
         named = np.array([boosts[books[row], chosen[row]] for row in asked])
         seen = whole.copy()

@@ -17,7 +17,7 @@ from lcc_mapping.call_numbers import subclasses
 
 _BARE = "import gzip, json, sys\nfor line in gzip.open(sys.argv[1], 'rt'): json.loads(line.split('\\t', 4)[4])"
 _OURS = """import sys
-from olclassify.catalogue.loading import load_newest
+from olclassify.openlibrary.loading import load_newest
 from olclassify.settings import Settings
 from olclassify.store import open_database
 settings = Settings(home=sys.argv[1] + "/home", dumps=sys.argv[1], workers=2)
@@ -25,14 +25,14 @@ print(dict(load_newest(open_database(settings, create=True), settings)), file=sy
 
 
 def make(path: Path, rows: int) -> None:
-    dice = random.Random(0)
-    words = ["".join(dice.choices("etaoinshrdlucm", k=dice.randint(3, 9))) for _ in range(20_000)]
-    letters = dice.sample(sorted(code for code in subclasses() if len(code) < 3), 200)
-    classes = dice.choices(letters, [1 / rank for rank in range(2, 202)], k=100_000)  # the commonest has a tenth
+    rng = random.Random(0)
+    words = ["".join(rng.choices("etaoinshrdlucm", k=rng.randint(3, 9))) for _ in range(20_000)]
+    letters = rng.sample(sorted(code for code in subclasses() if len(code) < 3), 200)
+    classes = rng.choices(letters, [1 / rank for rank in range(2, 202)], k=100_000)  # the commonest has a tenth
     stamp = {"type": "/type/datetime", "value": "2026-01-01T00:00:00.000000"}
 
     def phrase(length: int) -> str:
-        return " ".join(dice.choices(words, k=length))
+        return " ".join(rng.choices(words, k=length))
 
     # Text that we never read is the slow part to make, so rows share it.
     rests = [
@@ -44,13 +44,13 @@ def make(path: Path, rows: int) -> None:
                 "pagination": "xii, 301 p.",
             }
             | {
-                "isbn_10": [str(dice.getrandbits(32))],
+                "isbn_10": [str(rng.getrandbits(32))],
                 "source_records": [f"marc:{phrase(4)}"],
                 "publish_places": [phrase(1)],
             }
-            | {"title": phrase(5), "subtitle": phrase(4), "publish_date": str(dice.randint(1850, 2025))}
+            | {"title": phrase(5), "subtitle": phrase(4), "publish_date": str(rng.randint(1850, 2025))}
             | {
-                "languages": [{"key": f"/languages/{dice.choice(['eng', 'eng', 'ger'])}"}],
+                "languages": [{"key": f"/languages/{rng.choice(['eng', 'eng', 'ger'])}"}],
                 "type": {"key": "/type/edition"},
             }
             | {"revision": 3, "latest_revision": 3, "created": stamp, "last_modified": stamp}
@@ -59,13 +59,13 @@ def make(path: Path, rows: int) -> None:
     ]
     with gzip.open(path, "wt", compresslevel=1) as file:
         for n in (n for bucket in range(1, 257) for n in range(bucket, rows + 1, 256)):
-            own = f'"key": "/books/OL{n}M", "works": [{{"key": "/works/OL{dice.randint(1, 2 * rows)}W"}}], '
-            own += f'"authors": [{{"key": "/authors/OL{dice.randint(1, rows)}A"}}], '
-            if dice.random() < 0.49:
-                own += f'"lc_classifications": ["{dice.choice(classes)}{dice.randint(1, 9999)} .G{n % 99} 1990"], '
-            if dice.random() < 0.15:
+            own = f'"key": "/books/OL{n}M", "works": [{{"key": "/works/OL{rng.randint(1, 2 * rows)}W"}}], '
+            own += f'"authors": [{{"key": "/authors/OL{rng.randint(1, rows)}A"}}], '
+            if rng.random() < 0.49:
+                own += f'"lc_classifications": ["{rng.choice(classes)}{rng.randint(1, 9999)} .G{n % 99} 1990"], '
+            if rng.random() < 0.15:
                 own += f'"ocaid": "scan{n}", '
-            file.write(f"/type/edition\t/books/OL{n}M\t3\t{stamp['value']}\t{{{own}{dice.choice(rests)}\n")
+            file.write(f"/type/edition\t/books/OL{n}M\t3\t{stamp['value']}\t{{{own}{rng.choice(rests)}\n")
 
 
 def _read(work: Path, rows: int) -> list[float]:

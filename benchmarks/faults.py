@@ -34,18 +34,18 @@ def _working_steps(home: Home) -> list[str]:
 
 def _kills(home: Home) -> Trials:
     """Each run is killed a random moment after its first or second task, so that the kills fall over all stages."""
-    dice, kills = random.Random(0), 0
+    rng, kills = random.Random(0), 0
     while kills < KILLS:
         stages: Counter[str] = Counter()
         home.clear()
         while kills < KILLS:
-            process, enough = _start(home), len(_working_steps(home)) + dice.randint(1, 2)
+            process, enough = _start(home), len(_working_steps(home)) + rng.randint(1, 2)
             while stages and len(_working_steps(home)) < enough and process.poll() is None:
                 time.sleep(0.02)
-            time.sleep(dice.random() / 2 if stages else 1 + dice.random())
+            time.sleep(rng.random() / 2 if stages else 1 + rng.random())
             if process.poll() is not None:
                 break
-            dice.choice([os.kill, os.killpg])(process.pid, signal.SIGKILL)
+            rng.choice([os.kill, os.killpg])(process.pid, signal.SIGKILL)
             process.communicate()
             kills += 1
             stages.update(_working_steps(home)[-1:] or ["start"])

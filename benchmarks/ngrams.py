@@ -16,11 +16,11 @@ from nltk.tokenize import RegexpTokenizer
 
 from benchmarks.bench import Bench
 from benchmarks.timing import print_table
-from olclassify.features import analyser, counting  # noqa: F401  # imported before the clock starts, as NLTK is
-from olclassify.features.stop_words import STOP_WORDS
+from olclassify.analysis.stop_words import STOP_WORDS
+from olclassify.archive import cache
+from olclassify.jobs import counting  # imported before the clock starts, as NLTK is
 from olclassify.settings import Settings
 from olclassify.store import Database, open_database, scans
-from olclassify.text import shelf
 
 
 def plain(db: Database, texts: list[Path]) -> float:
@@ -52,7 +52,7 @@ def ours(settings: Settings, texts: list[Path], workers: int) -> float:
     """Each worker is a new process that has stemmed nothing yet, as in a run."""
     names = [f"{workers}-{n}" for n in range(len(texts))]
     for name, path in zip(names, texts, strict=True):
-        shelf.keep(settings.home, name, path.read_bytes())
+        cache.keep(settings.home, name, path.read_bytes())
     scans.save(open_database(settings), [scans.Scan(name, scans.FETCHED, "folder") for name in names])
     by_size = [name for _, name in sorted(zip((path.stat().st_size for path in texts), names, strict=True))]
     started = time.monotonic()

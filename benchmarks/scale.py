@@ -12,8 +12,8 @@ from typing import Any
 from benchmarks import corpus
 from benchmarks.bench import Bench, Home
 from benchmarks.timing import print_table
-from olclassify.catalogue.dumps import in_folder
 from olclassify.demo import write_dump
+from olclassify.openlibrary.dumps import in_folder
 
 TIMES = 10
 _WINDOW = 2_000  # bytes
@@ -21,20 +21,20 @@ _RARE_WORDS = 3  # in a window: about one word in a hundred
 _FIRST_ID = 10**9
 
 
-def _recombine(sources: list[bytes], size: int, dice: random.Random) -> bytes:
+def _recombine(sources: list[bytes], size: int, rng: random.Random) -> bytes:
     parts = []
-    for source in dice.choices(sources, k=size // _WINDOW + 1):
-        start = dice.randrange(max(len(source) - _WINDOW, 1))
+    for source in rng.choices(sources, k=size // _WINDOW + 1):
+        start = rng.randrange(max(len(source) - _WINDOW, 1))
         window = source[start : start + _WINDOW].partition(b" ")[2].rpartition(b" ")[0]
         for word in re.findall(rb"[a-z]{5,}", window[:300])[:_RARE_WORDS]:
-            at = dice.randrange(len(word) - 1)
-            parts.append(word[:at] + bytes(dice.choices(b"abcdefghilmnorstu", k=2)) + word[at + 2 :])
+            at = rng.randrange(len(word) - 1)
+            parts.append(word[:at] + bytes(rng.choices(b"abcdefghilmnorstu", k=2)) + word[at + 2 :])
         parts.append(window)
     return b" ".join(parts)
 
 
 def make(source: Path, folder: Path) -> None:
-    dice, dump, editions = random.Random(0), in_folder(source), list(corpus.editions(source))
+    rng, dump, editions = random.Random(0), in_folder(source), list(corpus.editions(source))
     by_class: dict[str, list[tuple[dict[str, Any], Path]]] = defaultdict(list)
     scanned = [(edition, path) for edition in editions if (path := corpus.text_path(source, edition))]
     for edition, path in scanned:
@@ -49,11 +49,11 @@ def make(source: Path, folder: Path) -> None:
             id, (like, path) = _FIRST_ID + len(editions), books[n % len(books)]
             keys = {"works": [{"key": f"/works/OL{id}W"}], "authors": [{"key": f"/authors/OL{id}A"}]}
             edition = like | keys | {"key": f"/books/OL{id}M", "ocaid": f"made{id}"}
-            if dice.random() > classed / len(scanned):
+            if rng.random() > classed / len(scanned):
                 del edition["lc_classifications"]
             editions.append(edition)
             (folder / f"texts/made{id}").mkdir()
-            (folder / f"texts/made{id}/made{id}_djvu.txt").write_bytes(_recombine(texts, path.stat().st_size, dice))
+            (folder / f"texts/made{id}/made{id}_djvu.txt").write_bytes(_recombine(texts, path.stat().st_size, rng))
     for path in (path for kind, path in dump.files.items() if kind != "editions"):
         (folder / path.name).symlink_to(path)
     write_dump(folder, "editions", dump.date, editions)

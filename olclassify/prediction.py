@@ -11,7 +11,7 @@ class Subclass(Struct):
     score: float
 
 
-class Step(Struct):
+class PathNode(Struct):
     code: str
     caption: str
     score: float
@@ -34,13 +34,13 @@ class Prediction(Struct):
     best: str | None = None
     accepted: str | None = None
     reviewed: bool = False  # a person gave or approved the class
-    path: list[Step] = []
+    path: list[PathNode] = []
     subjects: list[Subject] = []
     evidence: list[str] = []
     reason: str | None = None  # why it has no class at all
 
     @property
-    def accepted_path(self) -> list[Step]:
+    def accepted_path(self) -> list[PathNode]:
         codes = [step.code for step in self.path]
         return self.path[: codes.index(self.accepted) + 1] if self.accepted in codes else []
 

@@ -18,7 +18,7 @@ from olclassify.progress import log
 from olclassify.settings import Settings
 from olclassify.store import Database, open_database, runs
 
-ANALYSER = "olclassify.features.analyser"
+ANALYSER = "olclassify.analysis.analyser"
 
 _MIN_SHARD = 50
 _MIN_SECONDS = 5
@@ -48,7 +48,7 @@ class Step(luigi.Task):
     stage: ClassVar[str]
     libraries: ClassVar[tuple[str, ...]] = ()  # slow to import, so done once before the workers fork
     # Failures that fail the run at its end, but let it go on with what it has.
-    setbacks: ClassVar[tuple[type[Error], ...]] = ()
+    non_fatal_errors: ClassVar[tuple[type[Error], ...]] = ()
 
     @property
     def db(self) -> Database:
@@ -88,7 +88,7 @@ class Step(luigi.Task):
         try:
             with threadpool_limits(1):  # results must not depend on how many workers share the cores
                 counts = self.work()
-        except self.setbacks as error:
+        except self.non_fatal_errors as error:
             problem, counts = describe(error), getattr(error, "counts", None)
         counts = {name: count for name, count in (counts or {}).items() if count}
         seconds = time.monotonic() - started

@@ -1,6 +1,6 @@
 """From the current model to predictions."""
 
-from olclassify.models import predicting
+from olclassify.jobs import predicting
 from pipelines.base import ANALYSER, CLASSIFYING_SHARE, Counts, ShardStep, Step
 
 RECORDS_PER_TEXT = 5  # in a shard

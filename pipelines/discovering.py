@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import luigi
 
-from olclassify.discovery import atlas, stages, titles
+from olclassify.discovery import som, stages, titles
 from olclassify.discovery.folder import EMBEDDING, MAP, TITLES, DiscoveryFolder
 from olclassify.store import discovery, listings, runs
 from pipelines.base import Counts, ShardStep, Step
@@ -47,7 +47,7 @@ class DrawMap(VersionStep):
         return TrainEmbedding(self.run_id)
 
     def work(self) -> None:
-        atlas.draw(_folder(self))
+        som.draw(_folder(self))
 
 
 class IndexTitles(Step):

@@ -4,13 +4,14 @@ import time
 
 import luigi
 
-from olclassify.catalogue import changes, loading
+from olclassify.archive import fetching
 from olclassify.errors import DumpError, ServiceError
-from olclassify.features import counting, encoder
+from olclassify.features import encoder
+from olclassify.jobs import counting
 from olclassify.models.folder import ModelFolder
 from olclassify.models.recipe import Recipe
+from olclassify.openlibrary import changes, loading
 from olclassify.store import models, runs, scans
-from olclassify.text import fetching
 from pipelines.base import ANALYSER, CATCHING_UP_SHARE, DUMP_SHARE, FETCHING_SHARE, Counts, ShardStep, Step
 
 
@@ -27,7 +28,7 @@ class FetchEncoder(Step):
 
 class LoadDump(Step):
     stage = "dump"
-    setbacks = (DumpError, ServiceError)
+    non_fatal_errors = (DumpError, ServiceError)
 
     def requires(self) -> luigi.Task:
         return FetchEncoder(self.run_id)
@@ -41,7 +42,7 @@ class LoadDump(Step):
 
 class CatchUp(Step):
     stage = "changes"
-    setbacks = (ServiceError,)
+    non_fatal_errors = (ServiceError,)
 
     def requires(self) -> luigi.Task:
         return LoadDump(self.run_id)
@@ -67,7 +68,7 @@ class PlanTexts(Step):
 
 class FetchTexts(ShardStep):
     stage = "fetch"
-    setbacks = (ServiceError,)
+    non_fatal_errors = (ServiceError,)
 
     def work(self) -> Counts:
         if any(fetching.ARCHIVE_DOWN in step.counts for step in runs.steps_of(self.db, self.run_id)):

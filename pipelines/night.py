@@ -16,11 +16,11 @@ from luigi.worker import Worker
 from olclassify.curation.curator import Curator
 from olclassify.errors import Busy, Error, InputError, describe
 from olclassify.files import fingerprint, locked
-from olclassify.models import planning
+from olclassify.http import host_of
+from olclassify.jobs import planning
 from olclassify.models.folder import ModelFolder
 from olclassify.models.recipe import Recipe
 from olclassify.progress import log
-from olclassify.services.http import host_of
 from olclassify.settings import Settings
 from olclassify.store import Database, clock, models, open_database, runs
 from pipelines.base import Step
@@ -57,10 +57,14 @@ def run(settings: Settings) -> str:
                 (_train if phase is Promote else _build)(phase(run_id), settings)
         except (Error, OSError) as error:
             failure = describe(error)
-        setbacks = [step.problem for step in runs.steps_of(db, run_id) if step.problem]
+        non_fatal_errors = [step.problem for step in runs.steps_of(db, run_id) if step.problem]
         # With nothing to learn from, the first setback is the cause of all that follows it.
-        problem = "; also: ".join(dict.fromkeys([*setbacks, *filter(None, [failure])])) if models.current(db) else None
-        problem = problem or next(iter(setbacks), failure)
+        problem = (
+            "; also: ".join(dict.fromkeys([*non_fatal_errors, *filter(None, [failure])]))
+            if models.current(db)
+            else None
+        )
+        problem = problem or next(iter(non_fatal_errors), failure)
         # Other machines may yet finish the run, so only the last to leave says that it failed.
         leaves_others = bool(failure and settings.scheduler)
         if not leaves_others:

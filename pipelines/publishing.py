@@ -5,7 +5,7 @@ from typing import Any
 
 from olclassify.errors import ServiceError
 from olclassify.export import writing
-from olclassify.neighbours import index, listing, site
+from olclassify.similar import index, listing, site
 from pipelines.base import ANALYSER, Counts, ShardStep, Step
 from pipelines.classifying import ClassifyRecords, ClassifyTexts
 
@@ -52,7 +52,7 @@ class FindNeighbours(ShardStep):
 
 class Publish(Step):
     stage = "publish"
-    setbacks = (ServiceError,)
+    non_fatal_errors = (ServiceError,)
 
     def requires(self) -> list[ShardStep]:
         return FindNeighbours.all_of(self)

@@ -9,15 +9,16 @@ import luigi
 from olclassify.curation.lists import refresh_authority
 from olclassify.errors import Busy, ModelError, ServiceError
 from olclassify.export.reconciling import reconcile_before_training
-from olclassify.features.claims import settle_claims
 from olclassify.features.entries import MADE_OF
 from olclassify.features.views import ENCODED, GIST, KEYWORDS, STEMS
-from olclassify.models import calibration, planning, promotion, pruning, training
+from olclassify.http import is_local
+from olclassify.jobs import planning, registry
+from olclassify.jobs.claims import resolve_claims
+from olclassify.models import calibration, pruning, training
 from olclassify.models.corpus import CAPTIONS, Corpus
 from olclassify.models.folder import ModelFolder
 from olclassify.models.learners.neighbours import Captions
 from olclassify.models.recipe import MEMBERS
-from olclassify.services.http import is_local
 from olclassify.store import models, runs, scans
 from pipelines.base import ANALYSER, TRAINING_SHARE, Counts, Step
 from pipelines.gathering import CountNgrams, FetchTexts
@@ -36,19 +37,19 @@ class RefreshAuthority(Step):
         return refresh_authority(settings, reads_openlibrary or reads_archive, self.service_deadline(TRAINING_SHARE))
 
 
-class SettleClaims(Step):
+class ResolveClaims(Step):
     stage = "claims"
 
     def requires(self) -> list[Any]:
         return CountNgrams.all_of(self)
 
     def work(self) -> Counts:
-        return settle_claims(self.db)
+        return resolve_claims(self.db)
 
 
 class ReconcileLedger(Step):
     stage = "ledger"
-    setbacks = (ServiceError, Busy)
+    non_fatal_errors = (ServiceError, Busy)
 
     def requires(self) -> list[Any]:
         return CountNgrams.all_of(self)
@@ -59,10 +60,10 @@ class ReconcileLedger(Step):
 
 class PlanModel(Step):
     stage = "plan"
-    setbacks = (ModelError,)  # the current model, if there is one, still classifies
+    non_fatal_errors = (ModelError,)  # the current model, if there is one, still classifies
 
     def requires(self) -> list[Step]:
-        return [RefreshAuthority(self.run_id), SettleClaims(self.run_id), ReconcileLedger(self.run_id)]
+        return [RefreshAuthority(self.run_id), ResolveClaims(self.run_id), ReconcileLedger(self.run_id)]
 
     def work(self) -> Counts:
         troubled = {step.stage for step in runs.steps_of(self.db, self.run_id) if step.problem}
@@ -266,6 +267,6 @@ class Promote(Step):
     def work(self) -> Counts:
         cleared = 0
         for model in self.requires():
-            promotion.consider(self.db, model.folder)
-            cleared = promotion.clear_old(self.db, self.home, self.settings.keep_models, model.version)
+            registry.consider(self.db, model.folder)
+            cleared = registry.clear_old(self.db, self.home, self.settings.keep_models, model.version)
         return {"old models cleared": cleared}

@@ -33,7 +33,7 @@ class Services:
         self.records, self.files, self.changes, self.requests = {}, {}, [], []
         self.times = []  # of the requests that were no redirect's second half
         self.scripts = {}  # (method, path) to a reply, or to a function of the body that may return one
-        self.faults, self._dice = 0, random.Random(0)
+        self.faults, self._rng = 0, random.Random(0)
         self.latest, self.revisions = None, {}
         self.trouble = None  # a function of method and path that may return a reply
         self._server = ThreadingHTTPServer((host, 0), type("Handler", (_Handler,), {"services": self}))
@@ -159,7 +159,7 @@ class _Handler(BaseHTTPRequestHandler):
         services.requests.append((self.command, unquote(url.path)))
         services.times += [time.monotonic()] * (not url.path.startswith("/node/"))
         services.agent = self.headers["User-Agent"]
-        fault = services._dice.choice([429, 503, "cut"]) if services._dice.random() < services.faults else None
+        fault = services._rng.choice([429, 503, "cut"]) if services._rng.random() < services.faults else None
         if fault in (429, 503):
             status, body, *headers = fault, HTML
         else:

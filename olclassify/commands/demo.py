@@ -6,13 +6,13 @@ import sys
 from pathlib import Path
 
 from olclassify import demo
-from olclassify.books import edition_key
+from olclassify.browse.predictions import stored
 from olclassify.commands.options import print_table
 from olclassify.curation.curator import Curator
 from olclassify.curation.lists import compiled_path, store_authority
 from olclassify.errors import InputError
 from olclassify.headings.authority_files import read_authority
-from olclassify.results.formats import stored
+from olclassify.records import edition_key
 from olclassify.settings import Settings
 from olclassify.store import open_database, state
 

@@ -28,19 +28,19 @@ def embeddings(
     import msgspec
     from gensim.test.utils import datapath
 
-    from olclassify.discovery import comparison, exams
+    from olclassify.discovery import comparison, eval_sets
     from olclassify.discovery.embeddings import DEFAULT, parse_name
-    from olclassify.models.predicting import current_folder
-    from olclassify.neighbours.vectors import TellingNgrams
+    from olclassify.jobs.predicting import current_folder
+    from olclassify.similar.vectors import TopTerms
     from olclassify.store import discovery, state
 
-    questions = exams.read_analogies(analogies or Path(datapath("questions-words.txt")))
+    questions = eval_sets.read_analogies(analogies or Path(datapath("questions-words.txt")))
     settings, db = store_of(context)
     rivals = [*(names or comparison.GRID), state.get(db, "embedding") or DEFAULT]  # the last best has to be beaten
     names = list(dict.fromkeys("{}-{}".format(*parse_name(name)) for name in rivals))
-    reference, sample = TellingNgrams(current_folder(db, settings.home).views), discovery.fair_sample(db, books)
+    reference, sample = TopTerms(current_folder(db, settings.home).views), discovery.fair_sample(db, books)
     words = word or ["oxygen", "ship", "church", "fern"]
-    trial = comparison.Trial(settings, sample, exams.read_pairs(pairs) if pairs else [], questions, words)
+    trial = comparison.Trial(settings, sample, eval_sets.read_pairs(pairs) if pairs else [], questions, words)
     marks = comparison.compare(trial, names, reference)
     best = comparison.best(marks[1:])
     verdicts = ["for reference", *("best" if m is best else "rejected" * m.is_rejected for m in marks[1:])]
@@ -104,10 +104,10 @@ def cited(
     """List what a book or a draft cites, and what its nearest books cite besides."""
     import msgspec
 
-    from olclassify.books import parse_key
     from olclassify.discovery import literature
     from olclassify.discovery.folder import current_folder
-    from olclassify.text.files import read_file
+    from olclassify.formats.texts import read_file
+    from olclassify.records import parse_key
 
     if bool(edition) == bool(file):
         raise InputError("Name an edition, such as OL123M, or else give a draft with --file")

@@ -29,8 +29,8 @@ def predictions(
     ] = False,
 ) -> None:
     """Print the current predictions for editions that have no class."""
+    from olclassify.browse.predictions import stored, write_predictions
     from olclassify.curation.curator import Curator
-    from olclassify.results.formats import stored, write_predictions
 
     settings, db = store_of(context)
     write_predictions(stored(db, Curator.of(settings), classed_too), format, sys.stdout.buffer)
@@ -44,11 +44,11 @@ def classify(
     as_json: Json = False,
 ) -> None:
     """Classify any text, and show the nearest catalogued books."""
+    from olclassify.browse.texts import classify_text
     from olclassify.curation.curator import Curator
     from olclassify.errors import describe
-    from olclassify.models.predicting import current_folder, load_classifier
-    from olclassify.results.texts import classify_text
-    from olclassify.text.files import read_file
+    from olclassify.formats.texts import read_file
+    from olclassify.jobs.predicting import current_folder, load_classifier
 
     settings, db = store_of(context)
     classifier, failed = load_classifier(current_folder(db, settings.home)), False
@@ -93,9 +93,9 @@ def evaluate(
 ) -> None:
     """Show how the model does on books whose works and authors it never saw, and write the full report."""
     from olclassify.curation.curator import Curator
-    from olclassify.models.predicting import current_folder
-    from olclassify.results.evaluation import evaluation_of
-    from olclassify.results.report import write_report
+    from olclassify.evaluation.figures import evaluation_of
+    from olclassify.evaluation.report import write_report
+    from olclassify.jobs.predicting import current_folder
 
     settings, db = store_of(context)
     found = evaluation_of(current_folder(db, settings.home), Curator.of(settings))
@@ -120,7 +120,7 @@ def stats(
     as_json: Json = False,
 ) -> None:
     """Count the stored works by class, by state and by science. Of those with no scan, only a sample is stored."""
-    from olclassify.results.stats import tables_of
+    from olclassify.jobs.stats import tables_of
 
     settings, db = store_of(context)
     for name, (title, table) in tables_of(db, settings.load_outline(), code).items():
@@ -140,8 +140,8 @@ def ngrams(
     as_json: Json = False,
 ) -> None:
     """Show a book's commonest stems and longer n-grams."""
-    from olclassify.books import parse_key
-    from olclassify.results.texts import commonest_ngrams, document_of
+    from olclassify.browse.texts import commonest_ngrams, document_of
+    from olclassify.records import parse_key
 
     settings, db = store_of(context)
     document = document_of(db, parse_key(edition))

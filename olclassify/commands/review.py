@@ -56,7 +56,7 @@ def export_sheet(
 def import_(context: typer.Context, file: Path, reviewer: Reviewer = "", as_json: Json = False) -> None:
     """Read the decisions back. Approved subjects go out with the next export, and classes train the next model."""
     from olclassify.curation.curator import Curator
-    from olclassify.models.predicting import current_folder
+    from olclassify.jobs.predicting import current_folder
     from olclassify.review.corrections import CorrectionReader
     from olclassify.review.deciding import MAX_NAME
     from olclassify.review.sheet import import_sheet

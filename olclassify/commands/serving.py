@@ -23,12 +23,12 @@ def similar(
     """List books like an edition or a text, and say why each is alike."""
     import msgspec
 
-    from olclassify.books import edition_key, parse_key
+    from olclassify.browse.texts import classify_and_match
     from olclassify.curation.curator import Curator
-    from olclassify.models.predicting import current_folder, load_classifier
-    from olclassify.neighbours.similar import Finder
-    from olclassify.results.texts import classify_and_match
-    from olclassify.text.files import read_file
+    from olclassify.formats.texts import read_file
+    from olclassify.jobs.predicting import current_folder, load_classifier
+    from olclassify.records import edition_key, parse_key
+    from olclassify.similar.finder import Finder
 
     if not editions and not file:
         raise InputError("Name an edition, such as OL123M, or give a text with --file")

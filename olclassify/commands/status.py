@@ -17,7 +17,7 @@ app.add_typer(models, name="models", rich_help_panel="Run")
 @app.command(rich_help_panel="Run")
 def status(context: typer.Context, as_json: Json = False) -> None:
     """Show the last runs, and what was skipped and why. Exits with 1 if the last one failed, 2 if one is overdue."""
-    from olclassify.results.status import HEALTH, status_of
+    from olclassify.jobs.status import HEALTH, status_of
 
     settings, db = store_of(context)
     report = status_of(db, settings)
@@ -61,7 +61,7 @@ def _listed(counts: dict[str, int]) -> str:
 
 
 def show_run(settings: "Settings", run_id: str) -> None:
-    from olclassify.results.status import summary_of
+    from olclassify.jobs.status import summary_of
     from olclassify.store import open_database, runs
 
     db = open_database(settings)
@@ -103,7 +103,7 @@ def list_models(context: typer.Context, as_json: Json = False) -> None:
     """List the models that are kept, or roll back to one."""
     if context.invoked_subcommand:
         return
-    from olclassify.results.status import models_of
+    from olclassify.jobs.status import models_of
 
     found = models_of(store_of(context)[1])
     if as_json:
@@ -122,7 +122,7 @@ def rollback(
     context: typer.Context, version: Annotated[str | None, typer.Argument(help="Default: the one before.")] = None
 ) -> None:
     """Use an earlier model. The next run classifies with it."""
-    from olclassify.models.promotion import roll_back
+    from olclassify.jobs.registry import roll_back
 
     settings, db = store_of(context)
     print(f"Now using {roll_back(db, settings.home, version)}")

@@ -11,7 +11,7 @@ from olclassify.curation.lists import load_authority, load_blocklist
 from olclassify.headings import SUBJECTS, heading_key
 from olclassify.headings.authority import Authority
 from olclassify.headings.unattended import choose_unattended, may_be_literature
-from olclassify.prediction import Prediction, Step, Subclass, Subject
+from olclassify.prediction import PathNode, Prediction, Subclass, Subject
 from olclassify.settings import Settings
 from olclassify.slurs import Blocklist
 from olclassify.store.labels import WorkLabels
@@ -87,12 +87,12 @@ class Curator:
         others = [other for other in curated.subclasses if other.code not in [*given, *known.rejected_classes]]
         curated.subclasses = [Subclass(code, 1.0) for code in given] + others
         if approved:
-            curated.path = [Step(node.code, node.caption, 1.0) for node in approved[0].path]
+            curated.path = [PathNode(node.code, node.caption, 1.0) for node in approved[0].path]
             curated.best = curated.accepted = approved[0].code
             curated.reviewed, curated.reason = True, None
         elif top in known.rejected_classes:  # the next guess takes its place, but is not accepted
             path = self.outline.subclass(others[0].code).path if others else ()
-            curated.path = [Step(node.code, node.caption, others[0].score) for node in path]
+            curated.path = [PathNode(node.code, node.caption, others[0].score) for node in path]
             curated.best, curated.accepted = path[-1].code if path else None, None
             curated.reason = None if others else "a reviewer rejected each likely class"
         if not curated.subclasses or curated.subclasses[0].code != top:

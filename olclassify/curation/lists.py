@@ -81,7 +81,7 @@ def authority_version(settings: Settings) -> str:
 
 def download_authority(settings: Settings, deadline: float = math.inf) -> int:
     """Download the authority if the settings name a URL, and return its number of terms. A bad one changes nothing."""
-    from olclassify.services.http import Client
+    from olclassify.http import Client
 
     before, url = len(load_authority(settings).terms), urlsplit(settings.authority)
     if not _is_url(settings.authority):

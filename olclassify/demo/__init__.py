@@ -19,11 +19,11 @@ Record = dict[str, Any]
 def books() -> Iterator[tuple[Record, Record, Record, str]]:
     """Edition, work, author and text."""
     library = tomllib.loads(files(__package__).joinpath("library.toml").read_text(encoding="utf-8"))
-    dice = random.Random(0)
+    rng = random.Random(0)
     titles = ((shelf, title) for shelf in library["shelf"] for title in shelf["titles"])
     for n, (shelf, title) in enumerate(titles, 1):
-        sentences = dice.sample(shelf["sentences"], 7)
-        sentences += [dice.choice(dice.choice(library["shelf"])["sentences"]), dice.choice(library["general"])]
+        sentences = rng.sample(shelf["sentences"], 7)
+        sentences += [rng.choice(rng.choice(library["shelf"])["sentences"]), rng.choice(library["general"])]
         paragraphs = [" ".join(sentences[start : start + 3]) for start in (0, 3, 6)]
         first = n - shelf["titles"].index(title)  # a shelf's first three books are cited by the rest
         cited = [(first + k, shelf["titles"][k]) for k in range(3) if n - first > 2 and k != n % 3]
@@ -36,7 +36,7 @@ def books() -> Iterator[tuple[Record, Record, Record, str]]:
             "works": [{"key": work["key"]}],
             "authors": [{"key": author["key"]}],
             "languages": [{"key": "/languages/eng"}],
-            "publish_date": str(dice.randrange(1850, 1925)),
+            "publish_date": str(rng.randrange(1850, 1925)),
             "ocaid": f"demobook{n:03}",
         }
         if title not in shelf["titles"][-_UNCLASSED:]:

@@ -6,13 +6,13 @@ from itertools import islice
 
 import numpy as np
 
-from olclassify.books import Edition
+from olclassify.analysis.advertisements import TRADE_TERMS
+from olclassify.arrays import Array
 from olclassify.discovery.titles import CAPITALISED, SMALL_WORDS, WORD, title_words
-from olclassify.features.arrays import Array
-from olclassify.neighbours.listing import without_accents
-from olclassify.neighbours.profile import hashed
+from olclassify.records import Edition
+from olclassify.similar.listing import without_accents
+from olclassify.similar.profile import hashed
 from olclassify.store import Database, catalogue
-from olclassify.text.advertisements import TRADE_TERMS
 
 _REACH = 10  # capitalised words, between a surname and the start of its title
 _MAX_LINE = 400  # characters, of the two and all between

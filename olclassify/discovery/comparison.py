@@ -12,21 +12,21 @@ import numpy as np
 from msgspec import Struct
 from scipy.stats import spearmanr
 
-from olclassify.books import Edition, Work
+from olclassify.analysis.analyser import analyse
+from olclassify.analysis.document import Document
+from olclassify.arrays import Array, Matrix, dense, indicator, slices, top_columns
 from olclassify.curation.lists import load_blocklist
 from olclassify.discovery.embeddings import KINDS, Embedding, new_embedding
-from olclassify.discovery.exams import Pair
+from olclassify.discovery.eval_sets import Pair
 from olclassify.discovery.senses import nearest_words
 from olclassify.discovery.words import Words, documents_of
 from olclassify.errors import NotFound
-from olclassify.features.analyser import analyse
-from olclassify.features.arrays import Array, Matrix, dense, indicator, slices, top_columns
-from olclassify.features.document import Document
 from olclassify.headings import heading_key, is_subdivision
-from olclassify.neighbours.vectors import Vectoriser
 from olclassify.processes import die_with_parent
 from olclassify.progress import log
+from olclassify.records import Edition, Work
 from olclassify.settings import Settings
+from olclassify.similar.vectors import Vectoriser
 from olclassify.store import Database, catalogue, open_database
 
 GRID = [f"{kind}-{size}" for kind in KINDS for size in (64, 128)]
@@ -86,8 +86,8 @@ class Trial:
         authors = _indicator([[*edition.authors.split(), str(-edition.id)] for edition in self.editions])
         judged, shares = np.flatnonzero(np.diff(headings.indptr)), []
         for rows in (judged[part] for part in slices(len(judged), 500)):
-            likeness = dense(books[rows] @ books[judged].T) - 9 * dense(authors[rows] @ authors[judged].T)
-            nearest = top_columns(likeness, min(_NEIGHBOURS, len(judged) - 1))
+            similarity = dense(books[rows] @ books[judged].T) - 9 * dense(authors[rows] @ authors[judged].T)
+            nearest = top_columns(similarity, min(_NEIGHBOURS, len(judged) - 1))
             shares += np.take_along_axis(dense(headings[rows] @ headings[judged].T) > 0, nearest, 1).ravel().tolist()
         return sum(shares) / max(len(shares), 1)
 

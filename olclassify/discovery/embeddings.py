@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from olclassify.analysis.document import Document
+from olclassify.arrays import Array, from_rows, l2_normalize, load_arrays, save_arrays
 from olclassify.discovery.words import Words
 from olclassify.errors import InputError
-from olclassify.features.arrays import Array, from_rows, load_arrays, save_arrays, unit
-from olclassify.features.document import Document
-from olclassify.neighbours.vectors import Vectoriser
 from olclassify.progress import Progress
+from olclassify.similar.vectors import Vectoriser
 
 DEFAULT = "dbow-128"
 TRAINING_WORDS = 3_000  # of each book
@@ -65,8 +65,11 @@ class Embedding(Vectoriser):
     @cached_property
     def directions(self) -> Array:
         """The words' vectors, less what all words have in common."""
-        vectors, shares = unit(self.arrays["vectors"]), self.words.vocabulary.books / self.words.vocabulary.books.sum()
-        return unit(vectors - (shares @ vectors).astype(np.float32)) * vectors.any(axis=1, keepdims=True)
+        vectors, shares = (
+            l2_normalize(self.arrays["vectors"]),
+            self.words.vocabulary.books / self.words.vocabulary.books.sum(),
+        )
+        return l2_normalize(vectors - (shares @ vectors).astype(np.float32)) * vectors.any(axis=1, keepdims=True)
 
     def averages(self, documents: Iterable[Document]) -> Array:
         """The words' vectors, averaged by tf-idf."""
@@ -75,7 +78,7 @@ class Embedding(Vectoriser):
     def _averages(self, books: Iterable[tuple[Array, Array]]) -> Array:
         vocabulary = self.words.vocabulary
         rows = from_rows([vocabulary.row(keys, counts, 300) for keys, counts in books], len(vocabulary))
-        return unit(rows @ self.directions)
+        return l2_normalize(rows @ self.directions)
 
     def save(self, path: Path) -> None:
         save_arrays(path, {"name": np.array(f"{self.kind}-{self.size}"), **self.words.arrays, **self.arrays})
@@ -121,7 +124,7 @@ class Paragraphs(Embedding):
         texts = self._texts(documents)
         options = training_options(texts)
         model = self._new(documents=[TaggedDocument(text, [n]) for n, text in enumerate(texts)], **options)
-        output, books = self.by_stem(model, model.syn1neg), unit(model.dv.vectors)
+        output, books = self.by_stem(model, model.syn1neg), l2_normalize(model.dv.vectors)
         self.arrays = {
             "vectors": self.by_stem(model, model.wv.vectors) if self.kind == "dm" else output,
             "output": output,
@@ -129,7 +132,7 @@ class Paragraphs(Embedding):
             "options": np.array([options["epochs"], options["sample"]]),
             "centre": books.mean(axis=0),
         }
-        return unit(books - self.arrays["centre"])
+        return l2_normalize(books - self.arrays["centre"])
 
     @cached_property
     def _model(self) -> Any:
@@ -159,11 +162,11 @@ class Paragraphs(Embedding):
                 doctag_vectors=vector,
                 doctags_lockf=free,
             )
-        return unit(vector[0]) - self.arrays["centre"] if text else vector[0]
+        return l2_normalize(vector[0]) - self.arrays["centre"] if text else vector[0]
 
     def vectors(self, documents: Iterable[Document]) -> Array:
         rows = [self._infer(self.words.of(document, 2 * TRAINING_WORDS)) for document in documents]
-        return unit(np.array(rows, np.float32).reshape(-1, self.size))
+        return l2_normalize(np.array(rows, np.float32).reshape(-1, self.size))
 
 
 KINDS: dict[str, type[Embedding]] = {"dbow": Paragraphs, "dm": Paragraphs, "word2vec": Averaged, "fasttext": Averaged}

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 
+from olclassify.arrays import Array, load_arrays
 from olclassify.discovery.embeddings import Embedding, load_embedding
 from olclassify.errors import NotFound
-from olclassify.features.arrays import Array, load_arrays
 from olclassify.models.folder import read_json
 from olclassify.store import Database, discovery
 
@@ -17,7 +17,7 @@ EMBEDDING, TRAINED, MAP, LABELS = "embedding.npz", "trained.npz", "map.npz", "la
 PASSAGES, TITLES, CITING = "passages.usearch", "titles.npz", "citing.npz"
 
 
-class Plan(Struct):
+class DiscoverySpec(Struct):
     embedding: str
     passages_per_book: int
     analyser: str
@@ -38,8 +38,8 @@ class DiscoveryFolder:
         return (self / CITING).exists()
 
     @cached_property
-    def plan(self) -> Plan:
-        return read_json(self / "plan.json", Plan)
+    def plan(self) -> DiscoverySpec:
+        return read_json(self / "plan.json", DiscoverySpec)
 
     @cached_property
     def embedding(self) -> Embedding:

@@ -6,16 +6,16 @@ from typing import Any
 
 from msgspec import Struct
 
-from olclassify.books import Edition, edition_key
+from olclassify.analysis.analyser import MAX_CHARACTERS, analyse
+from olclassify.analysis.cleaning import clean
+from olclassify.analysis.document import Document
+from olclassify.arrays import Array
 from olclassify.discovery.citations import Titles
 from olclassify.discovery.folder import CITING, TITLES, DiscoveryFolder
 from olclassify.discovery.suggestions import boosts, votes
 from olclassify.errors import NotFound
-from olclassify.features.analyser import MAX_CHARACTERS, analyse
-from olclassify.features.arrays import Array
-from olclassify.features.document import Document
+from olclassify.records import Edition, edition_key
 from olclassify.store import Database, catalogue, discovery, scans
-from olclassify.text.cleaning import clean
 
 _LISTED, _MAX_CITING = 10, 500
 

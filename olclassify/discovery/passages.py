@@ -8,17 +8,17 @@ import numpy as np
 from msgspec import Struct
 from usearch.index import Index
 
-from olclassify.books import Edition, edition_key
+from olclassify.analysis.analyser import analyse
+from olclassify.arrays import Array, from_rows, l2_normalize, top_k
 from olclassify.curation.curator import Curator
 from olclassify.discovery.folder import PASSAGES, DiscoveryFolder
 from olclassify.errors import NotFound
-from olclassify.features.analyser import analyse
-from olclassify.features.arrays import Array, from_rows, heaviest, unit
 from olclassify.features.vocabulary import locate
 from olclassify.files import atomic
-from olclassify.neighbours.index import SEARCHING, open_index
-from olclassify.neighbours.similar import Finder
 from olclassify.progress import Progress
+from olclassify.records import Edition, edition_key
+from olclassify.similar.finder import Finder
+from olclassify.similar.index import SEARCHING, open_index
 from olclassify.store import Database, catalogue, discovery
 from olclassify.store.database import batches
 
@@ -73,7 +73,7 @@ def choose(text: str, most: int) -> list[str]:
 
 
 def vectors(folder: DiscoveryFolder, passages: Sequence[str], book: Array) -> Array:
-    return unit(folder.embedding.averages(map(analyse, passages)) + _CONTEXT * book)
+    return l2_normalize(folder.embedding.averages(map(analyse, passages)) + _CONTEXT * book)
 
 
 def update_index(db: Database, folder: DiscoveryFolder, books: Sequence[int], new: Sequence[int]) -> None:
@@ -128,7 +128,7 @@ def linked(db: Database, folder: DiscoveryFolder, curator: Curator, edition: int
         (book, place), common = near[n], shared[n : n + 1]
         by_work[titles[book].work] += 1
         if by_work[titles[book].work] <= _LINKS_PER_BOOK:
-            at, _ = locate(counted[n + 1].keys, words.vocabulary.keys[common.indices[heaviest(common.data, 5)]])
+            at, _ = locate(counted[n + 1].keys, words.vocabulary.keys[common.indices[top_k(common.data, 5)]])
             why = curator.blocklist.allowed(documents[n + 1].phrase(start, 1) for start in counted[n + 1].places[at])
             links.append(
                 Link(edition_key(book), titles[book].title, place, texts[near[n]], round(float(scores[n]), 4), why)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from lcc_mapping import Node
+from olclassify.arrays import Array, l2_normalize, top_k
 from olclassify.discovery.embeddings import Embedding, training_options
 from olclassify.discovery.words import documents_of
 from olclassify.errors import NotFound
-from olclassify.features.arrays import Array, heaviest, unit
 from olclassify.slurs import Blocklist
 from olclassify.store import Database, discovery, listings
 
@@ -23,7 +23,7 @@ def nearest_words(
         raise NotFound(f"'{word[:40]}' is not a word that enough of these books use")
     cosines = np.where(vectors.any(axis=1), vectors @ vectors[column], -1)
     cosines[column] = -1
-    nearest = ((str(embedding.words.spellings[n]), float(cosines[n])) for n in heaviest(cosines, 2 * count + 10))
+    nearest = ((str(embedding.words.spellings[n]), float(cosines[n])) for n in top_k(cosines, 2 * count + 10))
     return [(near, cosine) for near, cosine in nearest if cosine > 0 and blocklist.allows(near)][:count]
 
 
@@ -45,4 +45,4 @@ def within(db: Database, embedding: Embedding, node: Node) -> Array:
     start = embedding.directions[[embedding.words.columns[stem] for stem in model.wv.index_to_key]]
     model.wv.vectors[:], model.syn1neg[:] = start, start
     model.train(texts, total_examples=len(texts), epochs=model.epochs)
-    return unit(embedding.by_stem(model, model.wv.vectors - model.wv.vectors.mean(axis=0)))
+    return l2_normalize(embedding.by_stem(model, model.wv.vectors - model.wv.vectors.mean(axis=0)))

@@ -8,23 +8,24 @@ from pathlib import Path
 
 import msgspec
 
-from olclassify.books import Edition
-from olclassify.discovery import atlas, passages, suggestions
+from olclassify.analysis import cleaning
+from olclassify.analysis.analyser import MAX_CHARACTERS
+from olclassify.archive import cache
+from olclassify.arrays import save_arrays
+from olclassify.discovery import passages, som, suggestions
 from olclassify.discovery.citations import Titles
 from olclassify.discovery.embeddings import DEFAULT, new_embedding, parse_name
-from olclassify.discovery.folder import EMBEDDING, TITLES, TRAINED, DiscoveryFolder, Plan
+from olclassify.discovery.folder import EMBEDDING, TITLES, TRAINED, DiscoveryFolder, DiscoverySpec
 from olclassify.discovery.words import Words, documents_of
 from olclassify.errors import ModelError
-from olclassify.features.analyser import MAX_CHARACTERS
-from olclassify.features.arrays import save_arrays
-from olclassify.features.counting import analyser_version
 from olclassify.files import fingerprint
+from olclassify.jobs.counting import analyser_version
 from olclassify.models.folder import write_json
 from olclassify.progress import Progress, log
+from olclassify.records import Edition
 from olclassify.settings import Settings
 from olclassify.store import Database, catalogue, discovery, listings, state
 from olclassify.store.database import batches
-from olclassify.text import cleaning, shelf
 
 MAX_TRAINING_BOOKS = 20_000
 _MIN_BOOKS = 10
@@ -42,7 +43,9 @@ def plan(db: Database, settings: Settings) -> DiscoveryFolder:
             return folder
     if books < _MIN_BOOKS:
         raise ModelError(f"Too few books to discover anything: {books} have a text, and it takes {_MIN_BOOKS}")
-    new = Plan(*wanted, books, [str(edition.scan) for edition in discovery.fair_sample(db, MAX_TRAINING_BOOKS)])
+    new = DiscoverySpec(
+        *wanted, books, [str(edition.scan) for edition in discovery.fair_sample(db, MAX_TRAINING_BOOKS)]
+    )
     folder = DiscoveryFolder(settings.home, f"{new.embedding}-{fingerprint(new)[:10]}")
     discovery.forget(db, folder.version)  # in case its folder was deleted
     write_json(folder / "plan.json", new)
@@ -67,7 +70,7 @@ def read_books(db: Database, folder: DiscoveryFolder, wanted: Sequence[int], dea
         editions = list(catalogue.find(db, Edition, batch).values())
         vectors = folder.embedding.vectors(documents_of(db, [str(edition.scan) for edition in editions]))
         rows, texts, cited = [], [], []
-        for edition, vector, cell in zip(editions, vectors, atlas.place(folder.map, vectors), strict=True):
+        for edition, vector, cell in zip(editions, vectors, som.place(folder.map, vectors), strict=True):
             text = text_of(folder.home, str(edition.scan))
             counts["skipped: text lost"] += not text
             own = passages.choose(text, folder.plan.passages_per_book)
@@ -82,7 +85,7 @@ def read_books(db: Database, folder: DiscoveryFolder, wanted: Sequence[int], dea
 
 
 def text_of(home: Path, scan: str) -> str:
-    return cleaning.clean((shelf.read(home, scan) or b"").decode(errors="replace")[:MAX_CHARACTERS])
+    return cleaning.clean((cache.read(home, scan) or b"").decode(errors="replace")[:MAX_CHARACTERS])
 
 
 def publish(db: Database, folder: DiscoveryFolder) -> None:
@@ -99,7 +102,7 @@ def publish(db: Database, folder: DiscoveryFolder) -> None:
         return
     new = [book.edition for book in books if book.stage == listings.NEW]
     passages.update_index(db, folder, [book.edition for book in books], new)
-    atlas.label(db, folder, books)
+    som.label(db, folder, books)
     suggestions.index_citing(db, folder)
     discovery.adopt(db, folder.version)
     listings.set_stage(db, listings.listing_any_of(db, new).union(new), listings.INDEXED)  # vectors change the lists

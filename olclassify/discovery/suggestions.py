@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from olclassify.analysis.analyser import analyse
+from olclassify.analysis.document import Document
+from olclassify.arrays import Array, save_arrays, top_k
 from olclassify.discovery.folder import CITING, DiscoveryFolder
 from olclassify.discovery.titles import surname
-from olclassify.features.analyser import analyse
-from olclassify.features.arrays import Array, heaviest, save_arrays
-from olclassify.features.document import Document
 from olclassify.features.vocabulary import locate
 from olclassify.store import Database, catalogue, discovery
 from olclassify.store.database import batches
@@ -39,7 +39,7 @@ def index_citing(db: Database, folder: DiscoveryFolder) -> None:
 def votes(vectors: Array, book: Array) -> dict[int, float]:
     """The rows of the nearest books, the nearest first, and the weight of each one's citations."""
     cosines = vectors @ book
-    nearest = (row for row in heaviest(cosines, _NEAREST).tolist() if cosines[row] > _MIN_COSINE)
+    nearest = (row for row in top_k(cosines, _NEAREST).tolist() if cosines[row] > _MIN_COSINE)
     return {row: float(cosines[row]) ** 3 + _LEAST_VOTE for row in nearest}
 
 

@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from olclassify.features.analyser import analyse
-from olclassify.features.arrays import Array, Matrix
-from olclassify.features.document import Document
+from olclassify.analysis.analyser import analyse
+from olclassify.analysis.document import Document
+from olclassify.arrays import Array, Matrix
 from olclassify.features.vocabulary import Vocabulary
 from olclassify.store import Database
 from olclassify.store.scans import packed_ngrams

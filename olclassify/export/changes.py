@@ -6,17 +6,17 @@ from typing import Any
 
 from msgspec import Struct
 
-from olclassify.books import Edition, Work, edition_key, work_key
-from olclassify.catalogue.records import from_api, id_of
 from olclassify.headings import FIELDS, heading_key, headings_in
-from olclassify.services.openlibrary import Document
+from olclassify.openlibrary.client import Json
+from olclassify.openlibrary.parsing import from_api, id_of
+from olclassify.records import Edition, Work, edition_key, work_key
 from olclassify.store import Database, catalogue
 
 WRITTEN, PROPOSED = "written", "proposed"
 DELETED = "deleted"
 _SAME_TITLE = 85  # of 100
 
-Reader = Callable[[str], Document | None]
+Reader = Callable[[str], Json | None]
 
 
 class Change(Struct, omit_defaults=True):
@@ -38,12 +38,12 @@ class Unwritable(Exception):
     """Its message is the reason."""
 
 
-def type_of(record: Document | None) -> str:
+def type_of(record: Json | None) -> str:
     """Return "work", "edition", "redirect" or "delete"; or nothing, for no record."""
     return str((record or {}).get("type", {}).get("key", "")).removeprefix("/type/")
 
 
-def read_work(db: Database, read: Reader, id: int) -> Document:
+def read_work(db: Database, read: Reader, id: int) -> Json:
     """Return the work as it stands, through any merges. The store learns of those, so that the ledger follows them."""
     for _ in range(catalogue.MAX_MERGES):
         record = read(str(work_key(id))) or {}
@@ -61,7 +61,7 @@ def read_work(db: Database, read: Reader, id: int) -> Document:
     raise Unwritable("its redirects go round in a circle")
 
 
-def check_same_book(record: Document, editions: Sequence[Edition], read: Reader) -> None:
+def check_same_book(record: Json, editions: Sequence[Edition], read: Reader) -> None:
     """Raise Unwritable unless a live work is the book whose stored editions these are.
 
     A work's title may be a translation's original, so where it differs, the live edition has to vouch for it.
@@ -89,10 +89,10 @@ def _is_same_title(title: str, edition: Edition) -> bool:
     return any(fuzz.ratio(one, other) >= _SAME_TITLE for one in forms(title) for other in forms(edition.full_title))
 
 
-def modified(record: Document) -> str:
+def modified(record: Json) -> str:
     return record.get("last_modified", {}).get("value", "")
 
 
-def subjects_on(record: Document) -> list[str]:
+def subjects_on(record: Json) -> list[str]:
     """Return the headings in every subject field."""
     return headings_in(subject for name in FIELDS for subject in record.get(name) or [])

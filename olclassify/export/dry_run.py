@@ -8,14 +8,14 @@ from pathlib import Path
 import msgspec
 
 from lcc_mapping.delimited import decode
-from olclassify.books import parse_key
 from olclassify.curation.curator import Curator
 from olclassify.errors import InputError
+from olclassify.evaluation.figures import evaluation_of
 from olclassify.export.changes import Change
 from olclassify.files import atomic
 from olclassify.headings import heading_key
-from olclassify.models.predicting import current_folder
-from olclassify.results.evaluation import evaluation_of
+from olclassify.jobs.predicting import current_folder
+from olclassify.records import parse_key
 from olclassify.settings import Settings
 from olclassify.store import Database
 from olclassify.templating import environment
@@ -28,13 +28,13 @@ def write_page(path: Path, changes: Sequence[Change], db: Database, settings: Se
     """Write a random sample of the changes, a tally of them all, and the precision measured on held-out books."""
     evaluation = evaluation_of(current_folder(db, settings.home), Curator.of(settings))
     sample = random.Random(evaluation["model"]).sample(changes, min(len(changes), SAMPLE))
-    tally = Counter((added["heading"], added["field"]) for change in changes for added in change.added)
+    stats = Counter((added["heading"], added["field"]) for change in changes for added in change.added)
     bases = {change.basis for change in changes}
     measured = [figures for basis, figures in evaluation["unattended"].items() if basis in bases]
     page = environment("olclassify.export").get_template("dry-run.html")
     with atomic(path, "w") as file:
         file.write(
-            page.render(model=evaluation["model"], works=len(changes), sample=sample, tally=tally, measured=measured)
+            page.render(model=evaluation["model"], works=len(changes), sample=sample, stats=stats, measured=measured)
         )
 
 

@@ -6,12 +6,12 @@ from itertools import groupby
 from typing import NamedTuple
 
 from olclassify import __version__
-from olclassify.books import work_key
 from olclassify.errors import ServiceError
 from olclassify.export.changes import Unwritable, type_of
-from olclassify.services.bot import Answer, Bot
-from olclassify.services.http import TRIES
-from olclassify.services.openlibrary import Document
+from olclassify.http import TRIES
+from olclassify.openlibrary.bot import Answer, Bot
+from olclassify.openlibrary.client import Json
+from olclassify.records import work_key
 from olclassify.store import Database, alerts, ledger, runs
 from olclassify.store.ledger import SENDING, UNDOING, UNDONE, WRITTEN, Entry
 
@@ -30,7 +30,7 @@ class Blocked(Unwritable):
 class Edit(NamedTuple):
     """Entries to add to a record (they are SENDING), or to take off it (they are UNDOING)."""
 
-    record: Document  # as it was read
+    record: Json  # as it was read
     entries: list[Entry]
     comment: str
 
@@ -38,7 +38,7 @@ class Edit(NamedTuple):
     def is_undo(self) -> bool:
         return self.entries[0].state == UNDOING
 
-    def applied_to(self, record: Document) -> Document:
+    def applied_to(self, record: Json) -> Json:
         """Return any revision of the record with this edit made. A deleted or merged one stays as it is."""
         if type_of(record) != type_of(self.record):
             return record
@@ -52,7 +52,7 @@ class Edit(NamedTuple):
         return {name: value for name, value in record.items() if value != []}
 
 
-def values_of(record: Document, field: str) -> list[str]:
+def values_of(record: Json, field: str) -> list[str]:
     return list(record.get(field) or [])
 
 
@@ -69,7 +69,7 @@ class Editor:
         unanswered: Edit | None = None  # it may yet land, so it stays in the ledger
         for attempt in range(TRIES):
             self._bot.wait_to_write()
-            if unanswered and (note := self._settle(unanswered)) is not None:
+            if unanswered and (note := self._recover(unanswered)) is not None:
                 return note
             edit = plan()
             ledger.save(self._db, edit.entries)
@@ -87,15 +87,15 @@ class Editor:
             self._bot.pause(attempt)
         raise ServiceError(f"Open Library failed {TRIES} times to save {edit.record['key']}")
 
-    def settle_all(self) -> None:
+    def recover_all(self) -> None:
         """Find out what became of the edits whose replies a crash lost."""
-        entries = sorted(ledger.unsettled(self._db), key=_one_edit)
+        entries = sorted(ledger.in_doubt(self._db), key=_one_edit)
         for (work, _, revision), same in groupby(entries, _one_edit):
             record = self._bot.record(str(work_key(work)), revision)
             edit = Edit(record or {}, list(same), "")
-            self._settle(edit) if record else self._forget(edit)
+            self._recover(edit) if record else self._forget(edit)
 
-    def _settle(self, edit: Edit) -> str | None:
+    def _recover(self, edit: Edit) -> str | None:
         """Look for an edit in its record's history. Returns None if it never arrived, and else as `send` does."""
         key, sent = edit.record["key"], _content(edit.applied_to(edit.record))
         live = self._bot.record(key) or {}
@@ -105,7 +105,7 @@ class Editor:
         self._forget(edit)
         return None
 
-    def _revision(self, key: str, revision: int) -> Document:
+    def _revision(self, key: str, revision: int) -> Json:
         if not (record := self._bot.record(key, revision)):
             raise ServiceError(f"Open Library does not show revision {revision} of {key}")
         return record
@@ -131,7 +131,7 @@ class Editor:
         ledger.save(self._db, edit.entries, state=state, note=note or None)
         return note
 
-    def _restore(self, edit: Edit, revision: int) -> Document:
+    def _restore(self, edit: Edit, revision: int) -> Json:
         """Put back the revision that ours replaced, with our edit on top. Returns the record as it then stands."""
         key, entry = edit.record["key"], edit.entries[0]
         action = f"Restore revision {revision - 1}, {'undoing' if edit.is_undo else 'adding'} again"
@@ -157,12 +157,12 @@ def _one_edit(entry: Entry) -> tuple[int, str, int]:
     return entry.work if entry.state == UNDOING else entry.written_to, entry.state, entry.revision
 
 
-def _content(record: Document) -> Document:
+def _content(record: Json) -> Json:
     """Return what a save would keep of a record."""
     return {name: value for name, value in record.items() if name not in _STAMPS and value not in ([], {}, "", None)}
 
 
-def _merged(base: Document, theirs: Document, ours: Document) -> Document:
+def _merged(base: Json, theirs: Json, ours: Json) -> Json:
     """Return ours, with every field that they have changed since `base` as they left it."""
     if type_of(theirs) != type_of(base):
         return theirs
@@ -172,9 +172,7 @@ def _merged(base: Document, theirs: Document, ours: Document) -> Document:
     }
 
 
-def entries_for(
-    added: Sequence[tuple[str, str, float]], work: int, record: Document, run: str, model: str
-) -> list[Entry]:
+def entries_for(added: Sequence[tuple[str, str, float]], work: int, record: Json, run: str, model: str) -> list[Entry]:
     """Return ledger entries for each (heading, field, score) that is about to be added to a record."""
     revision, time = record.get("revision", 0), runs.now()
     return [Entry(work, work, h, run, SENDING, revision, model, score, time, field=field) for h, field, score in added]

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import msgspec
 
-from olclassify.books import Edition, Work
 from olclassify.curation.curator import Curator
 from olclassify.headings import heading_key
 from olclassify.headings.unattended import choose_unattended
 from olclassify.prediction import Prediction, Subject
+from olclassify.records import Edition, Work
 from olclassify.store import Database, catalogue, labels, ledger, models, predictions, reviews
 from olclassify.store.database import batches
 from olclassify.store.labels import WorkLabels

@@ -4,14 +4,14 @@ import math
 import re
 from collections import Counter
 
-from olclassify.books import parse_key
 from olclassify.errors import ServiceError
 from olclassify.export.editing import COMMENT, values_of
 from olclassify.files import locked
 from olclassify.headings import FIELDS
+from olclassify.openlibrary.bot import Bot
+from olclassify.openlibrary.client import Json, OpenLibrary
 from olclassify.progress import Progress, log
-from olclassify.services.bot import Bot
-from olclassify.services.openlibrary import Document, OpenLibrary
+from olclassify.records import parse_key
 from olclassify.settings import Settings
 from olclassify.store import Database, catalogue, ledger, runs, state
 from olclassify.store.ledger import Entry
@@ -52,7 +52,7 @@ def reconcile_before_training(db: Database, settings: Settings, deadline: float 
         return reconcile(db, OpenLibrary(settings, deadline), account)
 
 
-def _restore(db: Database, service: OpenLibrary, changeset: Document, change: Document, comment: re.Match[str]) -> int:
+def _restore(db: Database, service: OpenLibrary, changeset: Json, change: Json, comment: re.Match[str]) -> int:
     """Bring the ledger up to date with one edit, and return how many entries that changed."""
     if not change["key"].startswith("/works/"):
         return 0

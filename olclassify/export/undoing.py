@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from olclassify import __version__
-from olclassify.books import Work, work_key
-from olclassify.catalogue.records import id_of
 from olclassify.errors import InputError
 from olclassify.export.changes import DELETED, Change, Unwritable, modified, read_work
 from olclassify.export.editing import Edit, Editor, values_of
 from olclassify.export.reconciling import reconcile
 from olclassify.files import locked
+from olclassify.openlibrary.bot import Bot
+from olclassify.openlibrary.client import Json
+from olclassify.openlibrary.parsing import id_of
 from olclassify.progress import Progress
-from olclassify.services.bot import Bot
-from olclassify.services.openlibrary import Document
+from olclassify.records import Work, work_key
 from olclassify.settings import Settings
 from olclassify.store import Database, alerts, catalogue, ledger, runs
 from olclassify.store.ledger import Entry
@@ -26,7 +26,7 @@ def undo(db: Database, settings: Settings, run: str) -> Iterator[Change]:
     with locked(settings.home, "export", wait=2):
         bot, earlier = Bot(settings), alerts.raised(db)
         account, editor = bot.log_in(), Editor(db, bot)
-        editor.settle_all()
+        editor.recover_all()
         reconcile(db, bot, account)
         found = runs.find(db, run)
         if not found or found.command != "export":
@@ -75,7 +75,7 @@ def _undo_work(db: Database, bot: Bot, editor: Editor, entries: list[Entry]) -> 
     return change
 
 
-def _is_its_own(db: Database, record: Document, entry: Entry) -> bool:
+def _is_its_own(db: Database, record: Json, entry: Entry) -> bool:
     """Tell whether the work that ours was merged into had that subject before the merge."""
     id = id_of(record["key"]) or 0
     if id == entry.written_to:

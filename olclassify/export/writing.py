@@ -6,8 +6,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from olclassify.books import Work, work_key
-from olclassify.catalogue.records import from_api, id_of
 from olclassify.curation.curator import Curator
 from olclassify.curation.lists import NO_AUTHORITY
 from olclassify.errors import Error, InputError, ServiceError, describe
@@ -24,12 +22,14 @@ from olclassify.export.changes import (
 from olclassify.export.editing import Blocked, Edit, Editor, comment_for, entries_for, values_of
 from olclassify.export.proposals import WorkProposals, all_proposals, proposals_for
 from olclassify.export.reconciling import reconcile
-from olclassify.features.claims import settle_claims
 from olclassify.files import locked
 from olclassify.headings import FIELDS, SUBJECTS, heading_key
+from olclassify.jobs.claims import resolve_claims
+from olclassify.openlibrary.bot import Bot
+from olclassify.openlibrary.client import Json, OpenLibrary
+from olclassify.openlibrary.parsing import from_api, id_of
 from olclassify.progress import Progress, log
-from olclassify.services.bot import Bot
-from olclassify.services.openlibrary import Document, OpenLibrary
+from olclassify.records import Work, work_key
 from olclassify.settings import Settings
 from olclassify.store import Database, alerts, catalogue, labels, ledger, runs, state
 from olclassify.store.database import batches
@@ -57,13 +57,13 @@ class Export:
         curator = Curator.of(self._settings)
         if not curator.authority.terms:
             log.warning(NO_AUTHORITY)
-        settle_claims(self._db)
+        resolve_claims(self._db)
         if self._only:
             return list(proposals_for(self._db, curator, self._only))
         due = (work for work in all_proposals(self._db, curator) if work.to_write(work.work.headings))
         return list(islice(due, 2 * self._limit + UNAPPROVED_WORKS))  # spares are for those skipped
 
-    def _plan(self, proposals: WorkProposals, record: Document, read: Reader) -> tuple[Change, Edit]:
+    def _plan(self, proposals: WorkProposals, record: Json, read: Reader) -> tuple[Change, Edit]:
         """Return the change to a work as it stands now."""
         db, id = self._db, id_of(record["key"]) or proposals.work.id
         # It may have been merged, or had its turn as another, and what is known of that counts too.
@@ -105,9 +105,9 @@ class Export:
         """Yield what `apply` would do. Offline, it is worked out from the stored copies of the works."""
         service, left = OpenLibrary(self._settings), self._limit
         offline = offline or bool(state.get(self._db, "demo"))
-        fresh: dict[str, Document] = {}
+        fresh: dict[str, Json] = {}
 
-        def read(key: str) -> Document | None:
+        def read(key: str) -> Json | None:
             return fresh.pop(key, None) or (None if offline else service.record(key))
 
         if not offline:
@@ -126,7 +126,7 @@ class Export:
                 if not left:
                     return
 
-    def _stored_copy(self, proposals: WorkProposals) -> Document:
+    def _stored_copy(self, proposals: WorkProposals) -> Json:
         work = proposals.work
         editions = [edition for edition, _ in proposals.predicted] or catalogue.editions_of(self._db, [work.id])
         record = {"key": work_key(work.id), "type": {"key": "/type/work"}, "revision": work.revision}
@@ -142,13 +142,13 @@ class Export:
             bot = Bot(self._settings, deadline)
             # An export that died goes on under its own name, so that one undo takes back all of it.
             died = [run.id for run in runs.latest(db, "export") if run.outcome == runs.RUNNING]
-            if not died and not ledger.unsettled(db) and self._reached_cap():
+            if not died and not ledger.in_doubt(db) and self._reached_cap():
                 return
             earlier = alerts.raised(db)
             self.run = run = died[0] if died else runs.start(db, "export")
             try:
                 account, editor = bot.log_in(), Editor(db, bot)
-                editor.settle_all()
+                editor.recover_all()
                 reconcile(db, bot, account)
                 if due := self._due():
                     log.info("Export %s %s", run, "resumes" if died else "starts")
@@ -220,7 +220,7 @@ class Export:
             return Change(change.work, "deleted or merged while we wrote", raced=raced)
         return change
 
-    def _remember(self, record: Document) -> None:
+    def _remember(self, record: Json) -> None:
         if isinstance(work := from_api(record), Work):
             catalogue.save(self._db, [work])
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from olclassify.arrays import Array, l2_normalize, slices
 from olclassify.errors import ModelError, describe
-from olclassify.features.arrays import Array, slices, unit
 from olclassify.files import atomic
 from olclassify.progress import Progress
 
@@ -94,7 +94,7 @@ class Encoder:
     def _run(self, ids: Array) -> Array:
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         pooled = self._session.run(None, {name: given[name] for name in self._inputs})[0].mean(axis=1)
-        return unit(pooled)
+        return l2_normalize(pooled)
 
 
 load_encoder = cache(Encoder)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import sparse
 
-from olclassify.features.arrays import Array, Matrix, unit
+from olclassify.arrays import Array, Matrix, l2_normalize
 from olclassify.features.views import LETTERS, MEANING, NAMES, TERMS, TITLE, Entry
 
 CREDITS = "credits"  # names, date and language
@@ -24,7 +24,7 @@ def compose(view: str, entries: Sequence[Entry], seen: Callable[[str], Matrix]) 
     if view == ENTRY:
         meaning = seen(MEANING).copy()
         meaning[[bool(entry.description) for entry in entries]] += seen(TITLE) / 2
-        return unit(np.hstack([unit(meaning), facts / 4]))
+        return l2_normalize(np.hstack([l2_normalize(meaning), facts / 4]))
     names, facts = seen(NAMES), sparse.csr_array(facts)
     if view == CREDITS:
         return sparse.hstack([names, 0.3 * facts], format="csr")

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import entr
 
-from olclassify.features.arrays import Array, Matrix, heaviest
+from olclassify.arrays import Array, Matrix, top_k
 
 
 def information_gain(having: Array, having_positive: Array, books: int, positives: int) -> Array:
@@ -17,15 +17,15 @@ def information_gain(having: Array, having_positive: Array, books: int, positive
     return (entropy(positives, books) - remaining) / (books * np.log(2))
 
 
-def books_having(matrix: Matrix) -> Array:
+def doc_freq(matrix: Matrix) -> Array:
     return np.bincount(matrix.indices, minlength=matrix.shape[1])
 
 
 def by_gain(matrix: Matrix, positive: Array, count: int) -> Array:
-    having = books_having(matrix)
+    having = doc_freq(matrix)
     columns = np.flatnonzero(having)
-    gain = information_gain(having[columns], books_having(matrix[positive])[columns], len(positive), positive.sum())
-    return np.sort(columns[heaviest(gain, count)])
+    gain = information_gain(having[columns], doc_freq(matrix[positive])[columns], len(positive), positive.sum())
+    return np.sort(columns[top_k(gain, count)])
 
 
 def by_l1(matrix: Matrix, positive: Array, count: int) -> Array:
@@ -33,7 +33,7 @@ def by_l1(matrix: Matrix, positive: Array, count: int) -> Array:
 
     model = LogisticRegression(l1_ratio=1, C=300, solver="liblinear", class_weight="balanced", tol=0.01, random_state=0)
     weights = np.abs(model.fit(matrix, positive).coef_[0])
-    return np.sort(heaviest(weights, min(count, int(np.count_nonzero(weights)))))
+    return np.sort(top_k(weights, min(count, int(np.count_nonzero(weights)))))
 
 
 SELECTORS = {"gain": by_gain, "l1": by_l1}

@@ -9,8 +9,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from olclassify.features.arrays import Array, Matrix, from_rows, heaviest, load_arrays, save_arrays
-from olclassify.features.document import Document
+from olclassify.analysis.document import Document
+from olclassify.arrays import Array, Matrix, from_rows, load_arrays, save_arrays, top_k
 from olclassify.features.vocabulary import Vocabulary, unit_row
 
 # Of the text:
@@ -51,7 +51,7 @@ class Entry(Protocol):
     languages: str
 
 
-class Telling(NamedTuple):
+class WeightedTerm(NamedTuple):
     weight: float
     key: int
     occurrences: int
@@ -66,7 +66,7 @@ def ngrams_of(document: Document, orders: Iterable[int]) -> tuple[Array, Array]:
 
 
 def read_record(title: str, description: str = "") -> Document:
-    from olclassify.features.analyser import analyse
+    from olclassify.analysis.analyser import analyse
 
     return analyse(f"{title}. {title}. {title}. {description[:_DESCRIPTION]}" if description else title)
 
@@ -138,7 +138,7 @@ class Views:
             counts = np.concatenate([stems.counts, phrases[1]])[known]
             rows[TOPICS].append(unit_row(columns, np.sqrt(counts) * self._terms_idf_in_texts[columns], _TOPICS))
             columns, known = self.stems.find(stems.keys)
-            best = heaviest(stems.counts[known] * self.stems.idf[columns], _KEYWORDS)
+            best = top_k(stems.counts[known] * self.stems.idf[columns], _KEYWORDS)
             keywords.append(" ".join(document.phrase(place, 1) for place in stems.places[known[best]]))
         return {view: from_rows(rows[view], len(self.vocabulary(view))) for view in rows}, keywords
 
@@ -174,13 +174,13 @@ class Views:
             columns, known = vocabulary.find(ngrams.keys)
             yield order, columns + offset, ngrams.counts[known], ngrams.places[known], vocabulary.idf[columns]
 
-    def most_telling(self, document: Document, count: int) -> list[Telling]:
+    def top_terms(self, document: Document, count: int) -> list[WeightedTerm]:
         """By tf-idf, the heaviest first."""
         found = []
         for order, columns, counts, places, idf in self.known_ngrams(document):
             weights = np.log(counts + 0.5) * idf
-            best = heaviest(weights, count)
+            best = top_k(weights, count)
             keys = self.stems.keys[columns[best]] if order == 1 else self.phrases.keys[columns[best] - len(self.stems)]
             parts = (part.tolist() for part in (weights[best], keys, counts[best], places[best]))
-            found += [Telling(weight, key, n, place, order) for weight, key, n, place in zip(*parts, strict=True)]
+            found += [WeightedTerm(weight, key, n, place, order) for weight, key, n, place in zip(*parts, strict=True)]
         return sorted(found, reverse=True)[:count]

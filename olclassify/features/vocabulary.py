@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from olclassify.features.arrays import Array, heaviest
+from olclassify.arrays import Array, top_k
 
 _MERGE_AT = 4_000_000
 _MAX_TRACKED = 24_000_000  # distinct n-grams; past this, the rarest so far are forgotten
@@ -81,7 +81,7 @@ class Vocabulary:
         return len(self.keys)
 
     def commonest(self, count: int) -> "Vocabulary":
-        kept = np.sort(heaviest(self.books, count))
+        kept = np.sort(top_k(self.books, count))
         return Vocabulary(self.keys[kept], self.books[kept], self.total)
 
     @cached_property

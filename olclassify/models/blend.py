@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from olclassify.features.arrays import Array
+from olclassify.arrays import Array
 from olclassify.models.folds import FOLDS
 
 HIDDEN = 10

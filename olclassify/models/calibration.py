@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 
 import numpy as np
 
-from olclassify.features.arrays import Array, load_arrays, save_arrays
+from olclassify.arrays import Array, load_arrays, save_arrays
 from olclassify.headings import heading_key
 from olclassify.headings.authority import build_authority
 from olclassify.headings.unattended import choose_unattended, may_be_literature

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from olclassify.features.arrays import Array, Matrix, slices, top_columns
+from olclassify.arrays import Array, Matrix, slices, top_columns
 from olclassify.models.labels import HEADINGS, MIN_HEADING_WORKS, RANGES, SUBCLASSES, Labels
 
 _CANDIDATES = {SUBCLASSES: 32, HEADINGS: 40}

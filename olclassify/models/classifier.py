@@ -10,10 +10,10 @@ import numpy as np
 from msgspec.structs import replace
 from scipy import sparse
 
+from olclassify.analysis.document import Document
+from olclassify.analysis.quality import MIN_WORDS_TO_ACCEPT, rejection_reason
+from olclassify.arrays import Array, Matrix, load_arrays, top_k
 from olclassify.features import entries, views
-from olclassify.features.arrays import Array, Matrix, heaviest, load_arrays
-from olclassify.features.document import Document
-from olclassify.features.quality import MIN_WORDS_TO_ACCEPT, objection
 from olclassify.features.views import ENCODED, GIST, KEYWORDS, MEANING, NGRAMS, PHRASES, STEMS, TERMS, TITLE
 from olclassify.headings import SUBJECTS, heading_key
 from olclassify.models.blend import Blend
@@ -26,7 +26,7 @@ from olclassify.models.learners import Learner
 from olclassify.models.recipe import BOOK, CASES, RECORD, TEXT
 from olclassify.models.training import member_path
 from olclassify.models.verdicts import Verdict, accepted_node, decide
-from olclassify.prediction import Prediction, Step, Subclass, Subject
+from olclassify.prediction import PathNode, Prediction, Subclass, Subject
 
 _TYPICAL_TERMS, _SUBJECT_EVIDENCE = 60, 5
 
@@ -96,7 +96,9 @@ class Classifier:
     def _case_of(self, book: Book) -> tuple[str, str | None]:
         """And why the book gets no class, if it gets none."""
         if book.text is not None and TEXT in self.cases:
-            return BOOK if book.title and BOOK in self.cases else TEXT, objection(book.text, self.folder.views.stems)
+            return BOOK if book.title and BOOK in self.cases else TEXT, rejection_reason(
+                book.text, self.folder.views.stems
+            )
         if not book.title:
             return (RECORD, "it has no title") if book.text is None else (TEXT, "the model has learned from no texts")
         if RECORD not in self.cases:
@@ -175,7 +177,7 @@ class Classifier:
             having = learner.arrays["targets"][:, [column]].toarray()[:, 0]
             mean, keys = learner.arrays["books"] @ having / max(having.sum(), 1), self.folder.views.keys(view)
             mean += np.isin(keys, views.read_record(heading).stem_keys) * (mean.max(initial=0) or 1)
-            best = heaviest(mean, _TYPICAL_TERMS)
+            best = top_k(mean, _TYPICAL_TERMS)
             self._typical[member, heading] = best, mean[best]
         columns, weights = self._typical[member, heading]
         _, own, typical = np.intersect1d(rows[view].indices, columns, return_indices=True)
@@ -193,7 +195,7 @@ def to_prediction(folder: ModelFolder, case: str, verdict: Verdict, thresholds: 
         [Subclass(code, round(p, 4)) for code, p in verdict.subclasses[:5]],
         verdict.path[-1][0] if verdict.path else None,
         accepted_node(verdict.path, thresholds.levels, outline),
-        path=[Step(code, outline[code].caption, round(p, 4)) for code, p in verdict.path],
+        path=[PathNode(code, outline[code].caption, round(p, 4)) for code, p in verdict.path],
         subjects=[
             Subject(heading, round(p, 4), p >= thresholds.unattended, folder.plan.fields.get(heading, SUBJECTS))
             for heading, p in headings

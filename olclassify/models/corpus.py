@@ -7,10 +7,10 @@ import msgspec
 import numpy as np
 from scipy import sparse
 
+from olclassify.arrays import Matrix, from_rows, load_arrays, save_arrays, slices
 from olclassify.features import entries, views
-from olclassify.features.arrays import Matrix, from_rows, load_arrays, save_arrays, slices
 from olclassify.features.views import ENCODED, GIST, KEYWORDS, MEANING, NGRAMS, PHRASES, STEMS, TITLE
-from olclassify.models.examples import Examples
+from olclassify.jobs.training_set import Examples
 from olclassify.models.folder import ModelFolder, read_json
 from olclassify.models.folds import MAX_HELD_OUT, Folds
 

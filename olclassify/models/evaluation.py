@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from olclassify.books import first_subclass
 from olclassify.headings import heading_key
 from olclassify.models.folder import HeldOut
 from olclassify.models.verdicts import Verdict
+from olclassify.records import first_subclass
 
 MAX_SUBJECTS = 5  # listed for one book
 
@@ -29,7 +29,9 @@ def heading_f1(held_out: Sequence[HeldOut], cutoff: float) -> float:
     for book in held_out:
         if wanted := set(map(heading_key, book.headings)):
             given = {
-                heading_key(heading) for heading, chance in book.verdict.headings[:MAX_SUBJECTS] if chance >= cutoff
+                heading_key(heading)
+                for heading, probability in book.verdict.headings[:MAX_SUBJECTS]
+                if probability >= cutoff
             }
             scores.append(2 * len(wanted & given) / (len(wanted) + len(given)))
     return sum(scores) / max(len(scores), 1)

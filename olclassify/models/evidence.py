@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from olclassify.features.arrays import Array, heaviest
-from olclassify.features.document import Document
+from olclassify.analysis.document import Document
+from olclassify.arrays import Array, top_k
 from olclassify.features.vocabulary import locate
 
 SHOWN = 10
@@ -17,7 +17,7 @@ def evidence(pushes: Sequence[tuple[Array, Array]], documents: Sequence[Document
         return []
     keys, at = np.unique(np.concatenate([keys for keys, _ in pushes]), return_inverse=True)
     total = np.bincount(at, np.concatenate([push for _, push in pushes]), len(keys))
-    strongest = heaviest(total, 2 * SHOWN)
+    strongest = top_k(total, 2 * SHOWN)
     keys = keys[strongest[total[strongest] > 0]]
     phrases: dict[int, str] = {}
     for document in documents:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from olclassify.books import rank
-from olclassify.features.arrays import Array
-from olclassify.models.examples import Example, Examples
+from olclassify.arrays import Array
+from olclassify.jobs.training_set import Example, Examples
+from olclassify.records import sample_hash
 
 FOLDS = 5
 MAX_HELD_OUT = 4_000  # enough to calibrate on, however large the collection
@@ -14,7 +14,7 @@ MAX_HELD_OUT = 4_000  # enough to calibrate on, however large the collection
 
 def fold_of(example: Example) -> int:
     """The same on every night, so that two models can be compared."""
-    return rank(example.authors[0] if example.authors else example.work) % FOLDS
+    return sample_hash(example.authors[0] if example.authors else example.work) % FOLDS
 
 
 class Folds:
@@ -24,7 +24,7 @@ class Folds:
         self._all = examples.all
         self.fold = np.array([fold_of(example) for example in self._all])
         self.texts = np.arange(min(len(examples.texts), MAX_HELD_OUT))
-        ranks = np.array([rank(example.work) if example.title else np.inf for example in self._all])
+        ranks = np.array([sample_hash(example.work) if example.title else np.inf for example in self._all])
         lowest = np.argsort(ranks, kind="stable")[:records]
         self.records = np.sort(lowest[ranks[lowest] <= max(examples.fair_below, ranks[lowest[:1000]].max(initial=0))])
         self.held_out = np.union1d(self.texts, self.records)

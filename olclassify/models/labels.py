@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lcc_mapping import Node, Outline, parse
-from olclassify.features.arrays import Matrix, indicator
+from olclassify.arrays import Matrix, indicator
 from olclassify.headings import heading_key
-from olclassify.models.examples import Example
+from olclassify.jobs.training_set import Example
 
 SUBCLASSES, RANGES, HEADINGS = KINDS = ("subclasses", "ranges", "headings")
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from olclassify.analysis.document import Document
+from olclassify.arrays import save_arrays
 from olclassify.features import views
-from olclassify.features.arrays import save_arrays
-from olclassify.features.document import Document
-from olclassify.features.selection import books_having, information_gain
+from olclassify.features.selection import doc_freq, information_gain
 from olclassify.features.views import KEYWORDS, NGRAMS, PHRASES, STEMS
 from olclassify.features.vocabulary import FrequencyCounter, Vocabulary
 from olclassify.models.corpus import Corpus
@@ -81,10 +81,10 @@ def list_features(corpus: Corpus) -> None:
         terms = list(map(max, terms, read_json(corpus.path(_WORDS, part, "json"), list[str])))
     if parts:
         matrix = corpus.view(NGRAMS)
-        having = books_having(matrix)
+        having = doc_freq(matrix)
         targets = corpus.targets[: corpus.plan.texts, corpus.folder.labels.columns(SUBCLASSES)].tocsc()
         for rows in np.split(targets.indices, targets.indptr[1:-1]):
-            own = books_having(matrix[rows])
+            own = doc_freq(matrix[rows])
             used = np.flatnonzero(own)
             gain[used] = np.maximum(gain[used], information_gain(having[used], own[used], matrix.shape[0], len(rows)))
     write_json(corpus.folder / "features.json", list(zip(terms, books.tolist(), gain.round(6).tolist(), strict=True)))

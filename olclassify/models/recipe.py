@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Self
 from msgspec import Struct
 
 from olclassify.curation.lists import load_authority
-from olclassify.features.counting import analyser_version
 from olclassify.features.entries import CREDITS, ENTRY, MADE_OF, WORDING
 from olclassify.features.views import (
     COMMON,
@@ -21,6 +20,7 @@ from olclassify.features.views import (
     TERMS,
     TOPICS,
 )
+from olclassify.jobs.counting import analyser_version
 from olclassify.models.folds import MAX_HELD_OUT
 from olclassify.models.labels import HEADINGS, KINDS, RANGES, SUBCLASSES
 from olclassify.models.learners import Learner

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from olclassify import __version__
-from olclassify.features.arrays import save_arrays
+from olclassify.arrays import save_arrays
 from olclassify.models.corpus import Corpus
 from olclassify.models.evaluation import accuracy
 from olclassify.models.folder import ModelFolder, write_json

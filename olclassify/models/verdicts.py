@@ -36,9 +36,11 @@ def decide(opinions: Opinions, blends: Mapping[str, Blend], held_out: bool = Fal
         by_book: list[list[tuple[int, float]]] = [[] for _ in range(count)]
         if len(candidates.books):
             folds = opinions.folds[candidates.books] if held_out else None
-            chances = blends[candidates.kind].probabilities(opinions.features(candidates), candidates.groups, folds)
-            for n in np.argsort(-chances, kind="stable").tolist():
-                by_book[candidates.books[n]].append((int(candidates.labels[n]), float(chances[n])))
+            probabilities = blends[candidates.kind].probabilities(
+                opinions.features(candidates), candidates.groups, folds
+            )
+            for n in np.argsort(-probabilities, kind="stable").tolist():
+                by_book[candidates.books[n]].append((int(candidates.labels[n]), float(probabilities[n])))
         return by_book
 
     subclasses = weigh(opinions.shortlist(SUBCLASSES))
@@ -61,11 +63,11 @@ def _path(subclasses: list[tuple[Node, float]], ranges: list[tuple[Node, float]]
         return []
     total: dict[Node, float] = defaultdict(float)
     children: dict[Node | None, dict[Node, None]] = defaultdict(dict)
-    for node, chance in subclasses:
+    for node, probability in subclasses:
         for step in node.path:
-            total[step] += chance
-    best, chance = subclasses[0]
-    here = {node: chance * given for node, given in ranges}
+            total[step] += probability
+    best, probability = subclasses[0]
+    here = {node: probability * given for node, given in ranges}
     for node in here:
         for step in node.path[len(best.path) :]:
             total[step] += here[node]
@@ -93,12 +95,12 @@ def threshold_for(judged: Sequence[tuple[float, bool]], target: float) -> float:
 
     One error more than was seen is assumed, so that a handful of lucky books proves nothing.
     """
-    chances, right = np.array(judged).reshape(-1, 2).T
-    order = np.argsort(-chances, kind="stable")
+    probabilities, right = np.array(judged).reshape(-1, 2).T
+    order = np.argsort(-probabilities, kind="stable")
     taken = np.arange(1, len(order) + 1)
-    met = (np.cumsum(right[order]) / (taken + 1) >= target) & (np.cumsum(chances[order]) / taken >= target)
-    met &= np.diff(chances[order], append=-1) < 0  # a threshold cannot part equal scores
-    return float(chances[order][met].min(initial=2.0))
+    met = (np.cumsum(right[order]) / (taken + 1) >= target) & (np.cumsum(probabilities[order]) / taken >= target)
+    met &= np.diff(probabilities[order], append=-1) < 0  # a threshold cannot part equal scores
+    return float(probabilities[order][met].min(initial=2.0))
 
 
 def stopping_thresholds(

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from olclassify.books import edition_key, work_key
 from olclassify.curation.curator import Curator
 from olclassify.errors import Conflict, NotFound
-from olclassify.neighbours.describing import describe
+from olclassify.records import edition_key, work_key
+from olclassify.similar.describing import describe
 from olclassify.store import Database, catalogue, listings, reviews
 from olclassify.store.database import batches
 from olclassify.store.reviews import CLASS, Decision

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from olclassify.books import Edition
 from olclassify.curation.curator import Curator
 from olclassify.errors import InputError
 from olclassify.export.proposals import WorkProposals, all_proposals
 from olclassify.prediction import Subclass
+from olclassify.records import Edition
 from olclassify.store import Database, reviews
 from olclassify.store.reviews import CLASS, SUBJECT, Review
 

@@ -8,11 +8,11 @@ from typing import IO
 import pandas as pd
 
 from lcc_mapping.delimited import decode, read_table
-from olclassify.books import edition_key
 from olclassify.errors import InputError
+from olclassify.formats.spreadsheet import safe_cell, unguard
 from olclassify.headings import heading_key
 from olclassify.progress import log
-from olclassify.results.spreadsheet import safe_cell, unguard
+from olclassify.records import edition_key
 from olclassify.review.corrections import ANSWERS, CorrectionReader
 from olclassify.review.deciding import MAX_NAME, decide, summary
 from olclassify.review.queue import Card

@@ -9,8 +9,8 @@ from msgspec.structs import astuple
 from pyroaring import BitMap64
 from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, select, update
 
-from olclassify.books import Author, Edition, Work
 from olclassify.headings import heading_key
+from olclassify.records import Author, Edition, Work
 from olclassify.store import reviews
 from olclassify.store.database import Database, batches, replace
 from olclassify.store.schema import authors, decisions, editions, ledger, works

@@ -25,7 +25,7 @@ def disputed(db: Database) -> list[tuple[int, str]]:
     return sorted({(edition, scan) for query in queries for edition, scan in db.rows(query)})
 
 
-def settle(db: Database, won: Sequence[tuple[int, str]], lost: Sequence[tuple[int, int, str]]) -> None:
+def resolve(db: Database, won: Sequence[tuple[int, str]], lost: Sequence[tuple[int, int, str]]) -> None:
     """Give scans back to the editions that won, and take them from those (id, revision, scan) that lost."""
     with db.begin() as connection:
         for edition, scan in won:

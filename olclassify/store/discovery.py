@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, delete, exists, func, select, update
 
-from olclassify.books import RANKS, Edition
+from olclassify.records import HASH_RANGE, Edition
 from olclassify.store import state
 from olclassify.store.database import Database, batches, replace
 from olclassify.store.listings import DONE, NEW, stands_on
@@ -47,13 +47,13 @@ def readable_count(db: Database) -> int:
 
 def fair_sample(db: Database, limit: int) -> list[Edition]:
     """Of the editions with a text, one for each work."""
-    rows = db.rows(_readable(editions).order_by(editions.c.priority % RANKS, editions.c.id).limit(limit))
+    rows = db.rows(_readable(editions).order_by(editions.c.priority % HASH_RANGE, editions.c.id).limit(limit))
     return list({row.work: Edition(*row) for row in rows}.values())
 
 
 def scans_on_shelf(db: Database, shelf: str, limit: int) -> list[str]:
     query = _readable(editions.c.scan).where(stands_on(shelf))
-    return [row.scan for row in db.rows(query.order_by(editions.c.priority % RANKS, editions.c.id).limit(limit))]
+    return [row.scan for row in db.rows(query.order_by(editions.c.priority % HASH_RANGE, editions.c.id).limit(limit))]
 
 
 def pending(db: Database, version: str, limit: int) -> list[int]:

@@ -8,8 +8,8 @@ from typing import Any
 from msgspec import Struct
 from sqlalchemy import func, select
 
-from olclassify.books import Work
 from olclassify.headings import heading_key
+from olclassify.records import Work
 from olclassify.store import catalogue, ledger, reviews, schema
 from olclassify.store.catalogue import has_class
 from olclassify.store.database import Database, batches

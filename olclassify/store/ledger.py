@@ -60,7 +60,7 @@ def of_run(db: Database, run: str) -> list[Entry]:
     return [Entry(*row) for row in db.rows(_ENTRIES.where(ledger.c.run == run))]
 
 
-def unsettled(db: Database) -> list[Entry]:
+def in_doubt(db: Database) -> list[Entry]:
     return [Entry(*row) for row in db.rows(_ENTRIES.where(ledger.c.state.in_([SENDING, UNDOING])))]
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, String, case, cast, delete, exists, func, literal, select, update
 
-from olclassify.books import Edition
+from olclassify.records import Edition
 from olclassify.store.catalogue import has_class
 from olclassify.store.database import Database, batches, replace
 from olclassify.store.predictions import is_about_this_book
@@ -88,13 +88,13 @@ def stamps(db: Database, outline: str, ids: Sequence[int]) -> dict[int, str]:
     return dict(db.rows(_stamped(outline)[0].where(editions.c.id.in_(ids))))
 
 
-def save(db: Database, rows: Sequence[Listing], telling: Mapping[int, Sequence[tuple[str, int]]]) -> None:
+def save(db: Database, rows: Sequence[Listing], top_terms: Mapping[int, Sequence[tuple[str, int]]]) -> None:
     """Words that a book has lost stay behind in `words`. A search checks its hits against the listing."""
     with db.begin() as connection:
         replace(connection, listings, sorted(map(tuple, rows)))
         replace(connection, words, sorted({(word, row.edition) for row in rows for word in row.words.split()}))
         connection.execute(delete(top_ngrams).where(top_ngrams.c.edition.in_([row.edition for row in rows])))
-        terms = [(edition, n, *term) for edition in sorted(telling) for n, term in enumerate(telling[edition], 1)]
+        terms = [(edition, n, *term) for edition in sorted(top_terms) for n, term in enumerate(top_terms[edition], 1)]
         replace(connection, top_ngrams, terms)
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, case, delete, exists, func, select
 
-from olclassify.books import Edition
+from olclassify.records import Edition
 from olclassify.store.catalogue import has_class
 from olclassify.store.database import Database, batches, replace
 from olclassify.store.scans import COUNTED

@@ -40,7 +40,7 @@ def _required(name: str, kind: Any) -> Column[Any]:
 
 
 def _record(name: str, *parts: Any) -> Table:
-    """Columns are in the order of the fields in olclassify.books."""
+    """Columns are in the order of the fields in olclassify.records."""
     return _table(name, _key("id", ID), _required("revision", Integer), _required("modified", String(10)), *parts)
 
 

@@ -12,12 +12,12 @@ from pydantic import BaseModel, Field
 
 from olclassify import __version__
 from olclassify.errors import NotFound
-from olclassify.features.counting import read_text
+from olclassify.jobs.counting import read_text
 from olclassify.models.classifier import Book
 from olclassify.models.labels import Labels
 from olclassify.prediction import Prediction, Subject
-from olclassify.web.guard import MAX_BODY
 from olclassify.web.library import Current, Library
+from olclassify.web.middleware import MAX_BODY
 
 router = APIRouter(prefix="/v1", tags=["Annif"])
 PROJECTS = {"lcc": "Library of Congress subclasses", "subjects": "Open Library subject headings"}
@@ -33,14 +33,14 @@ class SuggestForm(Options):
     metadata_title: str = ""
 
 
-class Document(BaseModel):
+class SuggestDocument(BaseModel):
     text: str
     document_id: str | None = None
     metadata: dict[str, str] = {}
 
 
 class Batch(BaseModel):
-    documents: list[Document] = Field(max_length=32)
+    documents: list[SuggestDocument] = Field(max_length=32)
 
 
 def _concepts(labels: Labels, project: str, names: Iterable[str] | None = None) -> list[dict[str, Any]]:
@@ -108,7 +108,7 @@ def vocabulary_file(vocab_id: str, library: Current) -> str:
 
 
 def _suggest(
-    library: Library, project: str, documents: Sequence[Document], options: Options
+    library: Library, project: str, documents: Sequence[SuggestDocument], options: Options
 ) -> list[list[dict[str, Any]]]:
     classifier = library.classifier
     labels = classifier.folder.labels
@@ -119,7 +119,9 @@ def _suggest(
         subjects = [Subject(heading, score, False) for heading, score in verdict.headings]
         curated = library.curator.curate(Prediction("", "", subjects=subjects)).subjects
         ranked = verdict.subclasses if project == "lcc" else [(subject.heading, subject.score) for subject in curated]
-        scores = {name: chance for name, chance in ranked[: options.limit] if chance >= options.threshold}
+        scores = {
+            name: probability for name, probability in ranked[: options.limit] if probability >= options.threshold
+        }
         results.append(
             [c | {"score": p} for c, p in zip(_concepts(labels, project, scores), scores.values(), strict=True)]
         )
@@ -133,7 +135,7 @@ _FORM = {"requestBody": {"content": {"application/x-www-form-urlencoded": {"sche
 async def suggest(project_id: str, request: Request, library: Current) -> dict[str, Any]:
     """Up to ten suggestions for one text, sent as a form."""
     form = SuggestForm.model_validate(dict(await request.form(max_part_size=MAX_BODY)))  # FastAPI's own stops at 1 MB
-    document = Document(text=form.text, metadata={"title": form.metadata_title})
+    document = SuggestDocument(text=form.text, metadata={"title": form.metadata_title})
     return {"results": (await run_in_threadpool(_suggest, library, project_id, [document], form))[0]}
 
 

@@ -7,10 +7,10 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
-from olclassify.books import edition_key, parse_key
-from olclassify.neighbours.index import site_list
-from olclassify.neighbours.similar import LIMIT, MAX_LIMIT, PER_AUTHOR
-from olclassify.neighbours.site import WIDGET
+from olclassify.records import edition_key, parse_key
+from olclassify.similar.finder import LIMIT, MAX_LIMIT, PER_AUTHOR
+from olclassify.similar.index import site_list
+from olclassify.similar.site import WIDGET
 from olclassify.web.library import Current, Library
 
 router = APIRouter(tags=["Books"])

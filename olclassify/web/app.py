@@ -18,8 +18,8 @@ from olclassify.settings import Settings
 from olclassify.store import Database
 from olclassify.web import annif, api, discovery, pages, review
 from olclassify.web.connections import MAX_CONNECTIONS, ImpatientProtocol
-from olclassify.web.guard import MAX_BODY, Limits, Origins, problem
 from olclassify.web.library import Library
+from olclassify.web.middleware import MAX_BODY, Limits, Origins, problem
 
 _STATUSES = {NotFound: 404, Conflict: 409, TooBig: 413, InputError: 400}
 _UNAVAILABLE: dict[type, str] = {DatabaseError: "The database cannot be reached", ModelError: "No model is ready"}

@@ -8,10 +8,10 @@ from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
 
-from olclassify.books import edition_key, parse_key
-from olclassify.discovery import atlas, literature, passages
+from olclassify.discovery import literature, passages, som
 from olclassify.discovery.folder import DiscoveryFolder
-from olclassify.neighbours.listing import search_words
+from olclassify.records import edition_key, parse_key
+from olclassify.similar.listing import search_words
 from olclassify.slurs import Blocklist
 from olclassify.store import Database, discovery, listings, runs
 from olclassify.web.library import MAX_QUERY_WORDS, Current
@@ -27,7 +27,7 @@ class Draft(BaseModel):
 
 @lru_cache(maxsize=1)
 def _overview(db: Database, folder: DiscoveryFolder, blocklist: Blocklist, _last_run: object) -> dict[str, Any]:
-    return atlas.overview(db, folder, blocklist)
+    return som.overview(db, folder, blocklist)
 
 
 @router.get("/api/map")
@@ -45,7 +45,7 @@ def books(
 ) -> dict[int, Any]:
     """The books of each `cell`, up to 100."""
     folder = library.discovered
-    return {number: atlas.books_in(library.db, folder, number) for number in cell}
+    return {number: som.books_in(library.db, folder, number) for number in cell}
 
 
 @router.get("/api/map/places")

@@ -8,25 +8,25 @@ from typing import Annotated, Any
 import msgspec
 from fastapi import Depends, Request
 
-from olclassify.books import Author, Edition, edition_key, work_key
+from olclassify.browse.texts import classify_and_match
 from olclassify.curation.curator import Curator
 from olclassify.curation.lists import load_blocklist
 from olclassify.discovery.folder import DiscoveryFolder
 from olclassify.discovery.folder import current_folder as discovery_folder
 from olclassify.discovery.literature import of_draft
 from olclassify.errors import NotFound
+from olclassify.formats.texts import extract_text
+from olclassify.jobs.predicting import current_folder, load_classifier
 from olclassify.models.classifier import Classifier
 from olclassify.models.folder import ModelFolder
-from olclassify.models.predicting import current_folder, load_classifier
-from olclassify.neighbours import site
-from olclassify.neighbours.describing import describe
-from olclassify.neighbours.listing import search_words
-from olclassify.neighbours.similar import LIMIT, PER_AUTHOR, Finder, Neighbour
-from olclassify.results.texts import classify_and_match
+from olclassify.records import Author, Edition, edition_key, work_key
 from olclassify.settings import Settings
+from olclassify.similar import site
+from olclassify.similar.describing import describe
+from olclassify.similar.finder import LIMIT, PER_AUTHOR, Finder, SimilarBook
+from olclassify.similar.listing import search_words
 from olclassify.slurs import Blocklist
 from olclassify.store import Database, catalogue, discovery, listings, reviews, runs
-from olclassify.text.files import extract_text
 
 MAX_QUERY_WORDS = 12
 _EXTRACTIONS = 2  # at once, each in a process with its own limit of memory
@@ -83,7 +83,7 @@ class Library:
         said, similar = classify_and_match(self.db, self.classifier, self.curator, self.text_of(text), title, limit)
         return msgspec.to_builtins(said) | {"similar": msgspec.to_builtins(similar)}
 
-    def similar(self, id: int, limit: int = LIMIT, per_author: int = PER_AUTHOR) -> list[Neighbour]:
+    def similar(self, id: int, limit: int = LIMIT, per_author: int = PER_AUTHOR) -> list[SimilarBook]:
         finder = Finder(self.db, self.home, self.curator)
         return finder.like(finder.profile_of(id, self.folder), limit, per_author)
 

@@ -10,19 +10,19 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 from starlette.datastructures import UploadFile
 
-from olclassify.books import Author, parse_key
 from olclassify.curation.lists import authority_version
 from olclassify.errors import NotFound
+from olclassify.evaluation.figures import evaluation_of
+from olclassify.evaluation.report import render_report
+from olclassify.jobs.status import status_of, without_details
 from olclassify.models.folder import ModelFolder
-from olclassify.neighbours.listing import author_word
-from olclassify.neighbours.similar import Finder
-from olclassify.results.evaluation import evaluation_of
-from olclassify.results.report import render_report
-from olclassify.results.status import status_of, without_details
+from olclassify.records import Author, parse_key
+from olclassify.similar.finder import Finder
+from olclassify.similar.listing import author_word
 from olclassify.store import catalogue, listings
 from olclassify.templating import environment
-from olclassify.web.guard import MAX_BODY
 from olclassify.web.library import Current, Library
+from olclassify.web.middleware import MAX_BODY
 from olclassify.web.review import has_token
 
 router = APIRouter(include_in_schema=False)

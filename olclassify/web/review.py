@@ -10,9 +10,9 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi import Path as PathParameter
 from pydantic import BaseModel, Field
 
-from olclassify.books import edition_key
 from olclassify.errors import NotFound
 from olclassify.files import locked
+from olclassify.records import edition_key
 from olclassify.review import deciding
 from olclassify.review.corrections import CorrectionReader
 from olclassify.review.queue import Filter, waiting

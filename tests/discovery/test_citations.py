@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from olclassify.books import Author, Edition
+from olclassify.arrays import load_arrays
 from olclassify.discovery.citations import Titles
 from olclassify.discovery.titles import index_titles
-from olclassify.features.arrays import load_arrays
+from olclassify.records import Author, Edition
 from olclassify.settings import Settings
 from olclassify.store import catalogue, open_database
 

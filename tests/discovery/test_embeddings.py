@@ -5,12 +5,12 @@ import sys
 import numpy as np
 import pytest
 
-from olclassify.discovery import exams
+from olclassify.analysis.analyser import analyse
+from olclassify.discovery import eval_sets
 from olclassify.discovery.comparison import Marks, best
 from olclassify.discovery.embeddings import KINDS, load_embedding, new_embedding
 from olclassify.discovery.words import Words, documents_of
 from olclassify.errors import InputError
-from olclassify.features.analyser import analyse
 from olclassify.settings import Settings
 from olclassify.store import open_database
 
@@ -43,12 +43,12 @@ def test_every_embedding_keeps_the_contract(kind, first_night, tmp_path):
 def test_sentence_pairs_as_people_save_them(text, tmp_path):
     (tmp_path / "pairs").write_text(text, encoding="utf-16")
     found = [
-        (len(analyse(a).sequence), len(analyse(b).sequence), n) for a, b, n in exams.read_pairs(tmp_path / "pairs")
+        (len(analyse(a).sequence), len(analyse(b).sequence), n) for a, b, n in eval_sets.read_pairs(tmp_path / "pairs")
     ]
     assert found == [(2, 3, 4.5), (1, 2, 0)]
 
 
-@pytest.mark.parametrize("read", [exams.read_pairs, exams.read_analogies])
+@pytest.mark.parametrize("read", [eval_sets.read_pairs, eval_sets.read_analogies])
 def test_a_file_of_something_else_is_refused(read, tmp_path):
     (tmp_path / "other").write_text("Nothing of use")
     with pytest.raises(InputError, match="other"):

@@ -6,7 +6,7 @@ import pytest
 
 from olclassify.errors import ServiceError
 from olclassify.export.undoing import undo
-from olclassify.results.status import status_of
+from olclassify.jobs.status import status_of
 from olclassify.store import alerts, ledger
 from tests.export.test_writing import BIRDS, FERNS, MORE_FERNS, apply, content, record_in
 from tests.services import HTML

@@ -3,13 +3,13 @@ import json
 import math
 import threading
 
-from olclassify.books import Edition, Work
-from olclassify.catalogue.changes import catch_up
 from olclassify.export import writing
 from olclassify.export.undoing import undo
 from olclassify.export.writing import Export
 from olclassify.headings.authority import Authority
-from olclassify.models.examples import gather
+from olclassify.jobs.training_set import gather
+from olclassify.openlibrary.changes import catch_up
+from olclassify.records import Edition, Work
 from olclassify.store import catalogue, ledger, models, reviews, state
 from olclassify.store.runs import today
 from tests.predicted import predict

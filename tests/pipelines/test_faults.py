@@ -27,11 +27,11 @@ def wait_for(process, words):
 
 def test_a_run_killed_again_and_again_ends_as_a_clean_one(tmp_path, services, clean):
     services.stock(demo.books()).publish(demo.DATE).faults = 0.3
-    program, dice = Program(tmp_path / "home", services.url, workers=2, shard_size=10), random.Random(0)
+    program, rng = Program(tmp_path / "home", services.url, workers=2, shard_size=10), random.Random(0)
     for stage in ("Storing works", "Fetch", "Count", "Training", "Model", "Classify", "List"):
         process = program.start("run")
         wait_for(process, stage)
-        time.sleep(dice.random() / 10)
+        time.sleep(rng.random() / 10)
         process.kill()  # the parent alone: its workers must follow by themselves
         process.communicate()
     program("run")

@@ -3,10 +3,10 @@ import random
 from datetime import date, timedelta
 
 from olclassify import demo
-from olclassify.books import Edition
-from olclassify.catalogue.changes import catch_up
 from olclassify.files import locked
-from olclassify.services import openlibrary
+from olclassify.openlibrary import client
+from olclassify.openlibrary.changes import catch_up
+from olclassify.records import Edition
 from olclassify.store import catalogue, state
 from olclassify.store.runs import today
 from tests.program import Program
@@ -74,7 +74,7 @@ def test_a_day_too_busy_for_one_listing_is_read_in_parts(settings, services):
     for n in range(1, 24_001):
         services.save({"key": f"/books/OL{n}M"}, at="2026-03-01T00:00:00", by="bot" if n % 4 else "person")
         services.changes[-1]["kind"] = ("add-book", "unheard-of")[n % 2]
-    found, complete = openlibrary.OpenLibrary(settings).changes("2026-03-01")
+    found, complete = client.OpenLibrary(settings).changes("2026-03-01")
     assert (len(found), complete) == (23_000, False), "12,000 of one kind, by bots, are 1,000 too many"
 
 

@@ -5,12 +5,12 @@ import re
 import pymarc
 import pytest
 
-from olclassify.books import Edition
+from olclassify.browse.predictions import stored
 from olclassify.curation.curator import Curator
 from olclassify.errors import InputError
 from olclassify.export.writing import Export
-from olclassify.models.examples import gather
-from olclassify.results.formats import stored
+from olclassify.jobs.training_set import gather
+from olclassify.records import Edition
 from olclassify.review.corrections import CorrectionReader
 from olclassify.review.queue import Filter, waiting
 from olclassify.review.sheet import import_sheet, write_sheet

@@ -3,9 +3,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from olclassify.books import Edition
 from olclassify.errors import DatabaseError
-from olclassify.features.counting import MAX_PACKED_BYTES
+from olclassify.jobs.counting import MAX_PACKED_BYTES
+from olclassify.records import Edition
 from olclassify.store import catalogue, database, scans, schema
 from olclassify.store.scans import Scan
 

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from olclassify import demo
-from olclassify.neighbours.site import WIDGET
+from olclassify.similar.site import WIDGET
 from tests.documents import pdf
 from tests.program import NOWHERE
 from tests.web.conftest import HOSTILE

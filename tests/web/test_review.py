@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from olclassify.books import Edition
 from olclassify.export.writing import Export
+from olclassify.records import Edition
 from olclassify.store import catalogue, labels, reviews
 from tests.predicted import predict
 from tests.web.conftest import HOSTILE, Server

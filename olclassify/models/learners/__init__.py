@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from olclassify.features.arrays import Array, Matrix
+from olclassify.arrays import Array, Matrix
 from olclassify.models.labels import Labels
 
 

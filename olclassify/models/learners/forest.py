@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from olclassify.features.arrays import Array, Matrix, from_rows, indicator, slices
-from olclassify.features.selection import SELECTORS, books_having
+from olclassify.arrays import Array, Matrix, from_rows, indicator, slices
+from olclassify.features.selection import SELECTORS, doc_freq
 from olclassify.models.labels import RANGES, SUBCLASSES
 from olclassify.models.learners import Learner
 
@@ -46,7 +46,7 @@ class Forests(Learner):
         columns, questions, ways = self._questions()
         targets = targets.tocsc()
         # Pruned afresh, since the vocabulary has counted the books that are now held out.
-        common = (books_having(books) >= min(self.options["min_books"], books.shape[0] // 10)).astype(np.float32)
+        common = (doc_freq(books) >= min(self.options["min_books"], books.shape[0] // 10)).astype(np.float32)
         books = books @ sparse.diags_array(common)
         shares, trees, importances = [], [], []
         for n, (own, parents) in enumerate(questions):

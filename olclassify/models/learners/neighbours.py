@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import linalg, sparse
 
-from olclassify.features.arrays import Array, Matrix, dense, from_rows, slices, top_columns, unit
+from olclassify.arrays import Array, Matrix, dense, from_rows, l2_normalize, slices, top_columns
 from olclassify.models.labels import HEADINGS, KINDS, RANGES, SUBCLASSES
 from olclassify.models.learners import Learner
 
@@ -32,9 +32,9 @@ class Neighbours(Learner):
         """Rows among the books learned from, and their cosines."""
         rows, cosines = [], []
         for part in _parts(books, self.arrays["books"]):
-            likeness = dense(part @ self.arrays["books"])
-            rows.append(top_columns(likeness, count))
-            cosines.append(np.take_along_axis(likeness, rows[-1], axis=1))
+            similarity = dense(part @ self.arrays["books"])
+            rows.append(top_columns(similarity, count))
+            cosines.append(np.take_along_axis(similarity, rows[-1], axis=1))
         return np.concatenate(rows), np.concatenate(cosines)
 
     def scores(self, books: Matrix) -> Matrix:
@@ -82,19 +82,19 @@ class Centroids(Learner):
         lengths = np.sqrt((sums * sums).sum(axis=1)).clip(1e-6)
         self.arrays = {"labels": _transposed(sparse.diags_array(1 / lengths) @ sums)}
 
-    def _likeness(self, books: Matrix) -> Array:
+    def _similarity(self, books: Matrix) -> Array:
         return dense(books @ self.arrays["labels"])
 
     def scores(self, books: Matrix) -> Matrix:
         columns, parts = self.wanted_columns(), []
         for part in _parts(books, self.arrays["labels"]):
-            likeness, start, best = self._likeness(part), 0, []
+            similarity, start, best = self._similarity(part), 0, []
             for kind in self.kinds:
                 width = len(getattr(self.labels, kind))
-                best.append(start + top_columns(likeness[:, start : start + width], _KEPT[kind]))
+                best.append(start + top_columns(similarity[:, start : start + width], _KEPT[kind]))
                 start += width
             kept = np.hstack(best)
-            parts.append(self.spread(np.take_along_axis(likeness, kept, axis=1), columns[kept]))
+            parts.append(self.spread(np.take_along_axis(similarity, kept, axis=1), columns[kept]))
         return sparse.vstack(parts, format="csr")
 
 
@@ -109,13 +109,17 @@ class Shelves(Centroids):
         variances, axes = np.linalg.eigh(np.cov(books[rows] - means[columns], rowvar=False))
         whitening = (axes / np.sqrt(variances + variances.mean() / 2 + 1e-9)).astype(np.float32)
         trust = (sizes / (sizes + 1)) ** 0.3  # the mean of a book or two says less
-        self.arrays = {"mean": mean, "whitening": whitening, "labels": unit((means - mean) @ whitening).T * trust}
+        self.arrays = {
+            "mean": mean,
+            "whitening": whitening,
+            "labels": l2_normalize((means - mean) @ whitening).T * trust,
+        }
 
-    def _likeness(self, books: Matrix) -> Array:
-        likeness = super()._likeness(unit((books - self.arrays["mean"]) @ self.arrays["whitening"]))
+    def _similarity(self, books: Matrix) -> Array:
+        similarity = super()._similarity(l2_normalize((books - self.arrays["mean"]) @ self.arrays["whitening"]))
         for column, subclass in enumerate(self.labels.subclasses):
-            likeness[:, column] = likeness[:, [column, *self.labels.ranges_of.get(subclass, [])]].max(axis=1)
-        return likeness
+            similarity[:, column] = similarity[:, [column, *self.labels.ranges_of.get(subclass, [])]].max(axis=1)
+        return similarity
 
 
 class Captions(Centroids):
@@ -124,8 +128,8 @@ class Captions(Centroids):
     def fit(self, books: Matrix, targets: Matrix) -> None:
         self.arrays = {"labels": _transposed(self.options["captions"][self.wanted_columns()])}
 
-    def _likeness(self, books: Matrix) -> Array:
-        likeness = super()._likeness(books)
+    def _similarity(self, books: Matrix) -> Array:
+        similarity = super()._similarity(books)
         if sparse.issparse(books):  # half of a heading's words is far less than half a mention
-            likeness *= dense(books.sign() @ self.arrays["labels"].power(2)) ** 2
-        return likeness
+            similarity *= dense(books.sign() @ self.arrays["labels"].power(2)) ** 2
+        return similarity

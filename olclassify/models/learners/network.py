@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import softmax
 
-from olclassify.features.arrays import Matrix
+from olclassify.arrays import Matrix
 from olclassify.models.labels import SUBCLASSES
 from olclassify.models.learners import Learner
 
@@ -18,11 +18,11 @@ class Network(Learner):
         from sklearn.neural_network import MLPClassifier
 
         rows, columns = targets[:, self.labels.columns(SUBCLASSES)].nonzero()
-        inputs, dice, batch = books[rows] * _GAIN, np.random.default_rng(0), min(256, len(rows))
+        inputs, rng, batch = books[rows] * _GAIN, np.random.default_rng(0), min(256, len(rows))
         network = MLPClassifier((512,), alpha=2e-3, batch_size=batch, learning_rate_init=0.003, random_state=0)
         passes, later = max(_PASSES, _MIN_STEPS * batch // len(rows)), []
         for left in reversed(range(passes)):
-            kept = dice.random(inputs.shape, np.float32) > _DROPOUT
+            kept = rng.random(inputs.shape, np.float32) > _DROPOUT
             network.partial_fit(inputs * kept / np.float32(1 - _DROPOUT), columns, classes=np.unique(columns))
             if left < _AVERAGED:
                 later.append([weights.copy() for weights in network.coefs_ + network.intercepts_])

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import linalg
 
-from olclassify.features.arrays import Array, Matrix, slices
-from olclassify.features.selection import books_having
+from olclassify.arrays import Array, Matrix, slices
+from olclassify.features.selection import doc_freq
 from olclassify.models.labels import HEADINGS, SUBCLASSES
 from olclassify.models.learners import Learner, Split
 
@@ -70,7 +70,7 @@ class StandardisedRidge(Learner):
 
 
 def _gram(books: Matrix) -> Array:
-    common = books_having(books) > books.shape[0] / 40  # such columns multiply faster dense
+    common = doc_freq(books) > books.shape[0] / 40  # such columns multiply faster dense
     thick, thin = books[:, common].toarray(), books[:, ~common]
     return thick @ thick.T + (thin @ thin.T).toarray()
 

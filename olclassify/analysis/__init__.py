@@ -1,0 +1,1 @@
+"""From text to tokens, stems and packed n-grams."""

@@ -1,0 +1,67 @@
+"""From a clean text to its stems and their sequence, without the stop words."""
+
+from queue import Empty, LifoQueue
+
+import numpy as np
+import pandas as pd
+
+from olclassify.analysis.document import Document, in_phrase
+from olclassify.analysis.lexicon import MARKER, NO_WORD, Lexicon
+from olclassify.analysis.tokens import tokenise
+
+MAX_CHARACTERS = 12_000_000  # ten times a long novel; the rest of a text is not read
+_MAX_REMEMBERED = 1_000_000
+
+_idle_lexicons: LifoQueue[Lexicon] = LifoQueue()  # each thread borrows one, so that none waits for another
+
+
+def analyse(text: str) -> Document:
+    try:
+        lexicon = _idle_lexicons.get_nowait()
+    except Empty:
+        lexicon = Lexicon()
+    document = _analyse(text, lexicon)
+    if len(lexicon) <= _MAX_REMEMBERED:
+        _idle_lexicons.put(lexicon)
+    return document
+
+
+def _analyse(text: str, lexicon: Lexicon) -> Document:
+    tokens = tokenise(text[:MAX_CHARACTERS])
+    word_at, distinct = pd.factorize(tokens.keys)  # numbered in order of first use
+    somewhere = np.empty(len(distinct), np.intp)
+    somewhere[word_at] = np.arange(len(word_at))
+    words, counts = lexicon.words(tokens, somewhere), np.bincount(word_at)
+
+    content = np.flatnonzero(words > MARKER)
+    stem_of, stems = pd.factorize(lexicon.stems_of(words[content]))
+    by_use = _commonest_first(np.bincount(stem_of, counts[content]))
+    line_of_stem, line_of_word = np.empty(len(stems), np.uint32), np.zeros(len(words), np.uint32)
+    line_of_stem[by_use] = np.arange(len(stems))
+    line_of_word[content] = line_of_stem[stem_of]
+
+    places = np.flatnonzero((words > MARKER)[word_at])
+    joined = (np.diff(places, prepend=-2) == 1) & tokens.after_space[places]
+    spelled = in_phrase(joined)
+    # Each stem keeps its commonest word, and any other that is part of a phrase.
+    listed = content[_commonest_first(counts[content])]
+    listed = listed[np.argsort(line_of_word[listed], kind="stable")]
+    is_first = np.diff(line_of_word[listed].astype(np.intp), prepend=-1) > 0
+    kept = is_first | (np.bincount(word_at[places[spelled]], minlength=len(words)) > 0)[listed]
+    listed, is_first = listed[kept], is_first[kept]
+    form_of_word = np.zeros(len(words), np.intp)
+    form_of_word[listed] = np.arange(len(listed)) - np.flatnonzero(is_first)[line_of_word[listed]]
+    return Document(
+        stems=lexicon.stems.pick(stems[by_use]),
+        endings=lexicon.endings.pick(words[listed], ~is_first),
+        sequence=line_of_word[word_at[places]],
+        joined=joined,
+        forms=(form_of_word[word_at[places]] * spelled).astype(np.uint8),
+        tokens=int(counts[words != NO_WORD].sum()),
+        markers=int(counts[words == MARKER].sum()),
+    )
+
+
+def _commonest_first(counts: np.ndarray) -> np.ndarray:
+    """Equals keep their order. NumPy sorts 16-bit numbers by radix, which is several times as fast."""
+    return np.argsort(~np.minimum(counts, 0xFFFF).astype(np.uint16), kind="stable")

@@ -1,0 +1,1 @@
+"""The Internet Archive: its client, fetching texts, and the cache that keeps them."""

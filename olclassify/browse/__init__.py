@@ -1,0 +1,1 @@
+"""Stored books and predictions, as the commands and the pages show them."""

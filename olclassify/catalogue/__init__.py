@@ -1,1 +1,0 @@
-"""Open Library's records: from its dumps, or from its API, into the store."""

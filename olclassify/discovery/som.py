@@ -1,0 +1,89 @@
+"""The map: a self-organising grid on which books that are alike share a cell, or stand near each other."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from olclassify.arrays import Array, l2_normalize, load_arrays, save_arrays
+from olclassify.discovery.folder import LABELS, MAP, TRAINED, DiscoveryFolder
+from olclassify.files import fingerprint
+from olclassify.models.folder import read_json, write_json
+from olclassify.records import edition_key, sample_hash
+from olclassify.similar.profile import TERM, Profile, unpack
+from olclassify.slurs import Blocklist
+from olclassify.store import Database, discovery, listings
+
+BOOKS_SHOWN = 100  # in one cell
+_BOOKS_PER_CELL, _MAX_CELLS = 8, 2_400
+_KEYWORDS, _LABELLING_BOOKS = 3, 30
+_SPARE_KEYWORDS = 7  # stored too, to take the place of blocked ones
+
+Labels = dict[int, tuple[str, list[str]]]  # by cell: a fingerprint of its books, and its keywords
+
+
+def draw(folder: DiscoveryFolder) -> None:
+    from minisom import MiniSom
+
+    books = load_arrays(folder / TRAINED)["books"]
+    rows = max(round((min(folder.plan.books / _BOOKS_PER_CELL, _MAX_CELLS) / 1.5) ** 0.5), 2)
+    decay = {"sigma_decay_function": "linear_decay_to_one", "decay_function": "linear_decay_to_zero"}
+    som = MiniSom(rows, round(1.5 * rows), books.shape[1], max(rows / 4, 1), 0.3, random_seed=0, **decay)
+    som.random_weights_init(books)
+    som.train(books, min(max(8 * len(books), 3_000), 60_000), random_order=True)
+    save_arrays(folder / MAP, {"cells": l2_normalize(som.get_weights()).astype(np.float32)})
+
+
+def place(cells: Array, books: Array) -> list[int]:
+    """Cells are numbered row by row."""
+    return (books @ cells.reshape(-1, cells.shape[2]).T).argmax(axis=1).tolist()
+
+
+def label(db: Database, folder: DiscoveryFolder, books: Iterable[Any]) -> None:
+    """Only the cells whose books have changed are labelled anew."""
+    members = defaultdict(list)
+    for book in books:
+        members[book.cell].append(book.edition)
+    known, labels = read_json(folder / LABELS, Labels) if (folder / LABELS).exists() else {}, {}
+    for cell, ids in members.items():
+        sample = sorted(ids, key=sample_hash)[:_LABELLING_BOOKS]
+        if cell not in known or known[cell][0] != fingerprint(sample):
+            known[cell] = fingerprint(sample), keywords(list(map(unpack, listings.profiles(db, sample).values())))
+        labels[cell] = known[cell]
+    write_json(folder / LABELS, labels)
+
+
+def keywords(profiles: Sequence[Profile]) -> list[str]:
+    """The telling words that books have in common. What only one has is often just its hero's name."""
+    weights, books, names = defaultdict[int, float](float), Counter[int](), {}
+    for profile in profiles:
+        for key, weight, name in zip(profile.keys.tolist(), profile.weights.tolist(), profile.names, strict=True):
+            if key & 3 == TERM and min(map(len, name.split())) > 3:  # shorter ones are mostly "mrs" and "fig"
+                weights[key] += weight
+                books[key] += 1
+                names[key] = name
+    chosen: list[str] = []
+    for key in sorted(weights, key=lambda key: (-weights[key] * (books[key] - 0.9), key))[:50]:
+        if not any(word[:5] in other for word in names[key].split() for other in chosen):
+            chosen.append(names[key])
+    return chosen[: _KEYWORDS + _SPARE_KEYWORDS]
+
+
+def overview(db: Database, folder: DiscoveryFolder, blocklist: Blocklist) -> dict[str, Any]:
+    """Its size does not grow with the books, but only with the cells, classes and years."""
+    labels, counts = read_json(folder / LABELS, Labels), defaultdict(list)
+    for cell, main, year, books in discovery.census(db, folder.version):
+        counts[cell].append((main, year, books))
+    cells = [
+        {"cell": c, "keywords": blocklist.allowed(labels.get(c, ("", []))[1])[:_KEYWORDS], "counts": counts[c]}
+        for c in sorted(counts)
+    ]
+    return {"rows": folder.map.shape[0], "columns": folder.map.shape[1], "cells": cells}
+
+
+def books_in(db: Database, folder: DiscoveryFolder, cell: int) -> list[dict[str, Any]]:
+    return [
+        {"edition": edition_key(book.id), "title": book.title, "year": book.year, "class": book.shelf[:1]}
+        for book in discovery.in_cell(db, folder.version, cell, BOOKS_SHOWN)
+    ]

@@ -1,0 +1,16 @@
+"""The model's report as one self-contained HTML page."""
+
+from pathlib import Path
+from typing import Any
+
+from olclassify.files import atomic
+from olclassify.templating import environment
+
+
+def render_report(evaluation: dict[str, Any]) -> str:
+    return environment("olclassify.evaluation").get_template("report.html").render(evaluation)
+
+
+def write_report(evaluation: dict[str, Any], path: Path) -> None:
+    with atomic(path, "w") as file:
+        file.write(render_report(evaluation))

@@ -1,0 +1,94 @@
+"""Summaries of runs and models, for people and for monitoring."""
+
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from olclassify.curation.lists import load_authority
+from olclassify.files import is_locked
+from olclassify.records import work_key
+from olclassify.settings import Settings
+from olclassify.store import Database, alerts, clock, ledger, models, predictions, runs, scans, state
+
+HEALTH = {"ok": 0, "failed": 1, "overdue": 2}  # and its exit code
+OVERDUE = timedelta(hours=50)  # two nights missed
+_SKIPPED = "skipped: "
+
+
+def summary_of(db: Database, run: Any) -> dict[str, Any]:
+    steps = runs.steps_of(db, run.id)
+    stages: dict[str, dict[str, Any]] = {}
+    counts: Counter[str] = Counter()
+    for step in steps:
+        stage = stages.setdefault(step.stage, {"tasks": 0, "seconds": 0.0, "counts": Counter()})
+        stage.update(tasks=stage["tasks"] + 1, seconds=round(stage["seconds"] + step.seconds, 2))
+        stage["counts"].update({name: n for name, n in step.counts.items() if not name.startswith(_SKIPPED)})
+        counts.update(step.counts)
+    ended = run.finished or (steps[-1].finished if steps else run.started)
+    return {
+        "run": run.id,
+        "outcome": run.outcome,
+        "problem": run.problem,
+        "started": run.started,
+        "seconds": round((datetime.fromisoformat(ended) - datetime.fromisoformat(run.started)).total_seconds()),
+        "model": run.model,
+        "accuracy": run.accuracy,
+        "trained": "finish" in stages,
+        "tasks": len(steps),
+        "counts": {name: n for name, n in counts.items() if not name.startswith(_SKIPPED)},
+        "skipped": {name.removeprefix(_SKIPPED): n for name, n in counts.items() if name.startswith(_SKIPPED)},
+        "stages": stages,
+    }
+
+
+def models_of(db: Database) -> list[dict[str, Any]]:
+    current = models.current(db)
+    return [
+        {"version": row.version, "current": row.version == current, "created": row.created, "verdict": row.verdict}
+        | row.summary
+        for row in models.newest_first(db)
+    ]
+
+
+def status_of(db: Database, settings: Settings) -> dict[str, Any]:
+    latest = [summary_of(db, run) for run in runs.latest(db, "run", 7)]
+    if latest and latest[0]["outcome"] == runs.RUNNING and not is_locked(settings.home, "run"):
+        latest[0]["outcome"] = runs.INTERRUPTED
+    ended = next((run for run in latest if run["outcome"] != runs.RUNNING), None)
+    problems = alerts.current(db, is_locked(settings.home, "export"))
+    if ended and ended["outcome"] != runs.SUCCEEDED:
+        problems.insert(0, f"Run {ended['run']}: {ended['problem'] or 'it was interrupted'}")
+    ages = [datetime.now(UTC) - datetime.fromisoformat(run["started"]) for run in latest]
+    if ages and ages[0] < -clock.SKEW:
+        problems.append(f"Run {latest[0]['run']} is dated in the future, so a clock was or is wrong")
+    health = "failed" if problems else "ok" if ages and ages[0] < OVERDUE else "overdue"
+    return {
+        "health": health,
+        "problems": problems,
+        "dump": (state.get(db, "dump") or {}).get("date"),
+        "subject_headings": len(load_authority(settings).terms),
+        "watermark": state.get(db, "watermark"),
+        "model": next((model for model in models_of(db) if model["current"]), None),
+        "scans": {**scans.states(db), "waiting": scans.backlog(db)},
+        "predictions": predictions.by_model(db),
+        "runs": latest,
+        "exports": [_export_of(db, run) for run in runs.latest(db, "export", 7)],
+    }
+
+
+def _export_of(db: Database, run: Any) -> dict[str, Any]:
+    entries = ledger.of_run(db, run.id)
+    subjects = Counter(entry.state for entry in entries)
+    notes = {work_key(entry.written_to): entry.note for entry in entries if entry.note}  # races and refusals
+    return {"run": run.id, "outcome": run.outcome, "problem": run.problem, "subjects": subjects, "notes": notes}
+
+
+def without_details(status: dict[str, Any]) -> dict[str, Any]:
+    """Return a status that anyone may see. A problem's text can hold addresses and paths."""
+    hidden = "Ask the operator; 'olclassify status' has the cause"
+
+    def public(run: dict[str, Any]) -> dict[str, Any]:
+        skipped = {reason.partition(":")[0]: count for reason, count in run.get("skipped", {}).items()}
+        return run | {"problem": run["problem"] and hidden, "notes": {}, "skipped": skipped}
+
+    return status | {"problems": [], **{name: list(map(public, status[name])) for name in ("runs", "exports")}}

@@ -1,0 +1,96 @@
+"""Sort the rows of an editions dump into those to keep, and those that may yet be wanted."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from msgspec import Raw, Struct, msgpack
+from pyroaring import BitMap64
+
+from olclassify.openlibrary import parsing
+from olclassify.openlibrary.rows import ParseStats, split_rows
+from olclassify.records import HASH_RANGE, Edition, first_subclass, sample_hash
+
+_EDITION = msgpack.Decoder(Edition)
+
+
+class Classed(Struct, array_like=True, gc=False):
+    """An edition that matters only if its work turns out to be wanted."""
+
+    id: int
+    revision: int
+    modified: str
+    work: int
+    classes: str
+
+
+class Candidate(Struct, array_like=True, gc=False):
+    """For the sample of catalogued records. Most will drop out of it, so the record stays packed."""
+
+    subclass: str
+    sample_hash: int
+    work: int
+    packed: Raw
+
+    def edition(self) -> Edition:
+        return _EDITION.decode(self.packed)
+
+
+class FilteredBlock(NamedTuple):
+    """One block. Its lists of editions are packed, so that they pass cheaply to another process and to disk."""
+
+    stats: ParseStats
+    having: Counter[str]  # editions with "scans" and with "classes"
+    seen: Counter[str]
+    position: int  # one of its ids; they are close together
+    kept: bytes
+    candidates: bytes
+    classed: bytes  # the other classed editions, in case their work has a scan
+
+
+def in_sample(work_rank: int, seen: int, per_class: int) -> bool:
+    """True for about `per_class` of a subclass's `seen` records, and so for all of a rare one's.
+
+    As `seen` grows it only ever turns false, so a first pass can say what a second may still want.
+    """
+    return work_rank * seen < per_class * HASH_RANGE
+
+
+@dataclass
+class EditionFilter:
+    per_class: int
+    records: bool = False  # keep editions that can be classified from their record alone
+    without_subjects: BitMap64 = field(default_factory=BitMap64)  # works
+
+    def apply(self, block: bytes, before: dict[str, int]) -> FilteredBlock:
+        """`before` is how many records of each subclass earlier blocks are known to have had."""
+        stats, seen, id = ParseStats(), dict(before), 0
+        kept: list[Edition] = []
+        candidates: list[Candidate] = []
+        classed: list[Classed] = []
+        for line, id, revision, modified, data in split_rows(block, b"/type/edition", stats):
+            try:
+                fields = parsing.decode(data)
+            except (ValueError, RecursionError):
+                stats.reject(line, id)
+                continue
+            if self.records or (fields.ocaid and "eng" in parsing.languages_of(fields)):
+                edition = parsing.to_edition(id, revision, modified, fields)
+                if edition.scan or (
+                    self.records and (not edition.classes or max(edition.work, 0) in self.without_subjects)
+                ):
+                    kept.append(edition)
+                    continue
+            if fields.lc_classifications and (classes := parsing.classes_of(fields.lc_classifications)):
+                work, subclass = parsing.work_of(id, fields.works), first_subclass(classes)
+                seen[subclass] = count = seen.get(subclass, 0) + 1
+                if in_sample(place := sample_hash(work), count, self.per_class):
+                    packed = msgpack.encode(parsing.to_edition(id, revision, modified, fields, (work, classes)))
+                    candidates.append(Candidate(subclass, place, work, Raw(packed)))
+                else:
+                    classed.append(Classed(id, revision, modified, work, classes))
+        having = Counter(scans=sum(bool(edition.scan) for edition in kept))
+        having["classes"] = sum(bool(edition.classes) for edition in kept) + len(candidates) + len(classed)
+        return FilteredBlock(
+            stats, having, Counter(seen) - Counter(before), id, *map(msgpack.encode, (kept, candidates, classed))
+        )

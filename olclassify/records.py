@@ -1,0 +1,87 @@
+"""Open Library's records, cut down to what we keep. Ids are the numbers in their keys."""
+
+import re
+
+from msgspec import Struct
+
+from olclassify.errors import InputError
+from olclassify.headings import filed_headings
+
+HASH_RANGE = 1 << 31
+
+
+class Edition(Struct, array_like=True, gc=False):
+    id: int
+    revision: int
+    modified: str  # the day, as YYYY-MM-DD
+    work: int  # minus the edition's own id if it has no work
+    classes: str | None = None  # call numbers, separated by spaces
+    title: str = ""
+    subtitle: str = ""
+    description: str = ""
+    languages: str = ""  # MARC codes, separated by spaces
+    authors: str = ""  # ids, separated by spaces
+    year: int | None = None
+    scan: str | None = None  # the Internet Archive's id, for English editions only
+    priority: int = 0  # the lowest is fetched first
+
+    @property
+    def full_title(self) -> str:
+        return f"{self.title}: {self.subtitle}" if self.subtitle else self.title
+
+
+class Work(Struct, array_like=True, gc=False):
+    id: int
+    revision: int
+    modified: str
+    classes: str | None = None
+    description: str = ""
+    authors: str = ""
+    subjects: str | None = None  # one a line, with a prefix such as "place:" for the other subject fields
+    merged_into: int | None = None
+
+    @property
+    def headings(self) -> list[str]:
+        return list(self.filed)
+
+    @property
+    def filed(self) -> dict[str, str]:
+        """Each heading, with the field that it is in."""
+        return filed_headings(self.subjects.split("\n")) if self.subjects else {}
+
+
+class Author(Struct, array_like=True, gc=False):
+    id: int
+    revision: int
+    modified: str
+    name: str = ""
+
+
+def sample_hash(number: int) -> int:
+    """A stable random order of ids, below RANKS. The lowest ranks are always a fair sample."""
+    mixed = number * 0x9E3779B97F4A7C15 & 0xFFFFFFFFFFFFFFFF
+    return ((mixed ^ mixed >> 32) * 0xBF58476D1CE4E5B9 & 0xFFFFFFFFFFFFFFFF) >> 33
+
+
+def first_subclass(classes: str) -> str:
+    return classes[:3].partition(" ")[0].partition(".")[0].rstrip("0123456789-")
+
+
+def edition_key(edition: int) -> str:
+    return f"/books/OL{edition}M"
+
+
+def work_key(work: int) -> str | None:
+    return f"/works/OL{work}W" if work > 0 else None
+
+
+def author_key(author: int) -> str:
+    return f"/authors/OL{author}A"
+
+
+def parse_key(text: str, letter: str = "M") -> int:
+    """The id in a key, a bare OL1M or an Open Library address, as a user types it."""
+    found = re.search(rf"(?:^|/)OL(\d{{1,15}}){letter}(?:$|[/.?#])", text.strip(), re.I | re.ASCII)
+    if not found:
+        raise InputError(f"'{text[:80]}' is not a key such as OL123{letter}")
+    return int(found[1])

@@ -1,1 +1,0 @@
-"""What a run has to show: predictions, statistics, status and the report."""

@@ -1,1 +1,0 @@
-"""Clients for Open Library and the Internet Archive."""

@@ -1,0 +1,78 @@
+"""A book's class and subjects: people's where they have given any, and otherwise the model's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import msgspec
+import numpy as np
+
+from lcc_mapping import Node
+from olclassify.analysis.document import Document
+from olclassify.arrays import load_arrays
+from olclassify.curation.curator import Curator
+from olclassify.features.views import WeightedTerm
+from olclassify.headings import heading_key
+from olclassify.models.folder import ModelFolder
+from olclassify.prediction import Prediction
+from olclassify.records import Edition
+from olclassify.similar.profile import Profile, profile_of
+from olclassify.store import Database, labels, listings, predictions
+from olclassify.store.labels import WorkLabels
+from olclassify.store.listings import CATALOGUED, PREDICTED, REVIEWED, UNCLASSED
+
+
+@dataclass
+class Description:
+    nodes: list[Node]  # as catalogued
+    known: WorkLabels
+    prediction: Prediction | None
+
+    @property
+    def shelf(self) -> tuple[str, str]:
+        """Its shelf, and who put it there. A predicted book stands only as deep as its class is accepted."""
+        if self.nodes:
+            return listings.shelf_of(node.code for node in self.nodes[0].path), CATALOGUED
+        if not self.prediction or not (steps := self.prediction.accepted_path):
+            return "", UNCLASSED
+        return listings.shelf_of(step.code for step in steps), REVIEWED if self.prediction.reviewed else PREDICTED
+
+    def profile(self, document: Document, folder: ModelFolder, top_terms: Sequence[WeightedTerm] = ()) -> Profile:
+        """`telling` is the text's most telling n-grams, if the caller has them already."""
+        said, outline = self.prediction or Prediction("", ""), folder.labels.outline
+        probabilities = dict.fromkeys(self.known.subjects, 1.0) or {s.heading: s.score for s in said.subjects}
+        rarities, rarest = _rarities(folder)
+        headings = {
+            name: (probability, rarities.get(heading_key(name), rarest)) for name, probability in probabilities.items()
+        }
+        nodes = {step: 1.0 for node in self.nodes for step in node.path}
+        if not nodes:
+            nodes = {outline.subclass(other.code): other.score for other in said.subclasses}
+            nodes |= {outline[step.code]: step.score for step in said.path if step.code in outline}
+        # A narrower class says more.
+        classes = {node.caption: probability * len(node.path) ** 0.5 for node, probability in nodes.items()}
+        return profile_of(document, folder.views, headings, classes, top_terms)
+
+
+@lru_cache(maxsize=1)
+def _rarities(folder: ModelFolder) -> tuple[dict[str, float], float]:
+    """Each heading's inverse document frequency, and that of one too rare to be learned."""
+    works, counts = folder.plan.texts + folder.plan.records, load_arrays(folder / "learned.npz")["counts"][-1, -1]
+    rarities = {
+        key: float(np.log((works + 1) / counts[column])) for key, column in folder.labels.heading_columns.items()
+    }
+    return rarities, float(np.log(works))
+
+
+def describe(db: Database, curator: Curator, editions: Sequence[Edition]) -> list[Description]:
+    known, stored = labels.of_works(db, (e.work for e in editions)), predictions.find(db, (e.id for e in editions))
+
+    def description(edition: Edition) -> Description:
+        own, prediction = known[edition.work], None
+        if edition.id in stored:
+            prediction = curator.curate(msgspec.json.decode(stored[edition.id], type=Prediction), own)
+        elif own.approved_classes or own.approved_subjects:  # for another edition of its work
+            prediction = curator.curate(Prediction("none", "record"), own)
+        return Description(curator.nodes(own.catalogued_classes), own, prediction)
+
+    return list(map(description, editions))

@@ -1,0 +1,129 @@
+"""Find books like an edition, an author or any text, and say why each is alike."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct
+
+from olclassify.analysis.document import Document
+from olclassify.curation.curator import Curator
+from olclassify.errors import NotFound
+from olclassify.features.views import read_record
+from olclassify.models.folder import ModelFolder
+from olclassify.records import Edition, edition_key
+from olclassify.similar import index
+from olclassify.similar.describing import describe
+from olclassify.similar.profile import CLASS, HEADING, TERM, Profile, unpack
+from olclassify.store import Database, catalogue, discovery, listings, scans
+
+LIMIT, MAX_LIMIT = 10, 200
+PER_AUTHOR = 2
+_MIN_SCORE = 0.03
+_CANDIDATES = 120
+_MAX_REMEMBERED = 20_000
+
+
+class Why(Struct):
+    classes: list[str]
+    subjects: list[str]
+    phrases: list[str]
+
+
+class SimilarBook(Struct):
+    edition: str
+    title: str
+    authors: list[str]
+    year: int | None
+    score: float
+    why: Why
+
+
+class Finder:
+    """Remembers the profiles that it has read, so one is made for each request or shard."""
+
+    def __init__(self, db: Database, home: Path, curator: Curator) -> None:
+        self._db, self._home, self._curator = db, home, curator
+        self._profiles: dict[int, Profile] = {}
+        self._discovery = discovery.current(db)
+
+    def profiles(self, ids: Sequence[int]) -> dict[int, Profile]:
+        if len(self._profiles) > _MAX_REMEMBERED:
+            self._profiles.clear()
+        found = listings.profiles(self._db, (id for id in ids if id not in self._profiles))
+        self._profiles.update({id: unpack(packed) for id, packed in found.items()})
+        for id, vector in discovery.values(self._db, self._discovery, "book", found).items() if self._discovery else ():
+            self._profiles[id].embedding = vector
+        return {id: self._profiles[id] for id in ids if id in self._profiles}
+
+    def profile_of(self, id: int, folder: ModelFolder) -> Profile:
+        """An edition with no text of its own goes by another of its work or, failing that, by its record."""
+        if own := self.profiles([id]):
+            return own[id]
+        edition = catalogue.find(self._db, Edition, [id]).get(id)
+        if not edition or not (edition.title or edition.classes):
+            raise NotFound(f"{edition_key(id)} is not among the stored editions")
+        if others := self.profiles([other.id for other in catalogue.editions_of(self._db, [edition.work])]):
+            return next(iter(others.values()))
+        packed = next(scans.packed_ngrams(self._db, [edition.scan]))
+        document = Document.unpack(packed) if packed else read_record(edition.full_title, edition.description)
+        profile = describe(self._db, self._curator, [edition])[0].profile(document, folder)
+        profile.work = edition.work
+        return profile
+
+    def nearest(
+        self, query: Profile, limit: int = LIMIT, per_author: int = PER_AUTHOR, not_by: Collection[int] = ()
+    ) -> list[tuple[int, float]]:
+        """Never the same work or the same text twice, the query's own included. A `per_author` of 0 is no cap."""
+        count = _CANDIDATES + 3 * limit
+        while True:
+            found = index.candidates(self._home, query, count)
+            chosen, crowded = self._choose(query, self.profiles(found), limit, per_author or limit, not_by)
+            if not crowded or len(found) < count or count > 2_000:
+                return chosen
+            count *= 4
+
+    def _choose(
+        self, query: Profile, candidates: dict[int, Profile], limit: int, per_author: int, not_by: Collection[int]
+    ) -> tuple[list[tuple[int, float]], bool]:
+        """And whether the candidates ran out while they were still alike."""
+        ids, profiles = list(candidates), list(candidates.values())
+        scores = query.similarity(profiles) if profiles else np.empty(0)
+        scores = np.where(scores < _MIN_SCORE, 0, query.refined(scores, profiles))  # an embedding alone gives no reason
+        chosen: list[tuple[int, float]] = []
+        taken, by_author = [query], Counter(dict.fromkeys(not_by, per_author))
+        for n in np.lexsort((np.array(ids), -scores)).tolist():
+            profile = profiles[n]
+            if len(chosen) == limit or scores[n] < _MIN_SCORE:
+                return chosen, False
+            if any(by_author[author] >= per_author for author in profile.authors):
+                continue
+            if not any(profile.work == other.work or profile.is_same_text(other) for other in taken):
+                chosen.append((ids[n], float(scores[n])))
+                taken.append(profile)
+                by_author.update(profile.authors)
+        return chosen, len(chosen) < limit
+
+    def explain(self, lists: Sequence[tuple[Profile, list[tuple[int, float]]]]) -> list[list[SimilarBook]]:
+        """Each query's nearest books, with their titles and reasons."""
+        ids = sorted({id for _, nearest in lists for id, _ in nearest})
+        editions, profiles = catalogue.find(self._db, Edition, ids), self.profiles(ids)
+        names = catalogue.author_names(self._db, list(editions.values()))
+
+        def neighbour(query: Profile, id: int, score: float) -> SimilarBook:
+            edition, shared = editions[id], query.shared(profiles[id], self._curator.blocklist)
+            why = Why(shared[CLASS], shared[HEADING], shared[TERM])
+            return SimilarBook(edition_key(id), edition.title, names[id], edition.year, round(min(score, 1), 4), why)
+
+        return [[neighbour(query, *pair) for pair in nearest if pair[0] in editions] for query, nearest in lists]
+
+    def like(self, query: Profile, limit: int = LIMIT, per_author: int = PER_AUTHOR) -> list[SimilarBook]:
+        return self.explain([(query, self.nearest(query, limit, per_author))])[0]
+
+    def like_author(self, author: int, editions: Sequence[int], limit: int = LIMIT) -> list[SimilarBook]:
+        """The nearest books by others, to any of the author's first few."""
+        queries = list(self.profiles(editions).values())[:8]
+        found = self.explain([(query, self.nearest(query, limit, not_by=[author])) for query in queries])
+        best = sorted((book for books in found for book in books), key=lambda book: book.score)
+        return sorted({book.edition: book for book in best}.values(), key=lambda book: -book.score)[:limit]

@@ -1,0 +1,61 @@
+"""Each book's neighbours as static JSON, beside the widget, for sites that have no server of ours."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+
+import msgspec
+
+from olclassify.curation.curator import Curator
+from olclassify.files import atomic
+from olclassify.progress import Progress
+from olclassify.records import edition_key
+from olclassify.similar.finder import Finder
+from olclassify.similar.index import site_list
+from olclassify.slurs import Blocklist
+from olclassify.store import Database, listings, state
+from olclassify.store.database import batches
+
+WIDGET = files(__package__) / "widget.js"
+
+
+def plan(db: Database, home: Path, blocklist: Blocklist) -> list[int]:
+    """Return the books whose lists are to be written: those changed or lost, or all if the blocklist has changed."""
+    if state.get(db, "blocklist planned") != blocklist.fingerprint:
+        listings.set_stage(db, listings.with_profile(db), listings.INDEXED)
+        state.put(db, **{"blocklist planned": blocklist.fingerprint})
+    listings.set_stage(
+        db, (id for id in listings.with_profile(db) if not site_list(home, id).exists()), listings.INDEXED
+    )
+    return listings.at_stage(db, listings.INDEXED)
+
+
+def is_current(db: Database, blocklist: Blocklist) -> bool:
+    """Tell whether all the lists were written under this blocklist."""
+    return state.get(db, "blocklist") == blocklist.fingerprint
+
+
+def write_lists(db: Database, home: Path, curator: Curator, wanted: Sequence[int], deadline: float) -> Counter[str]:
+    finder, counts = Finder(db, home, curator), Counter[str]()
+    progress = Progress("Finding neighbours", len(wanted), "books")
+    for batch in batches(wanted, 200):
+        if time.time() > deadline:
+            break
+        lists = {id: (query, finder.nearest(query)) for id, query in finder.profiles(batch).items()}
+        for id, similar in zip(lists, finder.explain(list(lists.values())), strict=True):
+            with atomic(site_list(home, id), durable=False) as file:
+                file.write(msgspec.json.encode({"edition": edition_key(id), "similar": similar}))
+        listings.save_neighbours(db, {id: [other for other, _ in nearest] for id, (_, nearest) in lists.items()})
+        counts["books"] += len(lists)
+        progress.advance(len(batch))
+    return counts
+
+
+def publish(db: Database, home: Path) -> None:
+    """Put the widget beside the lists, and note whether they are all written."""
+    if not listings.at_stage(db, listings.INDEXED):
+        state.put(db, blocklist=state.get(db, "blocklist planned"))
+    with atomic(home / "site" / "widget.js") as file:
+        file.write(WIDGET.read_bytes())

@@ -1,1 +1,0 @@
-"""Fetching, keeping and cleaning full texts."""
