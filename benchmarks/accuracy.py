@@ -5,13 +5,14 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
+from olclassify.models.classifier import Book, Classifier
+from olclassify.models.folder import ModelFolder
+
 from benchmarks import annif, corpus
 from benchmarks.bench import Bench
 from benchmarks.damage import as_scanned
 from benchmarks.timing import print_table
-from olclassify.jobs.counting import read_text
-from olclassify.models.classifier import Book, Classifier
-from olclassify.models.folder import ModelFolder
+from olclassify.analysis.reading import read_text
 
 Ranked = dict[str, list[str]]  # subclasses by edition, the likeliest first
 

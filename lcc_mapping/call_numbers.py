@@ -58,3 +58,8 @@ def parse(text: str) -> CallNumber | None:
     number = round(float(found["number"]), 8) if found["number"] else 0
     # Open Library's sortable form writes a missing number as zero.
     return CallNumber(found["letters"], number, found["cutter"] or "") if number else CallNumber(found["letters"])
+
+
+def subclass_letters(call_numbers: str) -> str:
+    """Return the letters that a call number in its normal form starts with, or the first of several."""
+    return call_numbers[:3].partition(" ")[0].partition(".")[0].rstrip("0123456789-")

@@ -34,6 +34,7 @@ class Outline:
         self._nodes: dict[str, Node] = {}
         self._subclasses: dict[str, Node] = {}
         self._spans: dict[str, list[tuple[Range, Node]]] = {}  # by subclass, widest first
+        self._near: dict[tuple[str, int], list[tuple[Range, Node]]] = {}  # by whole number, narrowest first
         for code in sorted(classes):
             self._add_class(code, classes[code])
         spans = {span: code for code in reversed(self.ranges) if (span := parse_range(code))}
@@ -71,9 +72,12 @@ class Outline:
         return self._subclasses[letters]
 
     def locate(self, call_number: CallNumber) -> Node:
-        """The narrowest node that holds a call number."""
-        narrowest_first = reversed(self._spans.get(call_number.subclass, []))
-        held = (node for span, node in narrowest_first if span.holds(call_number))
+        """Return the narrowest node that holds a call number."""
+        letters, whole = call_number.subclass, int(call_number.number or 0)
+        if (letters, whole) not in self._near:
+            spans = reversed(self._spans.get(letters, []))
+            self._near[letters, whole] = [(s, node) for s, node in spans if s.low[0] < whole + 1 and whole <= s.high[0]]
+        held = (node for span, node in self._near[letters, whole] if span.holds(call_number))
         return next(held, self.subclass(call_number.subclass))
 
     def lookup(self, text: str) -> Node | None:

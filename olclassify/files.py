@@ -9,9 +9,13 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
+
+import msgspec
 
 from olclassify.errors import Busy
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -46,6 +50,16 @@ def locked(home: Path, name: str, wait: float | None = None, shared: bool = Fals
                     raise Busy(f"Another {name} is in progress in {home}; this one changed nothing") from None
                 time.sleep(0.05)
         yield
+
+
+def write_json(path: Path, value: object) -> None:
+    with atomic(path) as file:
+        file.write(msgspec.json.encode(value))
+
+
+def read_json(path: Any, kind: type[T]) -> T:
+    """Read and check a JSON file. The path may be one inside a zip file."""
+    return msgspec.json.decode(path.read_bytes(), type=kind)
 
 
 def fingerprint(*parts: object) -> str:

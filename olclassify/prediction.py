@@ -1,6 +1,8 @@
 """What a model says of one book, as it is stored and printed."""
 
-from msgspec import Struct
+from typing import Any
+
+from msgspec import Struct, to_builtins
 
 from olclassify.headings import SUBJECTS
 from olclassify.headings.unattended import may_be_literature
@@ -27,6 +29,20 @@ class Subject(Struct):
     evidence: list[str] = []
 
 
+class Precedent(Struct, gc=False):
+    """A catalogued book that has a class number."""
+
+    edition: str
+    title: str
+    call_number: str
+
+
+class ClassNumber(Struct, gc=False):
+    number: str
+    score: float  # the probability that it is right up to its decimal point
+    precedents: list[Precedent] = []
+
+
 class Prediction(Struct):
     model: str
     basis: str  # "book" (its text and its record), "text" or "record"
@@ -38,6 +54,11 @@ class Prediction(Struct):
     subjects: list[Subject] = []
     evidence: list[str] = []
     reason: str | None = None  # why it has no class at all
+    numbers: list[ClassNumber] = []
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return it as plain dictionaries and lists, which pandas and json take."""
+        return to_builtins(self)
 
     @property
     def accepted_path(self) -> list[PathNode]:

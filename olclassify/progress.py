@@ -9,13 +9,22 @@ _QUIET_SECONDS = 10
 
 
 class Progress:
+    """Logs lines such as "Fetching texts 340/500, 2 min left", at most one in ten seconds."""
+
     def __init__(self, doing: str, total: int | None = None, unit: str = "") -> None:
-        self._doing, self._done = doing, 0
-        self._suffix = (f" of {total:,}" if total else "") + (f" {unit}" if unit else "")
-        self._last = time.monotonic()
+        self._doing, self._total, self._unit, self._done = doing, total, unit, 0
+        self._started = self._last = time.monotonic()
 
     def advance(self, amount: int = 1) -> None:
         self._done += amount
-        if time.monotonic() - self._last > _QUIET_SECONDS:
-            self._last = time.monotonic()
-            log.info("%s: %s%s", self._doing, f"{self._done:,}", self._suffix)
+        if (now := time.monotonic()) - self._last > _QUIET_SECONDS:
+            self._last = now
+            log.info("%s", self.line(now - self._started))
+
+    def line(self, seconds: float) -> str:
+        count = f"{self._done:,}/{self._total:,}" if self._total else f"{self._done:,}"
+        line = f"{self._doing} {count} {self._unit}".rstrip()
+        if not self._total or not self._done:
+            return line
+        left = max(seconds * (self._total / self._done - 1), 0)
+        return f"{line}, {left / 60:.0f} min left" if left > 90 else f"{line}, {left:.0f} s left"

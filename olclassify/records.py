@@ -2,12 +2,29 @@
 
 import re
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from olclassify.errors import InputError
 from olclassify.headings import filed_headings
 
 HASH_RANGE = 1 << 31
+
+
+class Details(Struct, array_like=True, omit_defaults=True, gc=False):
+    """The fields that no query asks about. They are stored as one packed value; the commonest come first."""
+
+    other_titles: list[str] = []
+    publishers: list[str] = []
+    isbns: list[str] = []
+    cover: int | None = None
+    subjects: list[str] = []  # an edition's own
+    dewey: list[str] = []
+    series: list[str] = []
+    contents: str = ""
+
+    def pack(self) -> bytes | None:
+        packed = msgpack.encode(self)
+        return packed if len(packed) > 1 else None
 
 
 class Edition(Struct, array_like=True, gc=False):
@@ -24,6 +41,7 @@ class Edition(Struct, array_like=True, gc=False):
     year: int | None = None
     scan: str | None = None  # the Internet Archive's id, for English editions only
     priority: int = 0  # the lowest is fetched first
+    details: bytes | None = None
 
     @property
     def full_title(self) -> str:
@@ -39,6 +57,7 @@ class Work(Struct, array_like=True, gc=False):
     authors: str = ""
     subjects: str | None = None  # one a line, with a prefix such as "place:" for the other subject fields
     merged_into: int | None = None
+    details: bytes | None = None
 
     @property
     def headings(self) -> list[str]:
@@ -57,14 +76,17 @@ class Author(Struct, array_like=True, gc=False):
     name: str = ""
 
 
+_DETAILS = msgpack.Decoder(Details)
+
+
+def details_of(record: Edition | Work) -> Details:
+    return _DETAILS.decode(record.details) if record.details else Details()
+
+
 def sample_hash(number: int) -> int:
-    """A stable random order of ids, below RANKS. The lowest ranks are always a fair sample."""
+    """Return an id's place in a stable random order. The ids with the lowest hashes are always a fair sample."""
     mixed = number * 0x9E3779B97F4A7C15 & 0xFFFFFFFFFFFFFFFF
     return ((mixed ^ mixed >> 32) * 0xBF58476D1CE4E5B9 & 0xFFFFFFFFFFFFFFFF) >> 33
-
-
-def first_subclass(classes: str) -> str:
-    return classes[:3].partition(" ")[0].partition(".")[0].rstrip("0123456789-")
 
 
 def edition_key(edition: int) -> str:
@@ -80,7 +102,7 @@ def author_key(author: int) -> str:
 
 
 def parse_key(text: str, letter: str = "M") -> int:
-    """The id in a key, a bare OL1M or an Open Library address, as a user types it."""
+    """Return the id in a key, a bare OL1M or an Open Library address, as a user types it."""
     found = re.search(rf"(?:^|/)OL(\d{{1,15}}){letter}(?:$|[/.?#])", text.strip(), re.I | re.ASCII)
     if not found:
         raise InputError(f"'{text[:80]}' is not a key such as OL123{letter}")

@@ -43,10 +43,13 @@ Share = Annotated[float, Field(ge=0, le=1)]
 class Settings(BaseSettings):
     """Each is explained in config/olclassify.toml."""
 
-    model_config = SettingsConfigDict(env_prefix="OLCLASSIFY_", env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix="OLCLASSIFY_", env_ignore_empty=True, frozen=True, protected_namespaces=()
+    )
 
     home: Place = Path("olclassify-data")
     database: SecretStr | None = None
+    model_file: Place | None = None
     outline: Place | None = None
     outline_url: Url = "https://www.loc.gov/aba/cataloging/classification/lcco"
     authority: Annotated[str, Field(min_length=1)] = LCSH_URL
@@ -79,7 +82,9 @@ class Settings(BaseSettings):
     node_features: PositiveInt = 1_000
     trees: PositiveInt = 100
     books_per_class: PositiveInt = 1_000
-    records_per_class: PositiveInt = 2_000
+    records_per_class: PositiveInt | None = None
+    training_gigabytes: PositiveFloat = 8
+    training_hours: PositiveFloat = 4
     precision: Annotated[float, Field(ge=0.5, lt=1)] = 0.95
     subject_precision: Annotated[float, Field(ge=0.5, lt=1)] = 0.9
     retrain_share: Share = 0.05

@@ -11,7 +11,8 @@ from typing import Any, ClassVar
 import luigi
 from threadpoolctl import threadpool_limits
 
-from olclassify.curation.curator import Curator
+from olclassify.curation.lists import load_curator
+from olclassify.curator import Curator
 from olclassify.errors import Error, describe
 from olclassify.processes import die_with_parent
 from olclassify.progress import log
@@ -45,7 +46,8 @@ class Step(luigi.Task):
     retry_count = 3  # under luigid, which gives the task of a dead worker to another
 
     settings: ClassVar[Settings]
-    stage: ClassVar[str]
+    stage: ClassVar[str]  # as it is stored, and as `status --json` names it
+    title: ClassVar[str]  # as the log names it
     libraries: ClassVar[tuple[str, ...]] = ()  # slow to import, so done once before the workers fork
     # Failures that fail the run at its end, but let it go on with what it has.
     non_fatal_errors: ClassVar[tuple[type[Error], ...]] = ()
@@ -60,7 +62,7 @@ class Step(luigi.Task):
 
     @property
     def curator(self) -> Curator:
-        return Curator.of(self.settings)
+        return load_curator(self.settings)
 
     def deadline(self, share: float) -> float:
         """When that share of the night's hours is spent."""
@@ -95,12 +97,16 @@ class Step(luigi.Task):
         if not (problem and runs.is_done(self.db, self.task_id)):  # by another machine, while this one was cut off
             runs.mark_done(self.db, self.task_id, self.run_id, self.stage, seconds, counts, problem)
         if counts or seconds > 2:
-            log.info("%s%s (%.0f s)", self.label, "".join(f", {n:,} {name}" for name, n in counts.items()), seconds)
+            log.info(
+                "%s: %s (%.0f s)",
+                self.label,
+                ", ".join(f"{n:,} {name}" for name, n in counts.items()) or "done",
+                seconds,
+            )
 
     @property
     def label(self) -> str:
-        parts = [str(value) for name, value in self.param_kwargs.items() if name not in ("run_id", "version")]
-        return " ".join([self.stage.capitalize(), *(part for part in parts if part != "all")])
+        return self.title
 
     def on_failure(self, exception: BaseException) -> str:
         if not isinstance(exception, Error | OSError):
@@ -124,6 +130,10 @@ class ShardStep(Step):
     def deadline(self, share: float) -> float:
         """A first shard has none, so that every night gets somewhere."""
         return super().deadline(share) if self.number else math.inf
+
+    @property
+    def label(self) -> str:
+        return f"{self.title}, part {self.number + 1} of {runs.shard_count(self.db, self.run_id, self.stage)}"
 
     def books(self) -> list[Any]:
         return runs.shard(self.db, self.run_id, self.stage, self.number)

@@ -3,11 +3,11 @@
 from olclassify.jobs import predicting
 from pipelines.base import ANALYSER, CLASSIFYING_SHARE, Counts, ShardStep, Step
 
-RECORDS_PER_TEXT = 5  # in a shard
+RECORDS_PER_TEXT = 30  # in a shard
 
 
 class PlanPredictions(Step):
-    stage = "plan"
+    stage, title = "plan", "Choosing the books to classify"
 
     def work(self) -> Counts:
         texts, records = predicting.plan(self.db, self.settings)
@@ -17,12 +17,13 @@ class PlanPredictions(Step):
 
 
 class ClassifyTexts(ShardStep):
-    stage = "classify"
+    stage, title = "classify", "Classifying texts"
     libraries = (ANALYSER,)
 
     def work(self) -> Counts:
-        return predicting.classify(self.db, self.home, self.books(), self.deadline(CLASSIFYING_SHARE))
+        deadline = self.deadline(CLASSIFYING_SHARE)
+        return predicting.classify(self.db, self.settings, self.books(), deadline, self.stage == ClassifyTexts.stage)
 
 
 class ClassifyRecords(ClassifyTexts):
-    stage = "classify records"
+    stage, title = "classify records", "Classifying records"

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from olclassify.commands import app, start
-from olclassify.commands.options import settings_of
+from olclassify.commands.options import settings_of, store_of
 
 PANEL = "Run"
 
@@ -37,6 +37,20 @@ def run(
         context, dumps=dumps, texts=texts, limit=limit, workers=workers, model=model, records=records, discover=discover
     )
     show_run(settings, night.run(settings))
+
+
+@app.command(rich_help_panel=PANEL)
+def upgrade(context: typer.Context) -> None:
+    """Bring a home from an earlier release up to date: rebuild its model from the stored books, with no download."""
+    from olclassify.commands.status import show_run
+    from olclassify.jobs.upgrading import settings_to_rebuild
+    from pipelines import night
+
+    settings, db = store_of(context)
+    if rebuilding := settings_to_rebuild(db, settings):
+        show_run(rebuilding, night.run(rebuilding, "upgrade"))
+    else:
+        print("This home is up to date")
 
 
 @app.command(rich_help_panel=PANEL)

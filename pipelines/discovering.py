@@ -16,6 +16,7 @@ def _folder(task: Step) -> DiscoveryFolder:
 
 
 class PlanDiscovery(Step):
+    title = "Choosing the books to discover"
     stage = "plan"
 
     def work(self) -> Counts:
@@ -34,6 +35,7 @@ class VersionStep(Step):
 
 
 class TrainEmbedding(VersionStep):
+    title = "Training the embedding"
     stage, file = "embed", EMBEDDING
 
     def work(self) -> None:
@@ -41,6 +43,7 @@ class TrainEmbedding(VersionStep):
 
 
 class DrawMap(VersionStep):
+    title = "Drawing the map"
     stage, file = "map", MAP
 
     def requires(self) -> Step:
@@ -51,6 +54,7 @@ class DrawMap(VersionStep):
 
 
 class IndexTitles(Step):
+    title = "Indexing titles"
     stage = "titles"
 
     def work(self) -> None:
@@ -58,6 +62,7 @@ class IndexTitles(Step):
 
 
 class ReadBooks(ShardStep):
+    title = "Finding passages and citations"
     stage = "discover"
     libraries = ("gensim.models",)
 
@@ -69,6 +74,7 @@ class ReadBooks(ShardStep):
 
 
 class PublishDiscovery(Step):
+    title = "Linking passages and citations"
     stage = "link"
 
     def requires(self) -> list[Any]:
@@ -81,10 +87,12 @@ class PublishDiscovery(Step):
 
 
 class RefineNeighbours(FindNeighbours):
+    title = "Refining similar books"
     stage = "refine neighbours"
 
 
 class Discover(Step):
+    title = "Publishing"
     stage = "publish"
 
     def requires(self) -> list[ShardStep]:

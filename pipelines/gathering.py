@@ -4,12 +4,12 @@ import time
 
 import luigi
 
+from olclassify.analysis.reading import analyser_version
 from olclassify.archive import fetching
 from olclassify.errors import DumpError, ServiceError
 from olclassify.features import encoder
-from olclassify.jobs import counting
-from olclassify.models.folder import ModelFolder
-from olclassify.models.recipe import Recipe
+from olclassify.jobs import counting, registry
+from olclassify.jobs.planning import Request
 from olclassify.openlibrary import changes, loading
 from olclassify.store import models, runs, scans
 from pipelines.base import ANALYSER, CATCHING_UP_SHARE, DUMP_SHARE, FETCHING_SHARE, Counts, ShardStep, Step
@@ -18,16 +18,16 @@ from pipelines.base import ANALYSER, CATCHING_UP_SHARE, DUMP_SHARE, FETCHING_SHA
 class FetchEncoder(Step):
     """Fails a first run before its long downloads, not after them."""
 
-    stage = "encoder"
+    stage, title = "encoder", "Fetching the encoder"
 
     def work(self) -> None:
-        name, current = Recipe.of(self.settings).encoder, ModelFolder(self.home, models.current(self.db) or "none")
-        if name and not current.is_whole:
+        name = Request.of(self.settings).config.encoder
+        if name and not registry.current_files(self.db, self.home).is_whole:
             encoder.fetch(name)
 
 
 class LoadDump(Step):
-    stage = "dump"
+    stage, title = "dump", "Reading the dump"
     non_fatal_errors = (DumpError, ServiceError)
 
     def requires(self) -> luigi.Task:
@@ -41,7 +41,7 @@ class LoadDump(Step):
 
 
 class CatchUp(Step):
-    stage = "changes"
+    stage, title = "changes", "Reading recent changes"
     non_fatal_errors = (ServiceError,)
 
     def requires(self) -> luigi.Task:
@@ -52,13 +52,13 @@ class CatchUp(Step):
 
 
 class PlanTexts(Step):
-    stage = "plan"
+    stage, title = "plan", "Choosing the texts to fetch"
 
     def requires(self) -> luigi.Task:
         return CatchUp(self.run_id)
 
     def work(self) -> Counts:
-        uncounted = scans.to_count(self.db, counting.analyser_version(), 10 * self.settings.max_books)
+        uncounted = scans.to_count(self.db, analyser_version(), 10 * self.settings.max_books)
         wanted = fetching.plan(self.db, self.settings)
         # Both stages have the same shards. A text that is already kept is not fetched.
         for stage in (FetchTexts.stage, CountNgrams.stage):
@@ -67,7 +67,7 @@ class PlanTexts(Step):
 
 
 class FetchTexts(ShardStep):
-    stage = "fetch"
+    stage, title = "fetch", "Fetching texts"
     non_fatal_errors = (ServiceError,)
 
     def work(self) -> Counts:
@@ -79,7 +79,7 @@ class FetchTexts(ShardStep):
 
 
 class CountNgrams(ShardStep):
-    stage = "count"
+    stage, title = "count", "Counting n-grams"
     libraries = (ANALYSER,)
 
     def requires(self) -> luigi.Task:

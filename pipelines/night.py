@@ -13,13 +13,11 @@ from luigi.rpc import RemoteScheduler, RPCError
 from luigi.scheduler import Scheduler
 from luigi.worker import Worker
 
-from olclassify.curation.curator import Curator
+from olclassify.curation.lists import load_curator
 from olclassify.errors import Busy, Error, InputError, describe
 from olclassify.files import fingerprint, locked
 from olclassify.http import host_of
-from olclassify.jobs import planning
-from olclassify.models.folder import ModelFolder
-from olclassify.models.recipe import Recipe
+from olclassify.jobs import planning, registry
 from olclassify.progress import log
 from olclassify.settings import Settings
 from olclassify.store import Database, clock, models, open_database, runs
@@ -28,17 +26,19 @@ from pipelines.classifying import PlanPredictions
 from pipelines.gathering import PlanTexts
 from pipelines.publishing import BuildIndex, PlanListings, Publish
 from pipelines.training import PlanModel, Promote
+from pipelines.upgrading import PlanRebuild, PlanRecount
 
 PHASES = (PlanTexts, PlanModel, Promote, PlanPredictions, PlanListings, BuildIndex, Publish)
+UPGRADE_PHASES = (PlanRecount, PlanRebuild, Promote)
 
 # luigid can be wrong for good: it restarts, drops a silent worker, or never hears that a killed one had finished.
 # So a machine that has idled this long tells it the graph anew, from the database.
 PATIENCE = timedelta(seconds=10)
 
 
-def run(settings: Settings) -> str:
+def run(settings: Settings, command: str = "run") -> str:
     """Do tonight's work, and return the run's id. Any failure is raised as its first cause."""
-    Curator.of(settings)  # a bad file fails the run now, not after the downloads
+    load_curator(settings)  # a bad file fails the run now, not after the downloads
     db = open_database(settings, create=True)
     if settings.scheduler and db.is_sqlite:
         raise InputError("--scheduler needs MySQL or MariaDB in the setting 'database'; machines cannot share SQLite")
@@ -51,9 +51,9 @@ def run(settings: Settings) -> str:
     with locked(settings.home, "run", wait=2, shared=bool(settings.scheduler)):
         if clock.repair(db):
             log.warning("An earlier run's clock was ahead; the times that it stored have been moved back")
-        run_id, failure = _start_or_join(db, settings), None
+        run_id, failure = _start_or_join(db, settings, command), None
         try:
-            for phase in _phases(settings):
+            for phase in UPGRADE_PHASES if command == "upgrade" else _phases(settings):
                 (_train if phase is Promote else _build)(phase(run_id), settings)
         except (Error, OSError) as error:
             failure = describe(error)
@@ -82,7 +82,7 @@ def _train(task: Step, settings: Settings) -> None:
     try:
         _build(task, settings)
     except Error as error:
-        if not ModelFolder(settings.home, models.current(task.db) or "none").is_whole:
+        if not registry.current_files(task.db, settings.home).is_usable:
             raise
         if "max_hours" not in str(error):
             planning.note_failure(task.db, settings.home)
@@ -97,10 +97,10 @@ def _phases(settings: Settings) -> Iterator[type[Step]]:
         yield from discovering.PHASES
 
 
-def _start_or_join(db: Database, settings: Settings) -> str:
+def _start_or_join(db: Database, settings: Settings, command: str) -> str:
     """Machines under one scheduler share a run, so that their tasks are the same tasks."""
     shared = (
-        fingerprint(Recipe.of(settings), settings.records, settings.limit, settings.discover)
+        fingerprint(planning.Request.of(settings), settings.records, settings.limit, settings.discover)
         if settings.scheduler
         else ""
     )
@@ -111,7 +111,7 @@ def _start_or_join(db: Database, settings: Settings) -> str:
                 if last.settings != shared:
                     raise Busy(f"Run {last.id} is in progress with other settings; give every machine the same")
                 return last.id
-        return runs.start(db, "run", shared)
+        return runs.start(db, command, shared)
 
 
 def _build(task: Step, settings: Settings) -> None:

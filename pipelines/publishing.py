@@ -13,7 +13,7 @@ _MIN_EXPORT_SECONDS = 15
 
 
 class PlanListings(Step):
-    stage = "plan"
+    stage, title = "plan", "Choosing the books to list"
 
     def requires(self) -> list[Any]:
         return [*ClassifyTexts.all_of(self), *ClassifyRecords.all_of(self)]
@@ -24,15 +24,15 @@ class PlanListings(Step):
 
 
 class ListBooks(ShardStep):
-    stage = "list"
+    stage, title = "list", "Listing books"
     libraries = (ANALYSER,)
 
     def work(self) -> Counts:
-        return listing.list_books(self.db, self.home, self.curator, self.books(), self.deadline(1))
+        return listing.list_books(self.db, self.settings, self.curator, self.books(), self.deadline(1))
 
 
 class BuildIndex(Step):
-    stage = "index"
+    stage, title = "index", "Indexing books"
 
     def requires(self) -> list[ShardStep]:
         return ListBooks.all_of(self)
@@ -44,14 +44,14 @@ class BuildIndex(Step):
 
 
 class FindNeighbours(ShardStep):
-    stage = "neighbours"
+    stage, title = "neighbours", "Finding similar books"
 
     def work(self) -> Counts:
         return site.write_lists(self.db, self.home, self.curator, self.books(), self.deadline(1))
 
 
 class Publish(Step):
-    stage = "publish"
+    stage, title = "publish", "Publishing"
     non_fatal_errors = (ServiceError,)
 
     def requires(self) -> list[ShardStep]:

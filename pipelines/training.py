@@ -1,6 +1,7 @@
 """From n-grams to a promoted model. A version is a fingerprint of books and settings, so a rerun resumes."""
 
 import time
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -9,23 +10,18 @@ import luigi
 from olclassify.curation.lists import refresh_authority
 from olclassify.errors import Busy, ModelError, ServiceError
 from olclassify.export.reconciling import reconcile_before_training
-from olclassify.features.entries import MADE_OF
-from olclassify.features.views import ENCODED, GIST, KEYWORDS, STEMS
 from olclassify.http import is_local
-from olclassify.jobs import planning, registry
+from olclassify.jobs import counting, planning, promotion, registry
 from olclassify.jobs.claims import resolve_claims
-from olclassify.models import calibration, pruning, training
-from olclassify.models.corpus import CAPTIONS, Corpus
-from olclassify.models.folder import ModelFolder
-from olclassify.models.learners.neighbours import Captions
-from olclassify.models.recipe import MEMBERS
-from olclassify.store import models, runs, scans
+from olclassify.model.stages import Stage, stages_of
+from olclassify.model.workspace import Workspace
+from olclassify.store import runs, scans
 from pipelines.base import ANALYSER, TRAINING_SHARE, Counts, Step
 from pipelines.gathering import CountNgrams, FetchTexts
 
 
 class RefreshAuthority(Step):
-    stage = "authority"
+    stage, title = "authority", "Fetching the subject headings"
 
     def requires(self) -> list[Any]:
         return CountNgrams.all_of(self)
@@ -38,7 +34,7 @@ class RefreshAuthority(Step):
 
 
 class ResolveClaims(Step):
-    stage = "claims"
+    stage, title = "claims", "Checking scans that several works claim"
 
     def requires(self) -> list[Any]:
         return CountNgrams.all_of(self)
@@ -48,7 +44,7 @@ class ResolveClaims(Step):
 
 
 class ReconcileLedger(Step):
-    stage = "ledger"
+    stage, title = "ledger", "Checking our earlier edits"
     non_fatal_errors = (ServiceError, Busy)
 
     def requires(self) -> list[Any]:
@@ -59,7 +55,7 @@ class ReconcileLedger(Step):
 
 
 class PlanModel(Step):
-    stage = "plan"
+    stage, title = "plan", "Choosing the books to learn from"
     non_fatal_errors = (ModelError,)  # the current model, if there is one, still classifies
 
     def requires(self) -> list[Step]:
@@ -67,206 +63,67 @@ class PlanModel(Step):
 
     def work(self) -> Counts:
         troubled = {step.stage for step in runs.steps_of(self.db, self.run_id) if step.problem}
-        if ReconcileLedger.stage not in troubled:  # or our own subjects might pass for the cataloguers'
+        # With the ledger in doubt, our own subjects might pass for the cataloguers'.
+        if ReconcileLedger.stage not in troubled and not registry.pinned(self.db, self.home):
             self.plan("train", [planning.plan_model(self.db, self.settings, FetchTexts.stage in troubled)])
         return None
 
 
-class ModelStep(Step):
-    """Done once its file is in the model's folder, whichever run put it there."""
+class TrainingStage(Step):
+    """One stage of a model's training. It is done once its file is in the model's folder, whichever run put it there."""
 
     version = luigi.Parameter()
+    file = luigi.Parameter()
+    libraries = (ANALYSER, "sklearn.ensemble", "sklearn.neural_network", "scipy.optimize")
 
     @property
-    def folder(self) -> ModelFolder:
-        return ModelFolder(self.home, self.version)
+    def _stage(self) -> Stage:
+        return _stages(self.home / "models" / self.version)[self.file]
 
-    def path(self) -> Path:
-        raise NotImplementedError
+    @property
+    def stage(self) -> str:  # type: ignore[override]
+        return self._stage.kind
+
+    @property
+    def label(self) -> str:
+        return self._stage.title
+
+    def requires(self) -> list[Step]:
+        return [] if self.complete() else [self.clone(file=file) for file in self._stage.requires]
+
+    def output(self) -> luigi.LocalTarget:
+        files = registry.files_of(self.home, self.version)
+        return luigi.LocalTarget(manifest if (manifest := files / "manifest.json").exists() else files / self.file)
 
     def run(self) -> None:
         """Stop for tonight once time is up, if another model can classify and this one has come further."""
-        if (
-            time.time() > self.deadline(TRAINING_SHARE)
-            and ModelFolder(self.home, models.current(self.db) or "").is_whole
-        ):
-            stages = {step.stage for step in runs.steps_of(self.db, self.run_id)}
-            if stages & {task.stage for task in ModelStep.__subclasses__()}:
+        if time.time() > self.deadline(TRAINING_SHARE) and registry.current_files(self.db, self.home).is_usable:
+            kinds = {stage.kind for stage in _stages(self.home / "models" / self.version).values()}
+            if any(step.stage in kinds for step in runs.steps_of(self.db, self.run_id)):
                 raise ModelError(
                     f"Training {self.version} has used its share of 'max_hours', and resumes with the next run"
                 )
         super().run()
 
-    def output(self) -> luigi.LocalTarget:
-        return luigi.LocalTarget(manifest if (manifest := self.folder / "manifest.json").exists() else self.path())
-
-    @property
-    def corpus(self) -> Corpus:
-        return Corpus(self.folder)
-
-    def in_parts(self, task: type["ModelStep"], rows_of: str = STEMS, **parameters: str) -> list["ModelStep"]:
-        return [self.clone(task, part=part, **parameters) for part in range(len(self.corpus.parts(rows_of)))]
-
-    def vectorised(self) -> list["ModelStep"]:
-        return [self.clone(PruneRecords), self.clone(PruneTexts), *self.in_parts(Vectorise)]
-
-    def members(self) -> list["FitMember"]:
-        folder = self.folder
-        return [
-            self.clone(FitMember, member=name, part=part) for name in folder.plan.members for part in folder.parts(name)
-        ]
-
-
-class PruneRecords(ModelStep):
-    stage = "prune records"
-    priority = 9
-
-    def path(self) -> Path:
-        return self.folder / "record-vocabulary.npz"
-
     def work(self) -> None:
-        pruning.prune_records(self.corpus)
+        self._stage.run(Workspace(self.home / "models" / self.version, partial(counting.documents, self.db)))
 
 
-class CountFrequencies(ModelStep):
-    part = luigi.IntParameter()
-    stage = "frequencies"
-    priority = 9
-
-    def path(self) -> Path:
-        return self.corpus.path(pruning.FREQUENCIES, self.part)
-
-    def work(self) -> None:
-        pruning.count_frequencies(self.corpus, self.db, self.part)
-
-
-class PruneTexts(ModelStep):
-    stage = "prune texts"
-    priority = 9
-
-    def requires(self) -> list[ModelStep]:
-        return self.in_parts(CountFrequencies)
-
-    def path(self) -> Path:
-        return self.folder / "text-vocabulary.npz"
-
-    def work(self) -> None:
-        pruning.prune_texts(self.corpus)
-
-
-class Vectorise(ModelStep):
-    part = luigi.IntParameter()
-    stage = "vectorise"
-    priority = 9
-    libraries = (ANALYSER,)
-
-    def requires(self) -> list[ModelStep]:
-        return [self.clone(PruneRecords), self.clone(PruneTexts)]
-
-    def path(self) -> Path:
-        return self.corpus.path(KEYWORDS, self.part, "json")
-
-    def work(self) -> None:
-        pruning.vectorise(self.corpus, self.db, self.part)
-
-
-class ListFeatures(ModelStep):
-    stage = "features"
-
-    def requires(self) -> list[ModelStep]:
-        return self.vectorised()
-
-    def path(self) -> Path:
-        return self.folder / "features.json"
-
-    def work(self) -> None:
-        pruning.list_features(self.corpus)
-
-
-class Encode(ModelStep):
-    view = luigi.Parameter()
-    part = luigi.IntParameter()
-    stage = "encode"
-
-    def requires(self) -> list[ModelStep]:
-        return [self.clone(Vectorise)] if self.view in (KEYWORDS, GIST) else []
-
-    def path(self) -> Path:
-        return self.corpus.path(self.view, self.part)
-
-    def work(self) -> None:
-        self.corpus.encode(self.view, self.part)
-
-
-class FitMember(ModelStep):
-    member = luigi.Parameter()
-    part = luigi.Parameter()
-    stage = "train"
-    libraries = (ANALYSER, "sklearn.ensemble", "sklearn.neural_network")
-
-    def requires(self) -> list[Any]:
-        member = MEMBERS[self.member]
-        views = [view for read in member.reads for view in MADE_OF.get(read, [read]) if view in ENCODED]
-        views += [CAPTIONS] if views and member.learner is Captions else []
-        return [*self.vectorised(), *(task for view in views for task in self.in_parts(Encode, view, view=view))]
-
-    def path(self) -> Path:
-        return training.member_path(self.folder, self.member, self.part)
-
-    def work(self) -> None:
-        training.fit_member(self.folder, self.member, self.part)
-
-
-class Calibrate(ModelStep):
-    case = luigi.Parameter()
-    stage = "calibrate"
-
-    def requires(self) -> list[FitMember]:
-        return self.members()
-
-    def path(self) -> Path:
-        return self.folder / f"cases/{self.case}.json"
-
-    def work(self) -> None:
-        calibration.calibrate(self.folder, self.case)
-
-
-class Appraise(ModelStep):
-    stage = "appraise"
-
-    def requires(self) -> list[FitMember]:
-        return self.members()
-
-    def path(self) -> Path:
-        return self.folder / "worth.json"
-
-    def work(self) -> None:
-        calibration.appraise(self.folder)
-
-
-class FinishModel(ModelStep):
-    stage = "finish"
-
-    def requires(self) -> list[ModelStep]:
-        cases = (self.clone(Calibrate, case=case) for case in self.folder.plan.cases)
-        return [self.clone(ListFeatures), self.clone(Appraise), *cases]
-
-    def path(self) -> Path:
-        return self.folder / "manifest.json"
-
-    def work(self) -> None:
-        training.finish(self.folder)
+@lru_cache(maxsize=1)
+def _stages(folder: Path) -> dict[str, Stage]:
+    return stages_of(Workspace(folder, lambda _: ()))
 
 
 class Promote(Step):
-    stage = "promote"
+    stage, title = "promote", "Comparing the new model with the current one"
 
-    def requires(self) -> list[FinishModel]:
-        return [FinishModel(self.run_id, version) for version in runs.shard(self.db, self.run_id, "train", 0)]
+    def requires(self) -> list[TrainingStage]:
+        versions = runs.shard(self.db, self.run_id, "train", 0)
+        return [TrainingStage(self.run_id, version, "manifest.json") for version in versions]
 
     def work(self) -> Counts:
         cleared = 0
         for model in self.requires():
-            registry.consider(self.db, model.folder)
+            promotion.promote_if_better(self.db, self.home, model.version)
             cleared = registry.clear_old(self.db, self.home, self.settings.keep_models, model.version)
         return {"old models cleared": cleared}

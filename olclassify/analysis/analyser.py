@@ -1,13 +1,17 @@
 """From a clean text to its stems and their sequence, without the stop words."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from queue import Empty, LifoQueue
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from olclassify.analysis.document import Document, in_phrase
+from olclassify.analysis.document import Document, in_phrase, keys_of
 from olclassify.analysis.lexicon import MARKER, NO_WORD, Lexicon
-from olclassify.analysis.tokens import tokenise
+from olclassify.analysis.tokens import SEPARATOR, Tokens, tokenise
+from olclassify.arrays import Array
 
 MAX_CHARACTERS = 12_000_000  # ten times a long novel; the rest of a text is not read
 _MAX_REMEMBERED = 1_000_000
@@ -15,23 +19,64 @@ _MAX_REMEMBERED = 1_000_000
 _idle_lexicons: LifoQueue[Lexicon] = LifoQueue()  # each thread borrows one, so that none waits for another
 
 
+class ContentWords(NamedTuple):
+    """The words of many short texts, without the stop words."""
+
+    texts: Array  # which text each is in
+    stems: Array  # keys
+    joined: Array  # as in a Document
+    places: Array  # among the tokens
+    tokens: Tokens
+
+    def spelling(self, place: int, order: int) -> str:
+        return self.tokens.spelling(self.places[place], self.places[place + order - 1])
+
+
 def analyse(text: str) -> Document:
+    """Return a clean text's stems and their sequence."""
+    with _lexicon() as lexicon:
+        return _analyse(tokenise(text[:MAX_CHARACTERS]), lexicon)
+
+
+def analyse_many(texts: Sequence[str]) -> ContentWords:
+    """Analyse short texts, such as titles, in one pass. That is a hundred times as fast as one by one."""
+    tokens = tokenise(SEPARATOR.join([text.replace(SEPARATOR, ".") for text in texts]))
+    with _lexicon() as lexicon:
+        word_at, words = _words(tokens, lexicon)
+        places, joined = _content(tokens, word_at, words)
+        stem_at, stems = pd.factorize(lexicon.stems_of(words[word_at[places]]))
+        keys = keys_of(lexicon.stems.pick(stems))
+    return ContentWords(tokens.texts()[places], keys[stem_at], joined, places, tokens)
+
+
+@contextmanager
+def _lexicon() -> Iterator[Lexicon]:
     try:
         lexicon = _idle_lexicons.get_nowait()
     except Empty:
         lexicon = Lexicon()
-    document = _analyse(text, lexicon)
+    yield lexicon
     if len(lexicon) <= _MAX_REMEMBERED:
         _idle_lexicons.put(lexicon)
-    return document
 
 
-def _analyse(text: str, lexicon: Lexicon) -> Document:
-    tokens = tokenise(text[:MAX_CHARACTERS])
-    word_at, distinct = pd.factorize(tokens.keys)  # numbered in order of first use
+def _words(tokens: Tokens, lexicon: Lexicon) -> tuple[Array, Array]:
+    """Number the distinct tokens in order of first use. Return each token's number, and each number's word."""
+    word_at, distinct = pd.factorize(tokens.keys)
     somewhere = np.empty(len(distinct), np.intp)
     somewhere[word_at] = np.arange(len(word_at))
-    words, counts = lexicon.words(tokens, somewhere), np.bincount(word_at)
+    return word_at, lexicon.words(tokens, somewhere)
+
+
+def _content(tokens: Tokens, word_at: Array, words: Array) -> tuple[Array, Array]:
+    """Return the places of the content words, and whether each is joined to the one before."""
+    places = np.flatnonzero((words > MARKER)[word_at])
+    return places, (np.diff(places, prepend=-2) == 1) & tokens.after_space[places]
+
+
+def _analyse(tokens: Tokens, lexicon: Lexicon) -> Document:
+    word_at, words = _words(tokens, lexicon)
+    counts = np.bincount(word_at)
 
     content = np.flatnonzero(words > MARKER)
     stem_of, stems = pd.factorize(lexicon.stems_of(words[content]))
@@ -40,8 +85,7 @@ def _analyse(text: str, lexicon: Lexicon) -> Document:
     line_of_stem[by_use] = np.arange(len(stems))
     line_of_word[content] = line_of_stem[stem_of]
 
-    places = np.flatnonzero((words > MARKER)[word_at])
-    joined = (np.diff(places, prepend=-2) == 1) & tokens.after_space[places]
+    places, joined = _content(tokens, word_at, words)
     spelled = in_phrase(joined)
     # Each stem keeps its commonest word, and any other that is part of a phrase.
     listed = content[_commonest_first(counts[content])]

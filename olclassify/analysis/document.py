@@ -36,6 +36,30 @@ def mix(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
 _MULTIPLIERS = mix(np.arange(1, 257, dtype=np.uint64))
 
 
+def keys_of(lines: bytes) -> NDArray[np.uint64]:
+    """Return the key of the stem on each line."""
+    if not lines:
+        return np.empty(0, np.uint64)
+    data = np.frombuffer(lines + b"\n", np.uint8)
+    ends = np.flatnonzero(data == ord("\n")) + 1
+    lengths = np.diff(ends, prepend=0)
+    offsets = np.arange(len(data)) - np.repeat(ends - lengths, lengths)
+    return mix(np.add.reduceat(data * _MULTIPLIERS[offsets], ends - lengths))
+
+
+def ngram_keys(
+    stems: NDArray[np.uint64], joined: NDArray[np.bool_], order: int
+) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:
+    """Return the key and the place of every run of `order` joined words, from the keys of a text's stems."""
+    places = np.arange(len(stems) - order + 1)
+    for step in range(1, order):
+        places = places[joined[places + step]]
+    keys = stems[places]
+    for step in range(1, order):
+        keys = mix(keys * _MULTIPLIERS[0] + stems[places + step])
+    return keys, places
+
+
 @dataclass(frozen=True, eq=False)
 class Document:
     stems: bytes  # one a line, the commonest first; equals in order of first use
@@ -48,13 +72,7 @@ class Document:
 
     @cached_property
     def stem_keys(self) -> NDArray[np.uint64]:
-        if not self.stems:
-            return np.empty(0, np.uint64)
-        data = np.frombuffer(self.stems + b"\n", np.uint8)
-        ends = np.flatnonzero(data == ord("\n")) + 1
-        lengths = np.diff(ends, prepend=0)
-        offsets = np.arange(len(data)) - np.repeat(ends - lengths, lengths)
-        return mix(np.add.reduceat(data * _MULTIPLIERS[offsets], ends - lengths))
+        return keys_of(self.stems)
 
     def ngrams(self, order: int, limit: int | None = None) -> NGrams:
         """Runs of `order` adjacent words, among the first `limit`."""
@@ -73,12 +91,7 @@ class Document:
             places = np.empty(len(by_key), np.intp)
             places[sequence] = np.arange(len(sequence))
             return NGrams(self.stem_keys[by_key], np.bincount(sequence)[by_key], places[by_key])
-        places = np.arange(len(sequence) - order + 1)
-        for step in range(1, order):
-            places = places[joined[places + step]]
-        keys = self.stem_keys[sequence[places]]
-        for step in range(1, order):
-            keys = mix(keys * _MULTIPLIERS[0] + self.stem_keys[sequence[places + step]])
+        keys, places = ngram_keys(self.stem_keys[sequence], joined, order)
         by_key = np.argsort(keys)
         keys = keys[by_key]
         starts = np.flatnonzero(np.diff(keys, prepend=~keys[:1]))

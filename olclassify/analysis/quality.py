@@ -8,10 +8,9 @@ from olclassify.analysis.document import Document
 from olclassify.analysis.english import frequencies
 from olclassify.analysis.stop_words import FOREIGN_MARKERS
 from olclassify.arrays import Array
-from olclassify.features.vocabulary import Vocabulary
 
 MIN_WORDS_TO_ACCEPT = 25  # of content. Scores are calibrated on books, and say little of a sentence or two
-_MIN_STEMS = 3
+MIN_STEMS = 3
 _MIN_MARKERS = 0.04  # of all words; English prose has about a fifth
 # A roster or an index has no such words either, so a text without them is judged by these:
 _MAX_FOREIGN = 0.04
@@ -30,7 +29,7 @@ def flaw_of(document: Document) -> str | None:
     """Return why a text is no use to any model, or None."""
     if not document.tokens:
         return "the text is empty"
-    if len(document.stem_keys) < _MIN_STEMS:
+    if len(document.stem_keys) < MIN_STEMS:
         return "the text is too short"
     if document.markers < _MIN_MARKERS * document.tokens:
         if np.isin(document.stem_keys, _foreign_keys())[document.sequence].sum() > _MAX_FOREIGN * document.tokens:
@@ -40,9 +39,3 @@ def flaw_of(document: Document) -> str | None:
         if sum(len(word) > 3 and word in frequencies() for word in words) < _MIN_FAMILIAR * len(words):
             return "the text is noise, or not in English"
     return None
-
-
-def rejection_reason(document: Document, stems: Vocabulary) -> str | None:
-    """Return why a text gets no class from a model with these stems, or None."""
-    is_known = len(stems.find(document.stem_keys)[0]) >= _MIN_STEMS
-    return flaw_of(document) or (None if is_known else "the text has too few words that the model knows")

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from olclassify.analysis.document import mix
 
-_PUNCTUATION, _SPACE = 0, 1
+SEPARATOR = "\x1e"  # between texts that are tokenised together
+_SEPARATOR, _PUNCTUATION, _SPACE = range(3)
 _KEYED_BYTES = 96  # longer tokens are noise, and may share a key
 _KEPT = (string.ascii_letters + string.digits + "'").encode()
 _BYTES = bytes(
@@ -18,6 +19,8 @@ _BYTES = bytes(
     if byte in _KEPT
     else _SPACE
     if byte in b" \t\r\n\f-_"
+    else _SEPARATOR
+    if byte == ord(SEPARATOR)
     else _PUNCTUATION
     for byte in range(256)
 )
@@ -30,6 +33,15 @@ class Tokens(NamedTuple):
     ends: NDArray[np.intp]
     keys: NDArray[np.uint64]  # the same for the same token
     after_space: NDArray[np.bool_]  # nothing but white space or a hyphen since the last token
+
+    def texts(self) -> NDArray[np.intp]:
+        """Return for each token how many separators come before it."""
+        return np.searchsorted(np.flatnonzero(np.frombuffer(self.data, np.uint8) == _SEPARATOR), self.starts)
+
+    def spelling(self, first: int, last: int) -> str:
+        """Return a run of tokens in lower case."""
+        words = self.data[self.starts[first] : self.ends[last]].decode(errors="replace").replace(chr(_SPACE), " ")
+        return " ".join(words.lower().split()).strip("'")
 
 
 def tokenise(text: str) -> Tokens:
@@ -57,5 +69,5 @@ def tokenise(text: str) -> Tokens:
         )
 
     after_space = np.ones(len(starts) + 1, bool)
-    after_space[np.searchsorted(starts, np.flatnonzero(data == _PUNCTUATION))] = False
+    after_space[np.searchsorted(starts, np.flatnonzero(data <= _PUNCTUATION))] = False
     return Tokens(bytes(buffer), starts, ends, keys, after_space[:-1])

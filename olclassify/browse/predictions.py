@@ -5,7 +5,7 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from olclassify.curation.curator import Curator
+from olclassify.curator import Curator
 from olclassify.formats.spreadsheet import safe_cell
 from olclassify.prediction import Prediction
 from olclassify.records import Edition, edition_key, work_key

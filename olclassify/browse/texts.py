@@ -1,28 +1,32 @@
-"""Results about a single text: its n-grams, its class, and books like it."""
+"""Results about a single book: its n-grams, its class, and books like it."""
 
 from typing import Any
 
 import msgspec
 import numpy as np
 
+from lcc_mapping import subclass_letters
 from olclassify.analysis.document import Document
-from olclassify.curation.curator import Curator
+from olclassify.analysis.reading import read_text
+from olclassify.book import Book
+from olclassify.curation.lists import load_curator
+from olclassify.curator import Curator
 from olclassify.errors import InputError
-from olclassify.features.views import STEMS
-from olclassify.jobs.counting import read_text
-from olclassify.models.classifier import Book, Classifier, Reading
-from olclassify.models.learners.neighbours import Neighbours
+from olclassify.jobs import registry
+from olclassify.model.classifier import Model
 from olclassify.prediction import Prediction
-from olclassify.records import Edition, edition_key
-from olclassify.similar.describing import Description
+from olclassify.records import Edition, edition_key, parse_key
+from olclassify.settings import Settings
+from olclassify.similar.describing import Description, record_document
 from olclassify.similar.finder import LIMIT, PER_AUTHOR, Finder, SimilarBook
-from olclassify.store import Database, catalogue, scans
-from olclassify.store.labels import WorkLabels
+from olclassify.store import Database, catalogue, labels, scans
+from olclassify.work_labels import WorkLabels
 
 _NEAREST = 5
 
 
 def document_of(db: Database, id: int) -> Document:
+    """Return a stored edition's n-grams."""
     edition = catalogue.find(db, Edition, [id]).get(id)
     if not edition or not edition.scan:
         raise InputError(f"{edition_key(id)} is not among the stored English editions that have a scan")
@@ -35,51 +39,46 @@ def document_of(db: Database, id: int) -> Document:
 
 
 def commonest_ngrams(document: Document, order: int, limit: int | None) -> list[tuple[str, str, int]]:
-    """As stems, as words, and how often."""
+    """Return the commonest n-grams of an order: as stems, as words, and how often each occurs."""
     _, counts, places = document.ngrams(order)
     best = np.argsort(-counts, kind="stable")[:limit]
     return [(document.term(places[n], order), document.phrase(places[n], order), int(counts[n])) for n in best]
 
 
-def classify_text(db: Database, classifier: Classifier, curator: Curator, text: str, title: str = "") -> dict[str, Any]:
-    (reading,) = classifier.read([Book(title, text=read_text(text))])
-    return msgspec.to_builtins(curator.curate(reading.prediction)) | {
-        "nearest": _nearest_catalogued(db, classifier, reading)
-    }
-
-
-def _nearest_catalogued(db: Database, classifier: Classifier, reading: Reading) -> list[dict[str, Any]]:
-    if STEMS not in reading.views:
-        return []
-    (learner,) = classifier.learners("near-texts")
-    assert isinstance(learner, Neighbours)
-    (rows,), (cosines,) = learner.nearest(reading.views[STEMS], _NEAREST)
-    ids = classifier.learned["editions"][rows].tolist()
-    editions, subclasses = catalogue.find(db, Edition, ids), classifier.folder.labels.subclasses
-    return [
-        {
-            "edition": edition_key(ids[n]),
-            "title": editions[ids[n]].title,
-            "classes": [subclasses[c] for c in learner.arrays["targets"][[rows[n]]].indices if c < len(subclasses)],
-            "score": round(float(cosines[n]), 4),
-        }
-        for n in np.argsort(-cosines, kind="stable")
-        if ids[n] in editions and cosines[n] > 0
-    ]
+def curator_for(model: Model, settings: Settings) -> Curator:
+    """Return the home's curator. Where there is no authority, a model file brings what it knows of its headings."""
+    curator = load_curator(settings)
+    if settings.model_file and not curator.authority.terms:
+        return Curator(model.spec.authority, curator.blocklist, model.spec.labels.outline, settings.subjects_per_work)
+    return curator
 
 
 def classify_and_match(
-    db: Database,
-    classifier: Classifier,
-    curator: Curator,
-    text: str,
-    title: str = "",
-    limit: int = LIMIT,
-    per_author: int = PER_AUTHOR,
+    db: Database | None, settings: Settings, book: Book, limit: int = LIMIT, per_author: int = PER_AUTHOR
 ) -> tuple[Prediction, list[SimilarBook]]:
-    document = read_text(text)
-    (said,) = map(curator.curate, classifier.classify([Book(title, text=document)]))
-    if said.reason:
+    """Return a book's prediction and, if there is a store, the books most like it."""
+    model = registry.current_model(db, settings)
+    curator = curator_for(model, settings)
+    book.text = read_text(book.text) if isinstance(book.text, str) else book.text
+    (said,) = map(curator.curate, model.predict_uncurated([book]))
+    if said.reason or not db:
         return said, []
-    query = Description([], WorkLabels(), said).profile(document, classifier.folder)
-    return said, Finder(db, classifier.folder.home, curator).like(query, limit, per_author)
+    document = book.text or record_document(book.title, book.description)
+    query = Description([], WorkLabels(), said).profile(document, model)
+    return said, Finder(db, settings.home, curator).like(query, limit, per_author)
+
+
+def classify_book(db: Database | None, settings: Settings, book: Book, limit: int = LIMIT) -> dict[str, Any]:
+    """Return a prediction with `similar`, the books most like it, and `nearest`, the first catalogued ones of those."""
+    said, similar = classify_and_match(db, settings, book, limit)
+    nearest = []
+    if db:
+        editions = catalogue.find(db, Edition, [parse_key(other.edition) for other in similar])
+        known = labels.of_works(db, (edition.work for edition in editions.values()))
+        for other in similar:
+            if classes := known[editions[parse_key(other.edition)].work].catalogued_classes:
+                letters = list(dict.fromkeys(map(subclass_letters, classes)))
+                nearest.append(
+                    {"edition": other.edition, "title": other.title, "classes": letters, "score": other.score}
+                )
+    return said.to_dict() | {"similar": msgspec.to_builtins(similar), "nearest": nearest[:_NEAREST]}

@@ -8,8 +8,7 @@ from pathlib import Path
 from olclassify import demo
 from olclassify.browse.predictions import stored
 from olclassify.commands.options import print_table
-from olclassify.curation.curator import Curator
-from olclassify.curation.lists import compiled_path, store_authority
+from olclassify.curation.lists import compiled_path, load_curator, store_authority
 from olclassify.errors import InputError
 from olclassify.headings.authority_files import read_authority
 from olclassify.records import edition_key
@@ -32,7 +31,7 @@ def prepare(home: Path) -> Settings:
 
 
 def show(settings: Settings) -> None:
-    predicted = list(stored(open_database(settings), Curator.of(settings)))
+    predicted = list(stored(open_database(settings), load_curator(settings)))
     rows = [
         (
             edition.title,

@@ -30,7 +30,7 @@ def embeddings(
 
     from olclassify.discovery import comparison, eval_sets
     from olclassify.discovery.embeddings import DEFAULT, parse_name
-    from olclassify.jobs.predicting import current_folder
+    from olclassify.jobs.registry import home_model
     from olclassify.similar.vectors import TopTerms
     from olclassify.store import discovery, state
 
@@ -38,7 +38,7 @@ def embeddings(
     settings, db = store_of(context)
     rivals = [*(names or comparison.GRID), state.get(db, "embedding") or DEFAULT]  # the last best has to be beaten
     names = list(dict.fromkeys("{}-{}".format(*parse_name(name)) for name in rivals))
-    reference, sample = TopTerms(current_folder(db, settings.home).views), discovery.fair_sample(db, books)
+    reference, sample = TopTerms(home_model(db, settings)), discovery.fair_sample(db, books)
     words = word or ["oxygen", "ship", "church", "fern"]
     trial = comparison.Trial(settings, sample, eval_sets.read_pairs(pairs) if pairs else [], questions, words)
     marks = comparison.compare(trial, names, reference)

@@ -27,6 +27,14 @@ def store_of(context: typer.Context) -> tuple["Settings", "Database"]:
     return settings, open_database(settings)
 
 
+def store_if_any(context: typer.Context) -> tuple["Settings", "Database | None"]:
+    """Return the settings, and the store unless a model file is to be used with no home."""
+    from olclassify.store.database import has_database
+
+    settings = settings_of(context)
+    return (settings, None) if settings.model_file and not has_database(settings) else store_of(context)
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value))
 

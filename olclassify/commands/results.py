@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from olclassify.commands.options import Json, plain, print_json, print_table, store_of
+from olclassify.commands.options import Json, plain, print_json, print_table, store_if_any, store_of
 from olclassify.errors import InputError
 
 app = typer.Typer()
@@ -30,10 +30,10 @@ def predictions(
 ) -> None:
     """Print the current predictions for editions that have no class."""
     from olclassify.browse.predictions import stored, write_predictions
-    from olclassify.curation.curator import Curator
+    from olclassify.curation.lists import load_curator
 
     settings, db = store_of(context)
-    write_predictions(stored(db, Curator.of(settings), classed_too), format, sys.stdout.buffer)
+    write_predictions(stored(db, load_curator(settings), classed_too), format, sys.stdout.buffer)
 
 
 @app.command(rich_help_panel=PANEL)
@@ -44,17 +44,16 @@ def classify(
     as_json: Json = False,
 ) -> None:
     """Classify any text, and show the nearest catalogued books."""
-    from olclassify.browse.texts import classify_text
-    from olclassify.curation.curator import Curator
+    from olclassify.book import Book
+    from olclassify.browse.texts import classify_book
     from olclassify.errors import describe
     from olclassify.formats.texts import read_file
-    from olclassify.jobs.predicting import current_folder, load_classifier
 
-    settings, db = store_of(context)
-    classifier, failed = load_classifier(current_folder(db, settings.home)), False
+    settings, db = store_if_any(context)
+    failed = False
     for file in files:
         try:
-            result = {"file": str(file), **classify_text(db, classifier, Curator.of(settings), read_file(file), title)}
+            result = {"file": str(file), **classify_book(db, settings, Book(title, read_file(file)))}
         except (InputError, OSError) as error:
             typer.echo(f"olclassify: {describe(error)}", err=True)
             failed = True
@@ -72,6 +71,7 @@ def _print_classified(result: Any) -> None:
         "Class": " / ".join(f"{step['code']} {step['caption']} ({step['score']:.0%})" for step in result["path"]),
         "Accepted": result["accepted"] or "nothing; the model is not sure enough",
         "Or": ", ".join(f"{other['code']} ({other['score']:.0%})" for other in result["subclasses"][1:]),
+        "Numbers": ", ".join(f"{number['number']} ({number['score']:.0%})" for number in result["numbers"]),
         "Subjects": "; ".join(f"{subject['heading']} ({subject['score']:.0%})" for subject in result["subjects"]),
         "Evidence": ", ".join(result["evidence"]),
     }
@@ -91,21 +91,23 @@ def evaluate(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Show how the model does on books whose works and authors it never saw, and write the full report."""
-    from olclassify.curation.curator import Curator
+    """Show how the model does on books that it held out, and write the full report."""
+    from olclassify.curation.lists import load_curator
     from olclassify.evaluation.figures import evaluation_of
     from olclassify.evaluation.report import write_report
-    from olclassify.jobs.predicting import current_folder
+    from olclassify.jobs.registry import current_model
 
-    settings, db = store_of(context)
-    found = evaluation_of(current_folder(db, settings.home), Curator.of(settings))
+    settings, db = store_if_any(context)
+    found = evaluation_of(current_model(db, settings).files, load_curator(settings))
     path = output or settings.home / "reports" / f"{found['model']}.html"
     write_report(found, path)
     if as_json:
         print_json({**found, "report": str(path)})
         return
-    print(f"Model {found['model']}, on {found['books']:,} works held out by work and author")
+    print(f"Model {found['model']}, on {found['books']:,} held-out works\n{found['verdict']}")
     print_table("Summary", ["Figure", "Value"], [(figure["name"], figure["value"]) for figure in found["summary"]])
+    header = ["Record", "Books", "Subclass right", "Mean score", "Accepted", "Of those, right"]
+    print_table("By kind of record", header, [list(kind.values()) for kind in found["kinds"]])
     header = ["Level", "Books", "Right", "Stop here", "Of those, right"]
     print_table("By level", header, [list(level.values()) for level in found["levels"]])
     header = ["Class", "Caption", "Books", "Class right", "Subclass right"]

@@ -36,7 +36,7 @@ def export_sheet(
     """Write the queue as a CSV file, book by book. Put yes or no under 'decision', or give a 'correction'."""
     from itertools import accumulate
 
-    from olclassify.curation.curator import Curator
+    from olclassify.curation.lists import load_curator
     from olclassify.files import atomic
     from olclassify.review.queue import Filter, waiting
     from olclassify.review.sheet import write_sheet
@@ -44,7 +44,7 @@ def export_sheet(
     if file and file.exists():
         raise InputError(f"{file} exists, and may hold somebody's decisions; name another file")
     settings, db = store_of(context)
-    cards, total = waiting(db, Curator.of(settings), limit, Filter(kind or "", code, heading))
+    cards, total = waiting(db, load_curator(settings), limit, Filter(kind or "", code, heading))
     cards = cards[: max(sum(rows <= limit for rows in accumulate(len(card.questions) for card in cards)), 1)]
     with atomic(file) if file else nullcontext(sys.stdout.buffer) as sheet:
         write_sheet(db, cards, sheet)
@@ -55,14 +55,14 @@ def export_sheet(
 @review.command("import")
 def import_(context: typer.Context, file: Path, reviewer: Reviewer = "", as_json: Json = False) -> None:
     """Read the decisions back. Approved subjects go out with the next export, and classes train the next model."""
-    from olclassify.curation.curator import Curator
-    from olclassify.jobs.predicting import current_folder
+    from olclassify.curation.lists import load_curator
+    from olclassify.jobs.registry import known_headings
     from olclassify.review.corrections import CorrectionReader
     from olclassify.review.deciding import MAX_NAME
     from olclassify.review.sheet import import_sheet
 
     settings, db = store_of(context)
-    reader = CorrectionReader(Curator.of(settings), current_folder(db, settings.home).labels.headings)
+    reader = CorrectionReader(load_curator(settings), known_headings(db, settings))
     counts = import_sheet(db, file, reader, (reviewer or getpass.getuser())[:MAX_NAME])
     if as_json:
         print_json(counts)
@@ -102,10 +102,10 @@ def take_back(
     reviewer: Reviewer = "",
 ) -> None:
     """Take a decision back. A subject that an export has already written stays on Open Library."""
-    from olclassify.curation.curator import Curator
+    from olclassify.curation.lists import load_curator
     from olclassify.review import deciding
 
     settings, db = store_of(context)
     name = (reviewer or getpass.getuser())[: deciding.MAX_NAME]
-    taken = deciding.take_back(db, Curator.of(settings), decision, name)
+    taken = deciding.take_back(db, load_curator(settings), decision, name)
     print(plain(f"Took back decision {taken.id}, in which {taken.reviewer or 'somebody'} {deciding.summary(taken)}"))

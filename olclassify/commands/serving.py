@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from olclassify.commands.options import Json, print_json, print_table, store_of
+from olclassify.commands.options import Json, print_json, print_table, store_if_any, store_of
 from olclassify.errors import InputError, describe
 
 app = typer.Typer()
@@ -23,18 +23,19 @@ def similar(
     """List books like an edition or a text, and say why each is alike."""
     import msgspec
 
+    from olclassify.book import Book
     from olclassify.browse.texts import classify_and_match
-    from olclassify.curation.curator import Curator
+    from olclassify.curation.lists import load_curator
     from olclassify.formats.texts import read_file
-    from olclassify.jobs.predicting import current_folder, load_classifier
+    from olclassify.jobs.registry import current_files
     from olclassify.records import edition_key, parse_key
     from olclassify.similar.finder import Finder
 
     if not editions and not file:
         raise InputError("Name an edition, such as OL123M, or give a text with --file")
     settings, db = store_of(context)
-    folder, curator, failed = current_folder(db, settings.home), Curator.of(settings), False
-    finder = Finder(db, settings.home, curator)
+    current_files(db, settings.home).manifest()
+    finder, failed = Finder(db, settings.home, load_curator(settings)), False
 
     def show(about: dict[str, Any], name: str, books: list[Any]) -> None:
         if as_json:
@@ -52,13 +53,13 @@ def similar(
             show(
                 {"edition": edition_key(id)},
                 edition_key(id),
-                finder.like(finder.profile_of(id, folder), limit, per_author),
+                finder.like(finder.profile_of(id, settings), limit, per_author),
             )
         except InputError as error:
             typer.echo(f"olclassify: {describe(error)}", err=True)
             failed = True
     if file:
-        said, books = classify_and_match(db, load_classifier(folder), curator, read_file(file), "", limit, per_author)
+        said, books = classify_and_match(db, settings, Book(text=read_file(file)), limit, per_author)
         show({"edition": None, "file": str(file), "reason": said.reason}, str(file), books)
     raise typer.Exit(failed)
 
@@ -72,4 +73,4 @@ def serve(
     """Serve the pages, the API and the widget."""
     from olclassify.web.app import serve
 
-    serve(*store_of(context), host, port)
+    serve(*store_if_any(context), host, port)

@@ -1,4 +1,4 @@
-"""Commands about runs and models."""
+"""Commands about runs."""
 
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,8 +10,6 @@ if TYPE_CHECKING:
     from olclassify.settings import Settings
 
 app = typer.Typer()
-models = typer.Typer(invoke_without_command=True)
-app.add_typer(models, name="models", rich_help_panel="Run")
 
 
 @app.command(rich_help_panel="Run")
@@ -61,7 +59,7 @@ def _listed(counts: dict[str, int]) -> str:
 
 
 def show_run(settings: "Settings", run_id: str) -> None:
-    from olclassify.jobs.status import summary_of
+    from olclassify.jobs.status import outcome_of_training, summary_of
     from olclassify.store import open_database, runs
 
     db = open_database(settings)
@@ -69,6 +67,8 @@ def show_run(settings: "Settings", run_id: str) -> None:
     done = [f"{run['counts'].get(name, 0):,} {name}" for name in ("texts", "predictions")]
     done += [f"{count:,} skipped ({reason})" for reason, count in run["skipped"].items()]
     typer.echo(f"Run {run_id} took {run['seconds']:,} s: {plain(', '.join(done))}. Model: {run['model']}", err=True)
+    if run["trained"]:
+        typer.echo("\n".join(outcome_of_training(db, settings, run)), err=True)
 
 
 @app.command(rich_help_panel="Run")
@@ -96,33 +96,3 @@ def retry(
         reasons = ", ".join(sorted(scans.states(db).keys() - {scans.FETCHED, scans.COUNTED})) or "there are none"
         raise InputError(f"No scan was skipped as '{reason[:40]}'; the reasons so far: {reasons}")
     print(f"The next run asks again for {count:,} scans")
-
-
-@models.callback()
-def list_models(context: typer.Context, as_json: Json = False) -> None:
-    """List the models that are kept, or roll back to one."""
-    if context.invoked_subcommand:
-        return
-    from olclassify.jobs.status import models_of
-
-    found = models_of(store_of(context)[1])
-    if as_json:
-        for model in found:
-            print_json(model)
-    else:
-        rows = [
-            ("*" * m["current"], m["version"], m["created"][:16], m["texts"], m["subclass"], m["verdict"])
-            for m in found
-        ]
-        print_table("Models (* is in use)", ["", "Version", "Trained", "Texts", "Subclass", "Verdict"], rows)
-
-
-@models.command()
-def rollback(
-    context: typer.Context, version: Annotated[str | None, typer.Argument(help="Default: the one before.")] = None
-) -> None:
-    """Use an earlier model. The next run classifies with it."""
-    from olclassify.jobs.registry import roll_back
-
-    settings, db = store_of(context)
-    print(f"Now using {roll_back(db, settings.home, version)}")

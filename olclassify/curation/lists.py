@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from msgspec import DecodeError, msgpack, structs
 
 from lcc_mapping.delimited import decode
+from olclassify.curator import Curator
 from olclassify.errors import Error, InputError, ServiceError
 from olclassify.files import atomic, fingerprint, locked
 from olclassify.headings.authority import Authority
@@ -133,3 +134,10 @@ def _blocklist(file: tuple[Path, int, int] | None) -> Blocklist:
     except ValueError as error:
         raise InputError(f"Cannot read the blocked words in {file and file[0]}: {error}") from error
     return Blocklist(word for line in lines if not line.startswith("#") for word in line.replace(";", ",").split(","))
+
+
+def load_curator(settings: Settings) -> Curator:
+    """Return a curator with today's authority, blocklist and outline."""
+    return Curator(
+        load_authority(settings), load_blocklist(settings), settings.load_outline(), settings.subjects_per_work
+    )

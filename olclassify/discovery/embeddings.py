@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from olclassify.analysis.document import Document
-from olclassify.arrays import Array, from_rows, l2_normalize, load_arrays, save_arrays
+from olclassify.arrays import Array, l2_normalize, load_arrays, save_arrays
 from olclassify.discovery.words import Words
 from olclassify.errors import InputError
 from olclassify.progress import Progress
@@ -67,7 +67,7 @@ class Embedding(Vectoriser):
         """The words' vectors, less what all words have in common."""
         vectors, shares = (
             l2_normalize(self.arrays["vectors"]),
-            self.words.vocabulary.books / self.words.vocabulary.books.sum(),
+            self.words.vocabulary.doc_freq / self.words.vocabulary.doc_freq.sum(),
         )
         return l2_normalize(vectors - (shares @ vectors).astype(np.float32)) * vectors.any(axis=1, keepdims=True)
 
@@ -77,7 +77,7 @@ class Embedding(Vectoriser):
 
     def _averages(self, books: Iterable[tuple[Array, Array]]) -> Array:
         vocabulary = self.words.vocabulary
-        rows = from_rows([vocabulary.row(keys, counts, 300) for keys, counts in books], len(vocabulary))
+        rows = vocabulary.rows(books, 300)
         return l2_normalize(rows @ self.directions)
 
     def save(self, path: Path) -> None:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from olclassify.arrays import Array, load_arrays
 from olclassify.discovery.embeddings import Embedding, load_embedding
 from olclassify.errors import NotFound
-from olclassify.models.folder import read_json
+from olclassify.files import read_json
 from olclassify.store import Database, discovery
 
 EMBEDDING, TRAINED, MAP, LABELS = "embedding.npz", "trained.npz", "map.npz", "labels.json"

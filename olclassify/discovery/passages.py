@@ -9,11 +9,10 @@ from msgspec import Struct
 from usearch.index import Index
 
 from olclassify.analysis.analyser import analyse
-from olclassify.arrays import Array, from_rows, l2_normalize, top_k
-from olclassify.curation.curator import Curator
+from olclassify.arrays import Array, l2_normalize, locate, top_k
+from olclassify.curator import Curator
 from olclassify.discovery.folder import PASSAGES, DiscoveryFolder
 from olclassify.errors import NotFound
-from olclassify.features.vocabulary import locate
 from olclassify.files import atomic
 from olclassify.progress import Progress
 from olclassify.records import Edition, edition_key
@@ -120,7 +119,7 @@ def linked(db: Database, folder: DiscoveryFolder, curator: Curator, edition: int
     words = folder.embedding.words
     documents = [analyse(texts[key]) for key in [(edition, number), *near]]
     counted = [document.ngrams(1) for document in documents]
-    rows = from_rows([words.vocabulary.row(keys, counts, 200) for keys, counts, _ in counted], len(words.vocabulary))
+    rows = words.vocabulary.rows(((keys, counts) for keys, counts, _ in counted), 200)
     shared = (rows[1:] * rows[:1]).tocsr()
     scores = (shared.sum(axis=1) + np.array([cosines[key] for key in near])) / 2
     titles, links, by_work = catalogue.find(db, Edition, others), [], Counter[int]()

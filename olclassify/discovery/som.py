@@ -8,8 +8,7 @@ import numpy as np
 
 from olclassify.arrays import Array, l2_normalize, load_arrays, save_arrays
 from olclassify.discovery.folder import LABELS, MAP, TRAINED, DiscoveryFolder
-from olclassify.files import fingerprint
-from olclassify.models.folder import read_json, write_json
+from olclassify.files import fingerprint, read_json, write_json
 from olclassify.records import edition_key, sample_hash
 from olclassify.similar.profile import TERM, Profile, unpack
 from olclassify.slurs import Blocklist

@@ -10,6 +10,7 @@ import msgspec
 
 from olclassify.analysis import cleaning
 from olclassify.analysis.analyser import MAX_CHARACTERS
+from olclassify.analysis.reading import analyser_version
 from olclassify.archive import cache
 from olclassify.arrays import save_arrays
 from olclassify.discovery import passages, som, suggestions
@@ -18,9 +19,7 @@ from olclassify.discovery.embeddings import DEFAULT, new_embedding, parse_name
 from olclassify.discovery.folder import EMBEDDING, TITLES, TRAINED, DiscoveryFolder, DiscoverySpec
 from olclassify.discovery.words import Words, documents_of
 from olclassify.errors import ModelError
-from olclassify.files import fingerprint
-from olclassify.jobs.counting import analyser_version
-from olclassify.models.folder import write_json
+from olclassify.files import fingerprint, write_json
 from olclassify.progress import Progress, log
 from olclassify.records import Edition
 from olclassify.settings import Settings

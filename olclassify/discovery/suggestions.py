@@ -6,10 +6,9 @@ import numpy as np
 
 from olclassify.analysis.analyser import analyse
 from olclassify.analysis.document import Document
-from olclassify.arrays import Array, save_arrays, top_k
+from olclassify.arrays import Array, locate, save_arrays, top_k
 from olclassify.discovery.folder import CITING, DiscoveryFolder
 from olclassify.discovery.titles import surname
-from olclassify.features.vocabulary import locate
 from olclassify.store import Database, catalogue, discovery
 from olclassify.store.database import batches
 

@@ -50,7 +50,7 @@ class Words:
 
     @property
     def arrays(self) -> dict[str, Array]:
-        counted = {name: getattr(self.vocabulary, name) for name in ("keys", "books", "total")}
+        counted = {"keys": self.vocabulary.keys, "books": self.vocabulary.doc_freq, "total": self.vocabulary.total}
         return {**counted, "stems": self.stems, "spellings": self.spellings}
 
     @cached_property

@@ -5,26 +5,28 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
-from olclassify.curation.curator import Curator
+from lcc_mapping import Outline
+from olclassify.curator import Curator
+from olclassify.files import read_json
 from olclassify.headings import heading_key
-from olclassify.models.classifier import to_prediction
-from olclassify.models.evaluation import has_subclass, heading_f1
-from olclassify.models.folder import HeldOut, ModelFolder, Thresholds, read_json
-from olclassify.models.labels import nodes_of
-from olclassify.models.verdicts import LEVELS, accepted_node, is_right, level_of
+from olclassify.model.held_out import HeldOut
+from olclassify.model.labels import SUBCLASSES, nodes_of, whole_number
+from olclassify.model.persistence import ModelFiles
+from olclassify.model.thresholds import LEVELS, is_right, level_of, to_prediction, wilson_interval
 from olclassify.prediction import Prediction
-from olclassify.records import edition_key
 
-_CASES = {"book": "Text and record", "text": "Text alone", "record": "Record alone"}
+_BASES = {"book": "Text and record", "text": "Text alone", "record": "Record alone"}
 _SHOWN = 20
 _SUSPICIOUS = 0.85
 
 
-def evaluation_of(folder: ModelFolder, curator: Curator) -> dict[str, Any]:
-    plan, outline = folder.plan, folder.labels.outline
-    frames = {case: _frame(folder, case, curator) for case in plan.cases}
-    books = frames[plan.cases[0]]
+def evaluation_of(model: ModelFiles, curator: Curator) -> dict[str, Any]:
+    """Return all that the report shows."""
+    spec, outline = model.spec, model.spec.labels.outline
+    frames = {basis: _frame(model, basis, curator) for basis in spec.bases}
+    books = frames[spec.bases[0]]
     books["class"] = books.true.str[0]
 
     def by(column: str, caption: Any) -> list[dict[str, Any]]:
@@ -34,46 +36,89 @@ def evaluation_of(folder: ModelFolder, curator: Curator) -> dict[str, Any]:
 
     wrong = books[~books.right & (books.said != "")]
     confusions = wrong.groupby(["true", "said"]).size().nlargest(_SHOWN).reset_index(name="books")
-    suspects = wrong[(wrong.chance >= _SUSPICIOUS) & ~wrong.main].nlargest(_SHOWN, "chance")
+    suspects = wrong[(wrong.score >= _SUSPICIOUS) & ~wrong.main].nlargest(_SHOWN, "score")
     return {
-        "model": folder.version,
-        "basis": _CASES[plan.cases[0]],
+        "model": spec.version,
+        "basis": _BASES[spec.bases[0]],
         "books": len(books),
-        "texts": plan.texts,
-        "records": plan.records,
-        "precision": plan.recipe.precision,
-        "summary": [{"name": name, "value": value} for name, value in _summary(folder, plan.cases[0], books).items()],
-        "cases": {_CASES[case]: _summary(folder, case, frame) for case, frame in frames.items()},
-        "unattended": {case: _unattended(case, frame) for case, frame in frames.items()},
+        "texts": spec.texts,
+        "records": spec.records,
+        "precision": spec.config.precision,
+        "verdict": _verdict(books, spec.config.precision),
+        "accepted": {
+            basis: {"basis": _BASES[basis], **_counted(frame.accepted_right)} for basis, frame in frames.items()
+        },
+        "summary": [{"name": name, "value": value} for name, value in _summary(books).items()],
+        "cases": {_BASES[basis]: _summary(frame) for basis, frame in frames.items()},
+        "kinds": _kinds(frames.get("record", books)),
+        "unattended": {basis: {"basis": _BASES[basis], **_unattended(frame)} for basis, frame in frames.items()},
         "levels": [_level(books, level) for level in LEVELS if books[level].notna().any()],
         "classes": by("class", outline.__getitem__),
         "subclasses": by("true", outline.subclass),
         "confusions": _rows(confusions),
-        "captions": {letters: outline.subclass(letters).caption for letters in folder.labels.subclasses},
+        "captions": {letters: outline.subclass(letters).caption for letters in spec.label_names[SUBCLASSES]},
         "reliability": _rows(_reliability(books)),
-        "curves": {"Main class": _curve(books.main_chance, books.main), "Subclass": _curve(books.chance, books.right)},
-        "members": read_json(folder / "worth.json", list[dict[str, Any]]),
-        "suspects": _rows(suspects[["edition", "title", "true", "said", "chance"]]),
+        "curves": {"Main class": _curve(books.main_score, books.main), "Subclass": _curve(books.score, books.right)},
+        "members": read_json(model / "ablation.json", list[dict[str, Any]]),
+        "suspects": _rows(suspects[["edition", "title", "true", "said", "score"]]),
     }
+
+
+def _counted(outcomes: pd.Series) -> dict[str, Any]:
+    """Return how many answers could be judged, how many were right, and the 95% interval of that share."""
+    judged, right = int(outcomes.notna().sum()), int(outcomes.dropna().sum())
+    low, high = wilson_interval(right, judged)
+    return {"judged": judged, "right": right, "low": round(low, 4), "high": round(high, 4)}
+
+
+def _verdict(books: pd.DataFrame, target: float) -> str:
+    found, deep = _counted(books.accepted_right), (books.stop.notna() & (books.stop != LEVELS[0])).mean()
+    opening = f"The model's first guess at a subclass is right for {books.right.mean():.0%} of books."
+    if not found["judged"]:
+        return f"{opening} It accepts no class, because it cannot be {target:.0%} sure of any. Treat every class as a guess."
+    share = found["right"] / found["judged"]
+    judgement = "meets" if share >= target else "is consistent with" if found["high"] >= target else "falls short of"
+    return (
+        f"{opening} It accepts a class for {books.stop.notna().mean():.0%} of books, and a subclass or narrower for "
+        f"{deep:.0%}. Of {found['judged']:,} accepted classes, {share:.1%} were right (95% interval {found['low']:.1%} "
+        f"to {found['high']:.1%}), which {judgement} the target of {target:.0%}."
+    )
+
+
+def _kinds(books: pd.DataFrame) -> list[dict[str, Any]]:
+    return [
+        {
+            "kind": kind,
+            "books": len(own),
+            "right": _share(own.right),
+            "score": _share(own.score),
+            "coverage": _share(own.stop.notna()),
+            "precision": _share(own.accepted_right),
+        }
+        for kind, own in books.explode("kinds").groupby("kinds")
+    ]
 
 
 def _rows(frame: pd.DataFrame) -> list[dict[str, Any]]:
     return json.loads(frame.to_json(orient="records", double_precision=4))
 
 
-def _frame(folder: ModelFolder, case: str, curator: Curator) -> pd.DataFrame:
-    thresholds = folder.thresholds(case)
-    return pd.DataFrame(
-        _judge(book, folder, thresholds)
-        | _judge_subjects(book, to_prediction(folder, case, book.verdict, thresholds), curator)
-        for book in folder.held_out(case)
-    )
+def _frame(model: ModelFiles, basis: str, curator: Curator) -> pd.DataFrame:
+    thresholds, rows = model.thresholds(basis), []
+    for book in model.held_out(basis):
+        prediction = to_prediction(
+            model.spec, basis, book.predicted, replace(thresholds, unattended=book.unattended_from)
+        )
+        f1 = book.heading_f1(thresholds.heading) if book.headings else None
+        rows.append(_judge(book, model.spec.labels.outline) | _judge_subjects(book, prediction, curator) | {"f1": f1})
+    return pd.DataFrame(rows)
 
 
 def _judge_subjects(book: HeldOut, prediction: Prediction, curator: Curator) -> dict[str, int]:
     """Count the subjects that an export would write, and those of them that the cataloguers gave."""
     wanted = set(map(heading_key, curator.authority.current(book.headings)))
-    written = [s.heading for s in curator.curate(prediction).subjects if s.unattended] if wanted else []
+    is_sure = wanted and any(subject.unattended for subject in prediction.subjects)
+    written = [s.heading for s in curator.curate(prediction).subjects if s.unattended] if is_sure else []
     specific = [heading for heading in written if not curator.authority.is_generic(heading)]
     return {
         "has_headings": bool(wanted),
@@ -84,10 +129,10 @@ def _judge_subjects(book: HeldOut, prediction: Prediction, curator: Curator) -> 
     }
 
 
-def _unattended(case: str, books: pd.DataFrame) -> dict[str, Any]:
+def _unattended(books: pd.DataFrame) -> dict[str, Any]:
     subjects, right = int(books.subjects.sum()), int(books.subjects_right.sum())
     return {
-        "basis": _CASES[case],
+        "interval": [round(bound, 4) for bound in wilson_interval(right, subjects)],
         "books": int(books.has_headings.sum()),
         "subjects": subjects,
         "right": right,
@@ -96,27 +141,27 @@ def _unattended(case: str, books: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _judge(book: HeldOut, folder: ModelFolder, thresholds: Thresholds) -> dict[str, Any]:
-    outline, verdict = folder.labels.outline, book.verdict
-    truth = nodes_of(book.classes, outline)
-    path = [outline[code] for code, _ in verdict.path]
-    accepted = accepted_node(verdict.path, thresholds.levels, outline)
+def _judge(book: HeldOut, outline: Outline) -> dict[str, Any]:
+    predicted, accepted, truth = book.predicted, book.accepted, nodes_of(book.classes, outline)
+    path, numbers = [outline[code] for code, _ in predicted.path], set(map(whole_number, book.classes)) - {None}
     judged = [node for node in path if is_right(node, truth) is not None]
     nearest = max((true.path for true, _ in truth), key=lambda true: len(set(true) & set(judged)))
     depth = max(level_of(true) for true, _ in truth)
     deepest = {level_of(node): node for node in path}
-    right = has_subclass(verdict, book.classes)
-    said, chance = verdict.subclasses[0] if verdict.subclasses else ("", 0.0)
+    right = book.has_subclass()
+    said, score = predicted.subclasses[0] if predicted.subclasses else ("", 0.0)
     return {
-        "edition": edition_key(book.edition),
+        "edition": book.id,
         "title": book.title,
+        "kinds": book.kinds,
         "true": said if right else truth[0][0].subclass,
         "said": said,
-        "chance": chance,
-        "main_chance": verdict.path[0][1] if path else 0.0,
+        "score": score,
+        "main_score": predicted.path[0][1] if path else 0.0,
         "right": right,
-        "top3": has_subclass(verdict, book.classes, top=3),
-        "main": has_subclass(verdict, book.classes, letters=1),
+        "top3": book.has_subclass(top=3),
+        "main": book.has_subclass(letters=1),
+        **{f"number{n}": any(own in numbers for own, _ in predicted.numbers[:n]) if numbers else None for n in (1, 5)},
         "subclass": right,
         **{LEVELS[n]: bool(n in deepest and is_right(deepest[n], truth)) if depth >= n else None for n in (2, 3)},
         "stop": LEVELS[level_of(outline[accepted])] if accepted else None,
@@ -131,7 +176,7 @@ def _share(values: Any) -> float | None:
     return round(float(known.mean()), 4) if len(known) else None
 
 
-def _summary(folder: ModelFolder, case: str, books: pd.DataFrame) -> dict[str, float | None]:
+def _summary(books: pd.DataFrame) -> dict[str, float | None]:
     recall = books.groupby("true").right.agg(["mean", "size"])
     bins = _reliability(books)
     return {
@@ -139,13 +184,15 @@ def _summary(folder: ModelFolder, case: str, books: pd.DataFrame) -> dict[str, f
         "Subclass": _share(books.right),
         "Subclass among the first three": _share(books.top3),
         "Subclass, mean over subclasses": _share(recall["mean"][recall["size"] >= 3]),
+        "Class number": _share(books.number1),
+        "Class number among the five": _share(books.number5),
         "Hierarchical F1": round(float(2 * books.shared.sum() / books.nodes.sum()), 4),
         "Calibration error": round(float(((bins.promised - bins.right).abs() * bins.books).sum() / len(books)), 4),
         "Accepted: coverage": _share(books.stop.notna()),
         "Accepted: precision": _share(books.accepted_right),
-        "Subjects: F1": round(heading_f1(folder.held_out(case), folder.thresholds(case).heading), 4),
+        "Subjects: F1": _share(books.f1) or 0.0,
         "Unattended subjects: coverage": _share(books.subjects[books.has_headings] > 0),
-        "Unattended subjects: precision": _unattended(case, books)["precision"],
+        "Unattended subjects: precision": _unattended(books)["precision"],
     }
 
 
@@ -162,12 +209,12 @@ def _level(books: pd.DataFrame, level: str) -> dict[str, Any]:
 
 
 def _reliability(books: pd.DataFrame) -> pd.DataFrame:
-    tenth = (books.chance * 10).astype(int).clip(upper=9)
-    return books.groupby(tenth).agg(promised=("chance", "mean"), right=("right", "mean"), books=("right", "size"))
+    tenth = (books.score * 10).astype(int).clip(upper=9)
+    return books.groupby(tenth).agg(promised=("score", "mean"), right=("right", "mean"), books=("right", "size"))
 
 
-def _curve(chances: pd.Series, right: pd.Series) -> list[tuple[float, float]]:
-    """Coverage and precision, as ever less sure answers are taken."""
-    found = np.cumsum(right.to_numpy()[np.argsort(-chances.to_numpy(), kind="stable")])
+def _curve(scores: pd.Series, right: pd.Series) -> list[tuple[float, float]]:
+    """Return coverage and precision as ever less sure answers are taken."""
+    found = np.cumsum(right.to_numpy()[np.argsort(-scores.to_numpy(), kind="stable")])
     taken = np.unique(np.linspace(0, len(found), 51).astype(int).clip(1))
     return [(round(n / len(found), 4), round(float(found[n - 1] / n), 4)) for n in taken.tolist()]

@@ -8,13 +8,13 @@ from pathlib import Path
 import msgspec
 
 from lcc_mapping.delimited import decode
-from olclassify.curation.curator import Curator
+from olclassify.curation.lists import load_curator
 from olclassify.errors import InputError
 from olclassify.evaluation.figures import evaluation_of
 from olclassify.export.changes import Change
 from olclassify.files import atomic
 from olclassify.headings import heading_key
-from olclassify.jobs.predicting import current_folder
+from olclassify.jobs import registry
 from olclassify.records import parse_key
 from olclassify.settings import Settings
 from olclassify.store import Database
@@ -26,16 +26,15 @@ MAX_BYTES = 200_000_000
 
 def write_page(path: Path, changes: Sequence[Change], db: Database, settings: Settings) -> None:
     """Write a random sample of the changes, a tally of them all, and the precision measured on held-out books."""
-    evaluation = evaluation_of(current_folder(db, settings.home), Curator.of(settings))
-    sample = random.Random(evaluation["model"]).sample(changes, min(len(changes), SAMPLE))
+    model = registry.current_files(db, settings.home)
+    unattended = evaluation_of(model, load_curator(settings))["unattended"] if model.is_usable else {}
+    sample = random.Random(model.name).sample(changes, min(len(changes), SAMPLE))
     stats = Counter((added["heading"], added["field"]) for change in changes for added in change.added)
     bases = {change.basis for change in changes}
-    measured = [figures for basis, figures in evaluation["unattended"].items() if basis in bases]
+    measured = [figures for basis, figures in unattended.items() if basis in bases]
     page = environment("olclassify.export").get_template("dry-run.html")
     with atomic(path, "w") as file:
-        file.write(
-            page.render(model=evaluation["model"], works=len(changes), sample=sample, stats=stats, measured=measured)
-        )
+        file.write(page.render(model=model.name, works=len(changes), sample=sample, tally=stats, measured=measured))
 
 
 def read_reviewed(path: Path) -> dict[int, set[str]]:

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import msgspec
 
-from olclassify.curation.curator import Curator
+from olclassify.curator import Curator
 from olclassify.headings import heading_key
 from olclassify.headings.unattended import choose_unattended
 from olclassify.prediction import Prediction, Subject
 from olclassify.records import Edition, Work
 from olclassify.store import Database, catalogue, labels, ledger, models, predictions, reviews
 from olclassify.store.database import batches
-from olclassify.store.labels import WorkLabels
 from olclassify.store.ledger import Entry
 from olclassify.store.reviews import APPROVED, SUBJECT
+from olclassify.work_labels import WorkLabels
 
 
 @dataclass

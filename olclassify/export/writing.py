@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from olclassify.curation.curator import Curator
-from olclassify.curation.lists import NO_AUTHORITY
+from olclassify.curation.lists import NO_AUTHORITY, load_curator
 from olclassify.errors import Error, InputError, ServiceError, describe
 from olclassify.export.changes import (
     PROPOSED,
@@ -54,7 +53,7 @@ class Export:
         self.is_capped = False  # it stopped at the works that an unapproved bot may edit
 
     def _due(self) -> list[WorkProposals]:
-        curator = Curator.of(self._settings)
+        curator = load_curator(self._settings)
         if not curator.authority.terms:
             log.warning(NO_AUTHORITY)
         resolve_claims(self._db)

@@ -1,18 +1,17 @@
 """A small pretrained sentence encoder, run by ONNX Runtime."""
 
 import errno
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from olclassify.arrays import Array, l2_normalize, slices
+from olclassify.arrays import Array, l2_normalize
 from olclassify.errors import ModelError, describe
 from olclassify.files import atomic
-from olclassify.progress import Progress
 
 MODEL, TOKENIZER = "model.onnx", "tokenizer.json"
 _MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", MODEL)  # the fastest first
@@ -40,14 +39,14 @@ def fetch(name: str) -> tuple[Path, Path]:
             return Path(download(_MODEL_FILES[2])), tokenizer
 
 
-def install(name: str, folder: Path) -> None:
-    """Copy an encoder to where a model will keep it."""
-    sources = fetch(name)
+def install(name: str, folder: Path, copy: Path | None = None) -> None:
+    """Put an encoder where a model will keep it: from another model's `copy` if there is one."""
+    sources = fetch(str(copy or name))
     with _failing_as(name):
         for source, target in zip(sources, (MODEL, TOKENIZER), strict=True):
             with atomic(folder / target) as file:
                 file.write(source.read_bytes())
-        Encoder(folder).encode(["A test"])
+        Encoder(folder)
 
 
 @contextmanager
@@ -62,39 +61,30 @@ def _failing_as(name: str) -> Iterator[None]:
 
 
 class Encoder:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Any) -> None:
         import onnxruntime
         import tokenizers
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the workers are the parallelism
         options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(folder / MODEL, options, providers=["CPUExecutionProvider"])
+        model = (folder / MODEL).read_bytes()
+        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._session.get_inputs()]
-        tokenizer = tokenizers.Tokenizer.from_file(str(folder / TOKENIZER))
+        tokenizer = tokenizers.Tokenizer.from_str((folder / TOKENIZER).read_bytes().decode())
         tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(max_length=_MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
+        self._nothing = np.zeros_like(self._run("A test"))
 
-    def encode(self, sentences: Sequence[str], batch: int = 1) -> Array:
-        """Unit vectors. A quantised model scales each batch as a whole, so only `batch=1` is free of the others."""
-        if not sentences:
-            return self.encode([""])[:0]  # which has the right width
-        tokens = [self._tokenizer.encode(sentence).ids for sentence in sentences]
-        by_length = defaultdict(list)  # which needs no padding
-        for n, ids in enumerate(tokens):
-            by_length[len(ids)].append(n)
-        vectors: dict[int, Array] = {}
-        progress = Progress("Encoding", len(sentences), "sentences")
-        for same in by_length.values():
-            for rows in (same[part] for part in slices(len(same), batch)):
-                vectors.update(zip(rows, self._run(np.array([tokens[n] for n in rows], np.int64)), strict=True))
-                progress.advance(len(rows))
-        return np.array([vectors[n] for n in range(len(sentences))], np.float32)
+    def encode(self, sentences: Sequence[str]) -> Array:
+        """Return a unit vector for each sentence, and zeros for an empty one.
 
-    def _run(self, ids: Array) -> Array:
+        They are run one by one, since a quantised model scales a batch as a whole and so mixes its sentences.
+        """
+        vectors = {sentence: self._run(sentence) if sentence else self._nothing for sentence in set(sentences)}
+        return np.array([vectors[sentence] for sentence in sentences], np.float32).reshape(-1, len(self._nothing))
+
+    def _run(self, sentence: str) -> Array:
+        ids = np.array([self._tokenizer.encode(sentence.encode(errors="replace").decode()).ids], np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        pooled = self._session.run(None, {name: given[name] for name in self._inputs})[0].mean(axis=1)
-        return l2_normalize(pooled)
-
-
-load_encoder = cache(Encoder)
+        return l2_normalize(self._session.run(None, {name: given[name] for name in self._inputs})[0][0].mean(axis=0))

@@ -3,113 +3,88 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from olclassify.arrays import Array, top_k
+from olclassify.arrays import Array, Matrix, from_rows, keep_top_k, l2_normalize, locate, top_k, with_values
 
-_MERGE_AT = 4_000_000
 _MAX_TRACKED = 24_000_000  # distinct n-grams; past this, the rarest so far are forgotten
 
 
 class FrequencyCounter:
-    """Counts the books that each key is in, in bounded memory."""
+    """Adds up document frequencies in bounded memory."""
 
     def __init__(self) -> None:
-        self._keys, self._books = np.empty(0, np.uint64), np.empty(0, np.int32)
-        self._waiting: list[Array] = []
-        self._waiting_size = self._total = 0
+        self._keys, self._counts, self._total = np.empty(0, np.uint64), np.empty(0, np.int32), 0
 
-    def add(self, keys: Array) -> None:
-        self._waiting.append(keys)
-        self._waiting_size += len(keys)
-        self._total += 1
-        if self._waiting_size > _MERGE_AT:
-            self._merge()
-
-    def add_counted(self, counted: "Vocabulary") -> None:
-        self._insert(counted.keys, counted.books)
+    def add(self, counted: "Vocabulary") -> None:
+        at, known = locate(self._keys, counted.keys)
+        self._counts[at[known]] += counted.doc_freq[known].astype(np.int32)
+        self._keys = np.insert(self._keys, at[~known], counted.keys[~known])
+        self._counts = np.insert(self._counts, at[~known], counted.doc_freq[~known])
         self._total += int(counted.total)
-
-    def _merge(self) -> None:
-        keys, books = np.unique(np.concatenate([self._keys[:0], *self._waiting]), return_counts=True)
-        self._waiting, self._waiting_size = [], 0
-        self._insert(keys, books)
-
-    def _insert(self, keys: Array, books: Array) -> None:
-        at, known = locate(self._keys, keys)
-        self._books[at[known]] += books[known].astype(np.int32)
-        self._keys = np.insert(self._keys, at[~known], keys[~known])
-        self._books = np.insert(self._books, at[~known], books[~known])
         floor = 1
         while len(self._keys) > _MAX_TRACKED:
-            self._keys, self._books = self._keys[self._books > floor], self._books[self._books > floor]
+            self._keys, self._counts = self._keys[self._counts > floor], self._counts[self._counts > floor]
             floor += 1
 
     def counted(self) -> "Vocabulary":
-        self._merge()
-        return Vocabulary(self._keys, self._books, np.array(self._total))
-
-    def prune(self, min_books: int, max_size: int) -> "Vocabulary":
-        self._merge()
-        kept = self._books >= min_books
-        return Vocabulary(self._keys[kept], self._books[kept], np.array(self._total)).commonest(max_size)
-
-
-def locate(sorted_keys: Array, keys: Array) -> tuple[Array, Array]:
-    """Where each key belongs, and whether it is there."""
-    at = np.searchsorted(sorted_keys, keys)
-    found = sorted_keys.take(at, mode="clip") == keys if len(sorted_keys) else np.zeros(len(keys), bool)
-    return at, found
+        return Vocabulary(self._keys, self._counts, np.array(self._total))
 
 
 @dataclass(frozen=True)
 class Vocabulary:
     keys: Array  # sorted; a key's place is its column
-    books: Array  # how many have it
+    doc_freq: Array  # how many books have each
     total: Array  # books counted
 
     @classmethod
-    def learn(cls, books: Iterable[Array], min_books: int, max_size: int) -> "Vocabulary":
-        counter = FrequencyCounter()
-        for keys in books:
-            counter.add(keys)
-        return counter.prune(min_books, max_size)
+    def count(cls, keys: Array, books: int) -> "Vocabulary":
+        """Count keys, each of which is listed once for every book that has it."""
+        return cls(*np.unique(keys, return_counts=True), np.array(books))
+
+    @classmethod
+    def learn(cls, books: Iterable[Array], min_docs: int, max_size: int) -> "Vocabulary":
+        """Count each book's distinct keys, and prune them."""
+        counter, remaining = FrequencyCounter(), iter(books)
+        while batch := list(islice(remaining, 200)):
+            counter.add(cls.count(np.concatenate(batch), len(batch)))
+        return counter.counted().pruned(min_docs, max_size)
 
     def __len__(self) -> int:
         return len(self.keys)
 
-    def commonest(self, count: int) -> "Vocabulary":
-        kept = np.sort(top_k(self.books, count))
-        return Vocabulary(self.keys[kept], self.books[kept], self.total)
+    def pruned(self, min_docs: int, max_size: int) -> "Vocabulary":
+        """Return the commonest terms among those in enough books."""
+        kept = np.flatnonzero(self.doc_freq >= min_docs)
+        kept = kept[np.sort(top_k(self.doc_freq[kept], max_size))]
+        return Vocabulary(self.keys[kept], self.doc_freq[kept], self.total)
 
     @cached_property
     def idf(self) -> Array:
-        return (np.log((self.total + 1) / self.books) + 0.2).astype(np.float32)
+        return (np.log((self.total + 1) / self.doc_freq) + 0.2).astype(np.float32)
 
     def find(self, keys: Array) -> tuple[Array, Array]:
-        """The columns of the known keys, and where those are among `keys`."""
+        """Return the columns of the known keys, and where those are among `keys`."""
         at = self._index.get_indexer(keys)
         found = np.flatnonzero(at >= 0)
         return at[found], found
 
     @cached_property
     def _index(self) -> Any:
-        """A hash table, which is thrice as fast as a binary search."""
+        """Return a hash table, which is three times as fast as a binary search."""
         import pandas as pd
 
         return pd.Index(self.keys)
 
-    def row(self, keys: Array, counts: Array, most: int) -> tuple[Array, Array]:
-        """Columns and sublinear tf-idf weights."""
-        columns, known = self.find(keys)
-        return unit_row(columns, (1 + np.log(counts[known])) * self.idf[columns], most)
+    def rows(self, books: Iterable[tuple[Array, Array]], most: int) -> Matrix:
+        """Return tf-idf rows from each book's keys and counts."""
+        found = [(*self.find(keys), counts) for keys, counts in books]
+        return self.tf_idf(from_rows([(columns, counts[known]) for columns, known, counts in found], len(self)), most)
 
-
-def unit_row(columns: Array, weights: Array, most: int) -> tuple[Array, Array]:
-    """The heaviest `most`, scaled to length one."""
-    if len(columns) > most:
-        kept = np.sort(np.argpartition(-weights, most)[:most])
-        columns, weights = columns[kept], weights[kept]
-    return columns.astype(np.int32), (weights / (np.sqrt(weights @ weights) or 1)).astype(np.float32)
+    def tf_idf(self, counts: Matrix, most: int) -> Matrix:
+        """Weigh counts by sublinear tf-idf, keep each row's `most` heaviest, and scale it to length one."""
+        weights = (1 + np.log(counts.data)) * self.idf[counts.indices]
+        return l2_normalize(keep_top_k(with_values(counts, weights), most))

@@ -3,9 +3,10 @@
 from collections import Counter, defaultdict
 
 from lcc_mapping import Outline
-from olclassify.jobs.counting import analyser_version
-from olclassify.models.labels import nodes_of
+from olclassify.analysis.reading import analyser_version
+from olclassify.model.labels import nodes_of
 from olclassify.store import Database, labels, predictions, reviews
+from olclassify.store.database import batches
 from olclassify.store.reviews import APPROVED, CLASS, REJECTED
 
 CATALOGUED, PREDICTED, WITH_TEXT = "catalogued", "predicted", "with_text"
@@ -14,10 +15,11 @@ CATALOGUED, PREDICTED, WITH_TEXT = "catalogued", "predicted", "with_text"
 def count_works(db: Database, outline: Outline) -> dict[str, Counter[str]]:
     """By code. A work counts once under every node above it, and a prediction only as far as it is accepted."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for rows, known in labels.classed_works(db, analyser_version(), with_text_only=False):
-        for code in {step.code for node, _ in nodes_of(known.classes, outline) for step in node.path}:
-            counts[code][CATALOGUED] += 1
-            counts[code][WITH_TEXT] += any(row.size for row in rows)
+    with_text = labels.usable_scans(db, analyser_version())
+    for batch in batches(labels.classed_works(db)):
+        for work, known in labels.of_works(db, batch).items():
+            for code in {step.code for node, _ in nodes_of(known.classes, outline) for step in node.path}:
+                counts[code].update({CATALOGUED: 1, WITH_TEXT: work in with_text})
     seen: set[str] = set()
     last = None
     decided = {work for verdict in (APPROVED, REJECTED) for work in reviews.works_with(db, CLASS, verdict)}

@@ -1,35 +1,18 @@
 """Turn kept texts into stored n-grams."""
 
-import functools
 from collections import Counter
-from collections.abc import Sequence
-from importlib.metadata import version
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from olclassify.analysis import cleaning
+from olclassify.analysis.document import Document
+from olclassify.analysis.reading import analyser_version, read_text
 from olclassify.archive import cache
 from olclassify.progress import Progress
 from olclassify.store import Database, scans
 from olclassify.store.database import batches
 from olclassify.store.scans import COUNTED, FETCHED
 
-if TYPE_CHECKING:
-    from olclassify.analysis.document import Document
-
 MAX_PACKED_BYTES = 7_000_000  # escaped for sending, it must fit MariaDB's 16 MB packet
-
-
-@functools.cache
-def analyser_version() -> str:
-    """Stored with every count. Stemmers differ from each other; raise the first number with any change of ours."""
-    return f"2/clean-{cleaning.VERSION}/nltk-{version('nltk').split('.')[0]}-snowball"
-
-
-def read_text(text: str) -> "Document":
-    from olclassify.analysis.analyser import MAX_CHARACTERS, analyse  # NLTK takes a second to import
-
-    return analyse(cleaning.clean(text[:MAX_CHARACTERS]))
 
 
 def count(db: Database, home: Path, wanted: Sequence[str]) -> Counter[str]:
@@ -54,3 +37,8 @@ def count(db: Database, home: Path, wanted: Sequence[str]) -> Counter[str]:
         counts.update("books" if scan.state == COUNTED else f"skipped: {scan.state}" for scan in states)
         progress.advance(len(batch))
     return counts
+
+
+def documents(db: Database, wanted: Sequence[str]) -> Iterator[Document]:
+    """Yield the stored n-grams of these scans."""
+    return (Document.unpack(packed or b"") for packed in scans.packed_ngrams(db, wanted))

@@ -2,26 +2,56 @@
 
 import hashlib
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 
-from olclassify.arrays import load_arrays, save_arrays
+from olclassify.analysis.reading import analyser_version
+from olclassify.arrays import Array, load_arrays, save_arrays
+from olclassify.budget import Budget
 from olclassify.curation.lists import authority_version, load_authority
 from olclassify.errors import ModelError
-from olclassify.files import atomic, fingerprint
-from olclassify.jobs.training_set import Examples, gather, name_authors
-from olclassify.models.folder import ModelFolder, Plan, write_json
-from olclassify.models.folds import Folds
-from olclassify.models.labels import SUBCLASSES, Labels
-from olclassify.models.recipe import BOOK, MEMBERS, RECORD, TEXT, Recipe
+from olclassify.files import fingerprint
+from olclassify.jobs import registry
+from olclassify.jobs.training_set import TrainingSet, sample_training_set
+from olclassify.model.config import TrainingConfig
+from olclassify.model.members import members_for, views_for
+from olclassify.model.persistence import ModelFiles
+from olclassify.model.preparing import MIN_TEXTS_BESIDE_RECORDS, MIN_WORKS, prepare
 from olclassify.progress import log
 from olclassify.settings import Settings
 from olclassify.store import Database, models, state
+from olclassify.store.database import batches
 from olclassify.store.labels import store_stamp
 
-MIN_WORKS = 10
-MIN_TEXTS_BESIDE_RECORDS = 30
+
+class Request(NamedTuple):
+    """The model that the settings ask for."""
+
+    config: TrainingConfig
+    origin: dict[str, Any]
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Request":
+        has_encoder = settings.model == "ensemble" and settings.encoder.lower() not in ("none", "off", "false")
+        given = {name: getattr(settings, name) for name in TrainingConfig.__struct_fields__}
+        derived = {
+            "encoder": settings.encoder if has_encoder else None,
+            "records": settings.records or settings.model != "forest",
+        }
+        config = msgspec.convert(given | derived, TrainingConfig)
+        origin = {
+            "analyser": analyser_version(),
+            "outline": settings.load_outline().fingerprint,
+            "has_authority": bool(load_authority(settings).terms),
+            "sample": [settings.books_per_class, *Budget.of(settings)],
+            "design": fingerprint(views_for(config), members_for(config, has_texts=True)),
+        }
+        return cls(config, origin)
+
+    def is_met_by(self, model: ModelFiles) -> bool:
+        return (model / "spec.json").exists() and (model.spec.config, model.spec.origin) == self
 
 
 def plan_model(db: Database, settings: Settings, lacks_texts: bool = False) -> str:
@@ -31,101 +61,75 @@ def plan_model(db: Database, settings: Settings, lacks_texts: bool = False) -> s
     """
     if (state.get(db, "dump") or {}).get("records"):  # or an occasional --records would change the model each time
         settings = settings.model_copy(update={"records": True})
-    recipe = Recipe.of(settings)
-    folders = (ModelFolder(settings.home, row.version) for row in models.newest_first(db))
-    last = next((folder for folder in folders if folder.is_whole and folder.plan.recipe == recipe), None)
+    request, home = Request.of(settings), settings.home
+    trained = (registry.files_of(home, row.version) for row in models.newest_first(db))
+    last = next((model.name for model in trained if model.is_usable and request.is_met_by(model)), None)
     planned_stamp, planned = state.get(db, "planned") or ("", "none")
-    if _can_resume(unfinished := ModelFolder(settings.home, planned), recipe):
-        return unfinished.version
-    is_provisional = last and state.get(db, "provisional model") == last.version and not lacks_texts
+    if _can_resume(registry.files_of(home, planned), request):
+        return planned
+    is_provisional = last and state.get(db, "provisional model") == last and not lacks_texts
     share = 0 if is_provisional else settings.retrain_share
     stamp = fingerprint(store_stamp(db), share, authority_version(settings))
-    if last and (planned_stamp, planned) == (stamp, last.version):
-        return last.version
-    examples = gather(db, load_authority(settings), recipe.books_per_class, recipe.records_per_class)
-    if last and not _has_changed(last, examples, share):
-        state.put(db, planned=[stamp, last.version], **({"provisional model": None} if is_provisional else {}))
-        return last.version
-    if recipe.records:
-        name_authors(db, examples)
-    packed = msgspec.msgpack.encode(examples)
-    digest = hashlib.sha256(msgspec.json.encode(recipe) + packed).hexdigest()
-    folder = ModelFolder(settings.home, f"{recipe.model}-{digest[:10]}")
-    if not folder.is_whole and not _can_resume(folder, recipe):
-        folder.remove()
-        _lay_out(folder, recipe, examples, settings)
-    state.put(db, planned=[stamp, folder.version])
-    if lacks_texts:
-        state.put(db, **{"provisional model": folder.version})
-    return folder.version
+    if last and (planned_stamp, planned) == (stamp, last):
+        return last
+    books = sample_training_set(db, settings.books_per_class, Budget.of(settings) if request.config.records else None)
+    digests = books.digests(load_authority(settings))
+    if last and not _has_changed(registry.files_of(home, last), digests, share):
+        state.put(db, planned=[stamp, last], **({"provisional model": None} if is_provisional else {}))
+        return last
+    digest = hashlib.sha256(
+        msgspec.json.encode([request, books.fair_records]) + b"".join(d.tobytes() for d in digests.values())
+    )
+    for batch in batches(books.texts + books.records):
+        digest.update(msgspec.msgpack.encode(batch))
+    model = registry.files_of(home, f"{settings.model}-{digest.hexdigest()[:10]}")
+    if not model.is_usable and not _can_resume(model, request):
+        registry.remove(home, model.name)
+        save_arrays(model / "digests.npz", digests)
+        _prepare(db, model / "", request, books, settings)
+    state.put(db, planned=[stamp, model.name], **({"provisional model": model.name} if lacks_texts else {}))
+    return model.name
 
 
-def _can_resume(folder: ModelFolder, recipe: Recipe) -> bool:
-    is_begun = all((folder / name).exists() for name in ("plan.json", "work/examples"))
-    return is_begun and not (folder / "manifest.json").exists() and folder.plan.recipe == recipe
+def _can_resume(model: ModelFiles, request: Request) -> bool:
+    return (model / "work").exists() and not (model / "manifest.json").exists() and request.is_met_by(model)
 
 
 def note_failure(db: Database, home: Path) -> None:
     """Note that training failed. If this version has failed before, the next night plans afresh."""
     _, planned = state.get(db, "planned") or ("", "none")
-    if state.get(db, "failed model") == planned and not ModelFolder(home, planned).is_whole:
-        ModelFolder(home, planned).remove()
+    if state.get(db, "failed model") == planned and not registry.files_of(home, planned).is_whole:
+        registry.remove(home, planned)
     state.put(db, **{"failed model": planned})
 
 
-def _has_changed(last: ModelFolder, examples: Examples, share: float) -> bool:
-    learned = load_arrays(last / "learned.npz")
-    for name, now in examples.digests().items():
-        changed = len(np.unique(np.setxor1d(now, learned[name]) >> np.uint64(32)))  # works
+def _has_changed(last: ModelFiles, digests: dict[str, Array], share: float) -> bool:
+    learned = load_arrays(last / "digests.npz")
+    for name, now in digests.items():
+        changed = len(np.unique(np.setxor1d(now, learned[name]) >> np.uint64(32)))  # books
         if changed and changed >= share * len(learned[name]):
             return True
     return False
 
 
-def _lay_out(folder: ModelFolder, recipe: Recipe, examples: Examples, settings: Settings) -> None:
-    digests = examples.digests()
-    if settings.records and len(examples.texts) < MIN_TEXTS_BESIDE_RECORDS:
-        records = examples.records + [msgspec.structs.replace(text, scan=None) for text in examples.texts]
-        examples = Examples([], records, examples.fair_below)
-    has_texts, has_records = bool(examples.texts) or not settings.records, bool(recipe.records_per_class)
-    cases = [BOOK] * (has_texts and has_records) + [TEXT] * has_texts + [RECORD] * has_records
-    outline = settings.load_outline()
-    labels = Labels.learn(examples.all, outline)
-    targets = labels.targets(examples.all)
-    folds = Folds(examples, recipe.held_out_records)
-    judged = len(examples.texts) if has_texts else len(examples.records)
-    subclasses = targets[:judged, labels.columns(SUBCLASSES)]
-    if judged < MIN_WORKS or len(set(subclasses.indices)) < 2:
-        hint = "; with no texts, try --records" if examples.records and has_texts and not judged else ""
-        raise ModelError(
-            f"Too few books to train: {judged} works have a class{' and a text' * has_texts}, in "
-            f"{len(set(subclasses.indices))} subclasses, and it takes {MIN_WORKS} works in 2{hint}"
+def _prepare(db: Database, folder: Path, request: Request, books: TrainingSet, settings: Settings) -> None:
+    texts, records, fair = books
+    if settings.records and len(texts) < MIN_TEXTS_BESIDE_RECORDS:
+        texts, records = [], [msgspec.structs.replace(text, text_key=None) for text in texts] + records
+    try:
+        prepare(
+            folder,
+            texts,
+            records if texts or settings.records else [],
+            request.config,
+            settings.load_outline(),
+            load_authority(settings),
+            fair_records=fair,
+            origin=request.origin,
+            encoder_copy=registry.encoder_copy(db, settings.home, request.config.encoder),
         )
-    training = list(folds.training())
-    if any(len(set(subclasses[allowed[:judged]].indices)) < 2 for allowed in training):
-        raise ModelError(
-            "Too few authors to train: with some of them held out, the books of only one subclass are left"
-        )
-    if recipe.encoder:
-        from olclassify.features.encoder import install
-
-        install(recipe.encoder, folder / "encoder")
-
-    log.info(
-        "Training %s on %s texts and %s records",
-        folder.version,
-        f"{len(examples.texts):,}",
-        f"{len(examples.records):,}",
-    )
-    is_text = np.arange(targets.shape[0]) < len(examples.texts)
-    counts = [[(allowed & source) @ targets for source in (is_text, True)] for allowed in [*training, is_text | True]]
-    editions = np.array([example.edition for example in examples.all])
-    save_arrays(folder / "learned.npz", {**digests, "counts": np.array(counts, np.float32), "editions": editions})
-    save_arrays(folder / "work/targets.npz", {"targets": targets})
-    with atomic(folder / "work/examples") as file:
-        file.write(msgspec.msgpack.encode(examples))
-    members = [name for name in recipe.members if has_texts or not MEMBERS[name].needs_texts]
-    names, tables = (labels.subclasses, labels.ranges, labels.headings), (outline.classes, outline.ranges)
-    authority = load_authority(settings).subset(labels.headings) if recipe.has_authority else None
-    sizes, fields = (len(examples.texts), len(examples.records)), labels.fields(examples.all)
-    write_json(folder / "plan.json", Plan(recipe, members, cases, *sizes, names, tables, fields, authority))
+    except ModelError as error:
+        registry.remove(settings.home, folder.name)
+        could_use_records = not texts and not settings.records and len(records) >= min(MIN_WORKS, 1)
+        raise ModelError(f"{error}; with no texts, try --records") if could_use_records else error from None
+    log.info("Training %s on %s texts and %s records", folder.name, f"{len(texts):,}", f"{len(records):,}")

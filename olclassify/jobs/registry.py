@@ -1,94 +1,155 @@
-"""Which model is the current one."""
+"""The models in a home, and which of them is the current one."""
 
-from dataclasses import replace
+import re
+import shutil
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
-from olclassify.errors import InputError
-from olclassify.files import locked
-from olclassify.jobs.predicting import books_of
-from olclassify.models.classifier import Classifier
-from olclassify.models.evaluation import has_subclass
-from olclassify.models.folder import ModelFolder, read_json
-from olclassify.models.recipe import RECORD
-from olclassify.progress import log
-from olclassify.records import Edition
-from olclassify.store import Database, catalogue, models, scans, state
+from olclassify.errors import InputError, ModelError
+from olclassify.files import locked, read_json
+from olclassify.model.classifier import Model
+from olclassify.model.labels import HEADINGS
+from olclassify.model.persistence import ModelFiles
+from olclassify.settings import Settings
+from olclassify.store import Database, models, scans, state
 from olclassify.store.models import PROMOTED, ROLLED_BACK
 
-_MIN_COMPARED = 10
-_MAX_NEW_BOOKS = 1_000
+
+def files_of(home: Path, version: str | None) -> ModelFiles:
+    return ModelFiles(home / "models" / (version or "none"), version or "none")
 
 
-def consider(db: Database, candidate: ModelFolder) -> None:
-    """Make a model the current one, unless it is worse than the one that it would replace."""
-    with locked(candidate.home, "promotion"):
-        current = ModelFolder(candidate.home, models.current(db) or "none")
-        verdict = {row.version: row.verdict for row in models.newest_first(db)}.get(candidate.version)
-        if current == candidate or (current.is_whole and verdict == ROLLED_BACK):
-            return
-        if not current.is_whole:
-            promote, verdict = True, f"{PROMOTED}: there was no other"
-        elif current.plan.recipe.purpose != candidate.plan.recipe.purpose:
-            promote, verdict = True, f"{PROMOTED}: the settings ask for another kind of model"
-        elif state.get(db, "provisional model") == current.version:
-            promote, verdict = True, f"{PROMOTED}: the last one was trained on a night when texts could not be fetched"
-        elif verdict:
-            return  # judged on an earlier night
-        else:
-            new, old, books = _compare(db, candidate, current)
-            promote = new >= old
-            verdict = (
-                f"{PROMOTED if promote else 'rejected'}: {new:.1%} right against {current.version}'s {old:.1%} {books}"
-            )
-        log.info("Model %s %s", candidate.version, verdict)
-        _record(db, candidate, verdict, promote)
+def current_files(db: Database, home: Path) -> ModelFiles:
+    """Return the current model's files, which need not be usable."""
+    return files_of(home, models.current(db))
 
 
-def _record(db: Database, folder: ModelFolder, verdict: str, promote: bool) -> None:
+def current_model(db: Database | None, settings: Settings) -> Model:
+    """Return the model in the setting `model_file`, or else the home's current one."""
+    if settings.model_file:
+        return _load(settings.model_file, settings.model_file.stat().st_mtime_ns)
+    if not db or not (version := models.current(db)):
+        raise ModelError("There is no model yet; 'olclassify run' trains one")
+    files = files_of(settings.home, version)
+    files.manifest()
+    return _load(files.root, (files / "manifest.json").stat().st_mtime_ns)
+
+
+def home_model(db: Database, settings: Settings) -> Model:
+    """Return the home's current model, whatever `model_file` says. Stored results always come from this one."""
+    return current_model(db, settings.model_copy(update={"model_file": None}))
+
+
+def usable_model(db: Database, settings: Settings) -> Model | None:
+    """Return the home's current model, or None if there is none or it waits for an upgrade."""
+    try:
+        return home_model(db, settings)
+    except ModelError:
+        return None
+
+
+def known_headings(db: Database, settings: Settings) -> list[str]:
+    """Return the headings that the current model can give, the commonest first."""
+    model = usable_model(db, settings)
+    return model.spec.label_names[HEADINGS] if model else []
+
+
+@lru_cache(maxsize=2)
+def _load(path: Path, _modified: int) -> Model:
+    return Model(ModelFiles.open(path))
+
+
+def trained_with(model: ModelFiles) -> dict[str, Any]:
+    """Return the settings that a model of any release was trained with."""
+    if model.is_usable:
+        return read_json(model / "spec.json", dict[str, Any])["config"]
+    return read_json(model / "plan.json", dict[str, Any])["recipe"] if (model / "plan.json").exists() else {}
+
+
+def encoder_copy(db: Database, home: Path, name: str | None) -> Path | None:
+    """Return the current model's copy of an encoder, which saves a download. A folder is always read anew."""
+    current = current_files(db, home)
+    if (
+        name
+        and not Path(name).expanduser().is_dir()
+        and current.is_whole
+        and trained_with(current).get("encoder") == name
+    ):
+        return current / "encoder" if (current / "encoder").is_dir() else None
+    return None
+
+
+def remove(home: Path, version: str) -> None:
+    files = files_of(home, version)
+    for name in ("manifest.json", "spec.json"):  # first, so that a crash leaves no half model
+        (files / name).unlink(missing_ok=True)
+    shutil.rmtree(files / "", ignore_errors=True)
+
+
+def record(db: Database, model: ModelFiles, verdict: str, promote: bool) -> None:
+    """List a model with the verdict on it, and perhaps make it the current one."""
     if promote:
-        scans.save_features(db, read_json(folder / "features.json", list[tuple[str, int, float]]))
+        scans.save_features(db, read_json(model / "ngrams.json", list[tuple[str, int, float]]))
     models.record(
-        db, folder.version, verdict, {name: v for name, v in folder.manifest().items() if name != "files"}, promote
+        db, model.name, verdict, {name: v for name, v in model.manifest().items() if name != "files"}, promote
     )
 
 
-def _compare(db: Database, candidate: ModelFolder, current: ModelFolder) -> tuple[float, float, str]:
-    """Subclass accuracy on the works that both held out with the same classes, and on those that arrived since."""
-    case = candidate.plan.cases[0]
-    if case != current.plan.cases[0]:  # the first texts have come, or the last have gone
-        return candidate.manifest()["subclass"], 0.0, "(it had other material to go by)"
-    before = {book.work: book for book in current.held_out(case)}
-    held_out = candidate.held_out(case)
-    pairs = [(b, before[b.work].verdict) for b in held_out if b.work in before and before[b.work].classes == b.classes]
+def pinned(db: Database, home: Path) -> str | None:
+    """Return the current version if the operator has pinned it, so that no other is trained."""
+    current = current_files(db, home)
+    return current.name if state.get(db, "pinned model") == current.name and current.is_usable else None
 
-    incumbent = Classifier(current)
-    seen = {edition.work for edition in catalogue.find(db, Edition, incumbent.learned["editions"].tolist()).values()}
-    arrived = {book.edition: book for book in held_out if book.work not in seen and book.work not in before}
-    editions = list(catalogue.find(db, Edition, list(arrived)[:_MAX_NEW_BOOKS]).values())
-    books = [replace(book, text=None) if case == RECORD else book for book in books_of(db, editions)]
-    pairs += [(arrived[e.id], reading.verdict) for e, reading in zip(editions, incumbent.read(books), strict=True)]
-    if len(pairs) < _MIN_COMPARED:
-        return candidate.manifest()["subclass"], current.manifest()["subclass"], "on their own held-out books"
-    new = sum(has_subclass(book.verdict, book.classes) for book, _ in pairs)
-    old = sum(has_subclass(verdict, book.classes) for book, verdict in pairs)
-    return new / len(pairs), old / len(pairs), f"on the same {len(pairs):,} held-out books"
+
+def pin(db: Database, home: Path, version: str | None) -> str:
+    """Keep to a version, by default the current one, until it is unpinned."""
+    with locked(home, "promotion"):
+        model = files_of(home, version or models.current(db))
+        if model.name not in (row.version for row in models.newest_first(db)):
+            raise InputError(f"There is no model {version or 'yet'}; 'olclassify models' lists them")
+        model.check()
+        if model.name != models.current(db):
+            record(db, model, f"{PROMOTED}: it was pinned", promote=True)
+        state.put(db, **{"pinned model": model.name})
+        return model.name
+
+
+def unpin(db: Database) -> None:
+    state.put(db, **{"pinned model": None})
+
+
+def import_model(db: Database, home: Path, path: Path) -> str:
+    """Copy a model from a file into the home, and pin it."""
+    source = ModelFiles.open(path)
+    source.check()
+    if not re.fullmatch(r"[a-z]+-[0-9a-f]{10}", version := source.spec.version):
+        raise ModelError(f"{path} is no model file; 'olclassify models export' writes one")
+    with locked(home, "promotion"):
+        if not (model := files_of(home, version)).is_usable:
+            remove(home, version)
+            source.copy_to(model / "")
+        record(db, model, f"{PROMOTED}: it was imported", promote=True)
+    return pin(db, home, version)
 
 
 def roll_back(db: Database, home: Path, version: str | None) -> str:
     """Go back to a version; by default, the last one in use before the current."""
     with locked(home, "promotion"):
         current, rows = models.current(db), models.newest_first(db)
-        others = [row for row in rows if row.version != current and ModelFolder(home, row.version).is_whole]
+        others = [row for row in rows if row.version != current and files_of(home, row.version).is_whole]
         fitting = [row for row in others if (row.version == version if version else row.verdict.startswith(PROMOTED))]
         if not current or not fitting:
             raise InputError(f"There is no {'other model ' + version if version else 'earlier model'} to roll back to")
+        if not (earlier := files_of(home, fitting[0].version)).is_usable:
+            raise InputError(f"The model {earlier.name} was trained by an earlier release, and this one cannot run it")
         models.set_verdict(db, current, ROLLED_BACK)
-        _record(db, ModelFolder(home, fitting[0].version), f"{PROMOTED}: by a rollback", promote=True)
-        return fitting[0].version
+        record(db, earlier, f"{PROMOTED}: by a rollback", promote=True)
+        return earlier.name
 
 
 def clear_old(db: Database, home: Path, keep: int, in_training: str) -> int:
-    """Keep the current model, the newest trained, and the last in use, `keep` in all. Returns how many went."""
+    """Keep the current model, the newest trained, and the last in use, `keep` in all. Return how many went."""
     with locked(home, "promotion"):
         rows = models.newest_first(db)
         used = [row.version for row in rows if row.verdict.startswith(PROMOTED)]
@@ -99,5 +160,5 @@ def clear_old(db: Database, home: Path, keep: int, in_training: str) -> int:
                 models.forget(db, row.version)
         old = [folder for folder in (home / "models").iterdir() if folder.name not in kept]
         for folder in old:
-            ModelFolder(home, folder.name).remove()
+            remove(home, folder.name)
         return len(old)

@@ -92,3 +92,31 @@ def without_details(status: dict[str, Any]) -> dict[str, Any]:
         return run | {"problem": run["problem"] and hidden, "notes": {}, "skipped": skipped}
 
     return status | {"problems": [], **{name: list(map(public, status[name])) for name in ("runs", "exports")}}
+
+
+def outcome_of_training(db: Database, settings: Settings, run: dict[str, Any]) -> list[str]:
+    """Return, in sentences, how good the model of a run that trained is, what it accepted, and what to do next."""
+    newest, *_ = found = models_of(db)
+    model = next(model for model in found if model["current"])
+    lines = [] if newest is model else [f"The new model was {newest['verdict']}."]
+    lines.append(
+        f"It learned from {model['texts']:,} texts and {model['records']:,} records. Of {model['held_out']:,} books that "
+        f"it held out, it got {model['subclass']:.0%} of the subclasses and {model['main_class']:.0%} of the main classes right."
+    )
+    predicted, accepted = (run["counts"].get(name, 0) for name in ("predictions", "accepted"))
+    if accepted:
+        lines.append(
+            f"It accepted a class for {accepted:,} of the {predicted:,} books that it classified; the rest are guesses."
+        )
+    elif predicted:
+        lines.append(
+            f"It accepted nothing: it has too few books to be {settings.precision:.0%} sure, so every class is a guess."
+        )
+    if settings.limit:
+        lines.append("To learn from more, raise --limit or leave it out.")
+    if not settings.records:
+        lines.append("Add --records to classify the books that have no text.")
+    return [
+        *lines,
+        "Next: 'olclassify predictions' prints the results, and 'olclassify evaluate' writes the full report.",
+    ]

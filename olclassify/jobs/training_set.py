@@ -1,121 +1,83 @@
 """The works that a model learns from: each once, in a bounded sample that favours rare classes."""
 
-import heapq
 import zlib
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct
 
+from lcc_mapping import subclass_letters
+from olclassify.analysis.reading import analyser_version
 from olclassify.arrays import Array
-from olclassify.headings import SUBJECTS
+from olclassify.book import Example
+from olclassify.budget import Budget
 from olclassify.headings.authority import Authority
-from olclassify.jobs.counting import analyser_version
-from olclassify.records import HASH_RANGE, first_subclass, sample_hash
-from olclassify.store import Database, catalogue, labels
+from olclassify.jobs.books import stored_works
+from olclassify.model.labels import headings_of
+from olclassify.progress import Progress
+from olclassify.records import HASH_RANGE, sample_hash
+from olclassify.store import Database, labels
 from olclassify.store.database import batches
 
-_MIN_TEXT_BYTES = 100
 
-
-class Example(Struct, array_like=True, gc=False):
-    work: int
-    edition: int
-    title: str
-    description: str
-    authors: list[int]
-    classes: list[str]  # of all its editions; any of them counts as right
-    headings: list[str]
-    scan: str | None
-    year: int | None = None
-    languages: str = ""
-    names: str = ""
-    filed: dict[str, str] = {}  # the field of each heading that the catalogue keeps apart from the subjects
-
-    @property
-    def digest(self) -> int:
-        """Changes with anything that a model would learn differently from."""
-        return self.work << 32 & 0xFFFFFFFFFFFFFFFF | zlib.crc32(
-            repr((self.classes, self.headings, self.scan)).encode()
-        )
-
-
-class Examples(Struct):
-    """Each list is in order of rank."""
+class TrainingSet(NamedTuple):
+    """Each list is in the order of `sample_hash`."""
 
     texts: list[Example]
     records: list[Example]  # with no text
-    fair_below: int  # all works below this rank are here, so they are a fair sample
+    fair_records: int  # no subclass is cut short among the first so many
 
-    @property
-    def all(self) -> list[Example]:
-        return self.texts + self.records
+    def digests(self, authority: Authority) -> dict[str, Array]:
+        """Return a number for each book that names it in its upper half, and changes with all that it teaches."""
 
-    def digests(self) -> dict[str, Array]:
-        return {name: np.array([e.digest for e in getattr(self, name)], np.uint64) for name in ("texts", "records")}
+        def digest(book: Example) -> int:
+            taught = book.classes, headings_of(book, authority), book.text_key, book.dewey, book.publishers
+            return zlib.crc32(book.id.encode()) << 32 | zlib.crc32(repr(taught).encode())
+
+        return {name: np.array(list(map(digest, getattr(self, name))), np.uint64) for name in ("texts", "records")}
 
 
-def gather(db: Database, authority: Authority, books_per_class: int, records_per_class: int) -> Examples:
-    texts, records = _Sample(books_per_class), _Sample(records_per_class)
-    for example in _examples(db, authority, with_text_only=not records_per_class):
-        spare = texts.offer(example) if example.scan else example
-        if spare and spare.title and records_per_class:
-            spare.scan = None
-            records.offer(spare)
+def sample_training_set(db: Database, books_per_class: int, budget: Budget | None) -> TrainingSet:
+    """Choose the works with the lowest hashes of each subclass. With no budget, only those with a text."""
+    classed = labels.classed_works(db)
+    subclass_of = {work: subclass_letters(classed[work]) for work in sorted(classed, key=lambda w: (sample_hash(w), w))}
+    scans = labels.usable_scans(db, analyser_version())
     # Two works that claim one scan would be one text on both sides of a fold.
-    distinct = {example.scan: example for example in reversed(texts.ranked())}
-    return Examples(sorted(distinct.values(), key=_order), records.ranked(), records.fair_below())
+    owners = {scans[work][1]: work for work in reversed(subclass_of) if work in scans}
+    with_text, _ = _lowest(
+        {w: letters for w, letters in subclass_of.items() if w in scans and owners[scans[w][1]] == w}, books_per_class
+    )
+    texts = list(_examples(db, with_text, scans))
+    if not budget:
+        return TrainingSet(texts, [], 0)
+    for work in with_text:
+        del subclass_of[work]
+    chosen, fair_below = _lowest(subclass_of, budget.cap(Counter(subclass_of.values()).values()))
+    fair = sum(sample_hash(work) <= fair_below for work in chosen)
+    records = list(_examples(db, chosen[:fair], {}))
+    return TrainingSet(texts, [*records, *_examples(db, chosen[fair:], {})], len(records))
 
 
-def name_authors(db: Database, examples: Examples) -> None:
-    for batch in batches(examples.all):
-        for example, names in zip(batch, catalogue.credits(db, [e.authors for e in batch]), strict=True):
-            example.names = names
+def _lowest(subclass_of: Mapping[int, str], per_class: int) -> tuple[list[int], int]:
+    """Return the first works of each subclass, and the hash up to which none is missing."""
+    taken, last, chosen = Counter[str](), {}, []
+    for work, letters in subclass_of.items():
+        if taken[letters] < per_class:
+            taken[letters] += 1
+            last[letters] = work
+            chosen.append(work)
+    # The dump's own sample leaves a common class near the cap, not at it.
+    return chosen, min((sample_hash(last[s]) for s in last if taken[s] > per_class / 2), default=HASH_RANGE)
 
 
-def _examples(db: Database, authority: Authority, with_text_only: bool) -> Iterator[Example]:
-    for rows, known in labels.classed_works(db, analyser_version(), with_text_only):
-        shown = max(rows, key=lambda row: (row.size or 0, bool(row.title)))  # the fullest text
-        first = rows[0]
-        authors = " ".join([shown.authors, first.work_authors or "", *(row.authors for row in rows)])
-        yield Example(
-            first.work,
-            shown.id,
-            f"{shown.title}: {shown.subtitle}" if shown.subtitle else shown.title,
-            shown.description or first.work_description or "",
-            list(dict.fromkeys(map(int, authors.split()))),
-            sorted(known.classes),
-            authority.current(known.subjects),
-            shown.scan if (shown.size or 0) >= _MIN_TEXT_BYTES else None,
-            shown.year,
-            shown.languages,
-            filed={heading: field for heading, field in known.catalogued_subjects.items() if field != SUBJECTS},
-        )
-
-
-def _order(example: Example) -> tuple[int, int]:
-    return sample_hash(example.work), example.work
-
-
-class _Sample:
-    """The lowest ranks of each subclass."""
-
-    def __init__(self, per_class: int) -> None:
-        self._per_class = per_class
-        self._heaps: dict[str, list[tuple[int, int, Example]]] = defaultdict(list)
-
-    def offer(self, example: Example) -> Example | None:
-        """Returns the one that there is no room for."""
-        heap = self._heaps[first_subclass(example.classes[0])]
-        heapq.heappush(heap, (-sample_hash(example.work), example.work, example))
-        return heapq.heappop(heap)[2] if len(heap) > self._per_class else None
-
-    def ranked(self) -> list[Example]:
-        return sorted((example for heap in self._heaps.values() for *_, example in heap), key=_order)
-
-    def fair_below(self) -> int:
-        # The dump's own sample leaves a common class near the bound, not at it.
-        return min(
-            (-heap[0][0] for heap in self._heaps.values() if len(heap) > self._per_class / 2), default=HASH_RANGE
-        )
+def _examples(db: Database, works: Sequence[int], scans: Mapping[int, tuple[int, str]]) -> Iterator[Example]:
+    found, progress = {}, Progress("Reading the books to learn from", len(works))
+    for batch in batches(sorted(works)):
+        for id, stored in stored_works(db, batch).items():
+            edition, scan = scans.get(id, (None, None))
+            shown = max(stored.editions, key=lambda own: (own.id == edition, bool(own.title)), default=None)
+            if shown and (scan or shown.title) and stored.known.classes:
+                found[id] = stored.example(shown, scan)
+        progress.advance(len(batch))
+    return (found[work] for work in works if work in found)

@@ -7,9 +7,11 @@ from typing import NamedTuple
 from msgspec import Raw, Struct, msgpack
 from pyroaring import BitMap64
 
+from lcc_mapping import subclass_letters
+from olclassify.budget import Budget
 from olclassify.openlibrary import parsing
 from olclassify.openlibrary.rows import ParseStats, split_rows
-from olclassify.records import HASH_RANGE, Edition, first_subclass, sample_hash
+from olclassify.records import HASH_RANGE, Edition, sample_hash
 
 _EDITION = msgpack.Decoder(Edition)
 
@@ -48,23 +50,24 @@ class FilteredBlock(NamedTuple):
     classed: bytes  # the other classed editions, in case their work has a scan
 
 
-def in_sample(work_rank: int, seen: int, per_class: int) -> bool:
-    """True for about `per_class` of a subclass's `seen` records, and so for all of a rare one's.
+def in_sample(work_hash: int, seen: int, per_class: int) -> bool:
+    """Tell whether a work is among about `per_class` of a subclass's `seen` records. All of a rare one's are.
 
-    As `seen` grows it only ever turns false, so a first pass can say what a second may still want.
+    As `seen` grows and `per_class` shrinks, it only ever turns false, so a first pass can say what a second may still want.
     """
-    return work_rank * seen < per_class * HASH_RANGE
+    return work_hash * seen < per_class * HASH_RANGE
 
 
 @dataclass
 class EditionFilter:
-    per_class: int
+    budget: Budget
     records: bool = False  # keep editions that can be classified from their record alone
     without_subjects: BitMap64 = field(default_factory=BitMap64)  # works
 
     def apply(self, block: bytes, before: dict[str, int]) -> FilteredBlock:
-        """`before` is how many records of each subclass earlier blocks are known to have had."""
+        """Sort one block's rows. `before` is how many records of each subclass earlier blocks are known to have had."""
         stats, seen, id = ParseStats(), dict(before), 0
+        per_class = self.budget.cap(before.values())
         kept: list[Edition] = []
         candidates: list[Candidate] = []
         classed: list[Classed] = []
@@ -82,9 +85,9 @@ class EditionFilter:
                     kept.append(edition)
                     continue
             if fields.lc_classifications and (classes := parsing.classes_of(fields.lc_classifications)):
-                work, subclass = parsing.work_of(id, fields.works), first_subclass(classes)
+                work, subclass = parsing.work_of(id, fields.works), subclass_letters(classes)
                 seen[subclass] = count = seen.get(subclass, 0) + 1
-                if in_sample(place := sample_hash(work), count, self.per_class):
+                if in_sample(place := sample_hash(work), count, per_class):
                     packed = msgpack.encode(parsing.to_edition(id, revision, modified, fields, (work, classes)))
                     candidates.append(Candidate(subclass, place, work, Raw(packed)))
                 else:

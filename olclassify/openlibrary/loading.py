@@ -10,6 +10,7 @@ from typing import Any
 from pyroaring import BitMap64
 
 from olclassify.archive.client import Archive
+from olclassify.budget import Budget
 from olclassify.errors import DumpError, OutOfTime, PartlyDone, ServiceError, Unreachable
 from olclassify.files import fingerprint
 from olclassify.openlibrary import dumps
@@ -27,7 +28,7 @@ from olclassify.store.catalogue import Record
 from olclassify.store.runs import today
 
 _MAX_OTHERS = 3  # dumps that are tried after a broken one
-FORMAT = 2  # of what is kept of a record; raise it, and the last dump is read again
+FORMAT = 3  # of what is kept of a record; raise it, and the last dump is read again
 MIN_SHARE_OF_LAST = 0.7  # Open Library only grows, so a much shorter dump has lost rows
 
 
@@ -62,7 +63,7 @@ def _load(
     db: Database, settings: Settings, local: dumps.Dump | None, date: str, last: dict[str, Any], deadline: float
 ) -> Counter[str]:
     archive = Archive(settings, deadline)
-    identity = fingerprint(FORMAT, date, local and local.identity, settings.records, settings.records_per_class)
+    identity = fingerprint(FORMAT, date, local and local.identity, settings.records, Budget.of(settings))
     if last.get("identity") == identity and (local or not _has_grown(archive, date, set(last["rows"]))):
         return Counter()
     if date < last.get("date", ""):
@@ -101,8 +102,8 @@ def _has_grown(archive: Archive, date: str, loaded: set[str]) -> bool:
 
 
 def _read(dump: dumps.Dump, settings: Settings, last: dict[str, Any], followed: Iterable[int]) -> StagedDump:
-    staged, editions = StagedDump(settings.home, settings.records_per_class), dump.files["editions"]
-    edition_filter = EditionFilter(settings.records_per_class, settings.records)
+    staged, editions = StagedDump(settings.home, Budget.of(settings)), dump.files["editions"]
+    edition_filter = EditionFilter(Budget.of(settings), settings.records)
     if settings.records and "works" in dump.files:
         edition_filter.without_subjects = staged.works_without_subjects(dump.files["works"])
     for filtered in filter_blocks(edition_filter, file_blocks(editions), staged.seen, settings.workers):

@@ -11,11 +11,14 @@ from typing import Any
 import msgspec
 
 from lcc_mapping.call_numbers import MAX_LENGTH, parse, subclasses
+from olclassify.analysis.identifiers import isbn13
 from olclassify.headings import FIELDS, filed_headings, with_prefix
-from olclassify.records import HASH_RANGE, Author, Edition, Work, sample_hash
+from olclassify.records import HASH_RANGE, Author, Details, Edition, Work, sample_hash
 
 MAX_TITLE = 1_000  # characters kept
 MAX_DESCRIPTION = 2_000
+MAX_CONTENTS = 800
+_MAX_DETAILS = 10  # values kept of one field
 MAX_LIST = 100  # authors, call numbers, subjects or languages kept of one record
 
 LIKELY_OPEN, UNDATED, LIKELY_RESTRICTED = range(3)
@@ -47,18 +50,32 @@ class Fields(msgspec.Struct, gc=False):
     publish_date: Any = None
     name: Any = None
     location: Any = None
+    dewey_decimal_class: Any = None
+    dewey_number: Any = None
+    table_of_contents: Any = None
+    series: Any = None
+    publishers: Any = None
+    isbn_10: Any = None
+    isbn_13: Any = None
+    other_titles: Any = None
+    work_titles: Any = None
+    translation_of: Any = None
+    covers: Any = None
+    subjects: Any = None
+    subject_places: Any = None
+    subject_people: Any = None
+    subject_times: Any = None
 
 
-WorkFields = msgspec.defstruct("WorkFields", [(name, Any, None) for name in FIELDS], bases=(Fields,))
-_DECODERS = {kind: msgspec.json.Decoder(kind) for kind in (Fields, WorkFields)}
+_DECODER = msgspec.json.Decoder(Fields)
 
 
-def decode(data: bytes, kind: type = Fields) -> Any:
-    """Raises ValueError or RecursionError for anything but a JSON object."""
+def decode(data: bytes) -> Fields:
+    """Read a row's JSON. Raises ValueError or RecursionError for anything but an object."""
     try:
-        return _DECODERS[kind].decode(data)
+        return _DECODER.decode(data)
     except ValueError:
-        return msgspec.convert(json.loads(data), kind)  # msgspec refuses lone surrogates, which real rows have
+        return msgspec.convert(json.loads(data), Fields)  # msgspec refuses lone surrogates, which real rows have
 
 
 def id_of(key: Any) -> int | None:
@@ -85,6 +102,36 @@ def _text(value: Any, limit: int = MAX_TITLE) -> str:
     return (
         value if value.isascii() and value.isprintable() else unicodedata.normalize("NFC", _UNSTORABLE.sub("", value))
     )
+
+
+def _texts(values: Any, limit: int = 200) -> list[str]:
+    return [text for value in listed(values)[:_MAX_DETAILS] if (text := _text(value, limit))] if values else []
+
+
+def _subjects(fields: Fields) -> list[str]:
+    """Return the headings of all the subject fields, each with its field's prefix."""
+    given = [with_prefix(_text(s, 200), name) for name in FIELDS if (own := getattr(fields, name)) for s in listed(own)]
+    return list(starmap(with_prefix, filed_headings(given).items())) if given else []
+
+
+def isbns_of(fields: Fields) -> list[str]:
+    """Return an edition's ISBNs, each once, in 13 digits."""
+    written = _texts(fields.isbn_13, 40) + _texts(fields.isbn_10, 40)
+    return list(dict.fromkeys(filter(None, map(isbn13, written))))
+
+
+def _edition_details(fields: Fields) -> bytes | None:
+    entries = (e.get("title") or e if type(e) is dict else e for e in listed(fields.table_of_contents))
+    return Details(
+        _texts(fields.other_titles) + _texts(fields.work_titles) + _texts(fields.translation_of),
+        _texts(fields.publishers, 100),
+        isbns_of(fields),
+        next((cover for cover in listed(fields.covers) if type(cover) is int and 0 < cover < 2**53), None),
+        _subjects(fields),
+        _texts(fields.dewey_decimal_class, 40),
+        _texts(fields.series),
+        ". ".join([_text(entry, 200) for entry in entries])[:MAX_CONTENTS],
+    ).pack()
 
 
 def _ids(references: Any) -> str:
@@ -161,11 +208,11 @@ def to_edition(id: int, revision: int, modified: str, fields: Fields, known: tup
         year,
         scan if scan and "eng" in languages and _SCAN.fullmatch(scan) else None,
         _openness(scan, year) * HASH_RANGE + sample_hash(id),
+        _edition_details(fields),
     )
 
 
-def to_work(id: int, revision: int, modified: str, fields: Any) -> Work:
-    subjects = [with_prefix(_text(subject, 200), name) for name in FIELDS for subject in listed(getattr(fields, name))]
+def to_work(id: int, revision: int, modified: str, fields: Fields) -> Work:
     return Work(
         id,
         revision,
@@ -173,7 +220,8 @@ def to_work(id: int, revision: int, modified: str, fields: Any) -> Work:
         classes_of(fields.lc_classifications),
         _text(fields.description, MAX_DESCRIPTION),
         _ids(fields.authors),
-        "\n".join(starmap(with_prefix, filed_headings(subjects).items())) or None,
+        "\n".join(_subjects(fields)) or None,
+        details=Details(_texts(fields.title), dewey=_texts(fields.dewey_number, 40)).pack(),
     )
 
 
@@ -189,7 +237,7 @@ def from_api(document: dict[str, Any]) -> Edition | Work | Author | None:
         return None
     stamp = id, int(document.get("revision", 1)), _text(document.get("last_modified"), 10)
     gone = (kind.get("key") if isinstance(kind, dict) else kind) in ("/type/redirect", "/type/delete")
-    fields: Any = msgspec.convert({} if gone else document, WorkFields)
+    fields = msgspec.convert({} if gone else document, Fields)
     if key.endswith("W"):
         return Work(*stamp, merged_into=id_of(document.get("location"))) if gone else to_work(*stamp, fields)
     return to_edition(*stamp, fields) if key.endswith("M") else to_author(*stamp, fields)

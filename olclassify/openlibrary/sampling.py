@@ -8,6 +8,7 @@ from itertools import chain
 from msgspec import msgpack, structs
 
 from olclassify.archive.client import Archive
+from olclassify.budget import Budget
 from olclassify.openlibrary import dumps
 from olclassify.openlibrary.client import OpenLibrary
 from olclassify.openlibrary.filtering import EditionFilter
@@ -29,8 +30,8 @@ def load_sample(db: Database, settings: Settings, limit: int, dump: dumps.Dump |
         source = blocks(chunks, name)
     else:
         source, name = file_blocks(dump.files["editions"]), dump.files["editions"].name
-    per_class = min(settings.records_per_class, max(limit // 10, 20))
-    staged, edition_filter, likely = StagedDump(settings.home, per_class), EditionFilter(per_class, settings.records), 0
+    budget = Budget.of(settings)
+    staged, edition_filter, likely = StagedDump(settings.home, budget), EditionFilter(budget, settings.records), 0
 
     def has_enough() -> bool:
         return likely >= limit
@@ -45,7 +46,7 @@ def load_sample(db: Database, settings: Settings, limit: int, dump: dumps.Dump |
     staged.check(name)
 
     chosen = heapq.nsmallest(limit, staged.kept, key=lambda edition: (not edition.scan, edition.priority))
-    staged.want(chosen)
+    staged.want(chain(chosen, staged.sample()))
     # Another scan of a chosen work gives it a class. At revision 0, any fuller record takes its place.
     other_scans = (e for e in staged.kept if e.classes and e.work > 0 and e.work in staged.work_ids)
     lenders = (

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from pyroaring import BitMap64
 
+from olclassify.budget import Budget
 from olclassify.openlibrary import parsing
 from olclassify.openlibrary.filtering import Candidate, Classed, FilteredBlock, in_sample
 from olclassify.openlibrary.rows import ParseStats, file_blocks, split_rows
@@ -20,7 +22,7 @@ from olclassify.store.database import batches
 class StagedDump:
     """What one dump has for us."""
 
-    def __init__(self, folder: Path, per_class: int) -> None:
+    def __init__(self, folder: Path, budget: Budget) -> None:
         self.stats: dict[str, ParseStats] = {}
         self.kept = Spool(Edition, folder)
         self.candidates, self.classed = Spool(Candidate, folder), Spool(Classed, folder)
@@ -28,7 +30,7 @@ class StagedDump:
         self.work_ids, self.author_ids = BitMap64(), BitMap64()
         self.seen: Counter[str] = Counter()  # records without a scan, by subclass
         self.having: Counter[str] = Counter()  # editions with scans and classes; wanted works, and those with subjects
-        self._per_class = per_class
+        self._budget = budget
 
     def add(self, filtered: FilteredBlock, name: str) -> None:
         self.stats.setdefault(name, ParseStats()).add(filtered.stats, name)
@@ -60,6 +62,11 @@ class StagedDump:
     def sample(self) -> Iterator[Edition]:
         """The catalogued records to learn from."""
         return (candidate.edition() for candidate in self.candidates if self._is_sampled(candidate))
+
+    @cached_property
+    def _per_class(self) -> int:
+        """The cap on a subclass's records. It is asked for only once all the editions have been seen."""
+        return self._budget.cap(self.seen.values())
 
     def _is_sampled(self, candidate: Candidate) -> bool:
         return in_sample(candidate.sample_hash, self.seen[candidate.subclass], self._per_class)
@@ -131,7 +138,7 @@ class StagedDump:
             for line, id, revision, modified, data in split_rows(block, kind, stats):
                 if wanted is None or id in wanted:
                     try:
-                        found.append(convert(id, revision, modified, parsing.decode(data, parsing.WorkFields)))
+                        found.append(convert(id, revision, modified, parsing.decode(data)))
                     except (ValueError, RecursionError):
                         stats.reject(line, id)
             total.add(stats, path.name)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from olclassify.curation.curator import Curator
+from olclassify.curator import Curator
 from olclassify.errors import Conflict, NotFound
 from olclassify.records import edition_key, work_key
 from olclassify.similar.describing import describe

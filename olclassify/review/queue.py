@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from olclassify.curation.curator import Curator
+from olclassify.curator import Curator
 from olclassify.errors import InputError
 from olclassify.export.proposals import WorkProposals, all_proposals
 from olclassify.prediction import Subclass

@@ -2,24 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import msgspec
-import numpy as np
 
 from lcc_mapping import Node
 from olclassify.analysis.document import Document
-from olclassify.arrays import load_arrays
-from olclassify.curation.curator import Curator
-from olclassify.features.views import WeightedTerm
-from olclassify.headings import heading_key
-from olclassify.models.folder import ModelFolder
+from olclassify.curator import Curator
+from olclassify.features.top_terms import WeightedTerm
+from olclassify.model.classifier import Model
 from olclassify.prediction import Prediction
 from olclassify.records import Edition
-from olclassify.similar.profile import Profile, profile_of
+from olclassify.similar.profile import TERMS, Profile, profile_of
 from olclassify.store import Database, labels, listings, predictions
-from olclassify.store.labels import WorkLabels
 from olclassify.store.listings import CATALOGUED, PREDICTED, REVIEWED, UNCLASSED
+from olclassify.work_labels import WorkLabels
 
 
 @dataclass
@@ -37,31 +33,25 @@ class Description:
             return "", UNCLASSED
         return listings.shelf_of(step.code for step in steps), REVIEWED if self.prediction.reviewed else PREDICTED
 
-    def profile(self, document: Document, folder: ModelFolder, top_terms: Sequence[WeightedTerm] = ()) -> Profile:
-        """`telling` is the text's most telling n-grams, if the caller has them already."""
-        said, outline = self.prediction or Prediction("", ""), folder.labels.outline
+    def profile(self, document: Document, model: Model, terms: Sequence[WeightedTerm] = ()) -> Profile:
+        """Return what the book is compared by. `terms` are its top terms, if the caller has them already."""
+        said, outline = self.prediction or Prediction("", ""), model.spec.labels.outline
         probabilities = dict.fromkeys(self.known.subjects, 1.0) or {s.heading: s.score for s in said.subjects}
-        rarities, rarest = _rarities(folder)
-        headings = {
-            name: (probability, rarities.get(heading_key(name), rarest)) for name, probability in probabilities.items()
-        }
+        headings = {name: (probability, model.heading_rarity(name)) for name, probability in probabilities.items()}
         nodes = {step: 1.0 for node in self.nodes for step in node.path}
         if not nodes:
             nodes = {outline.subclass(other.code): other.score for other in said.subclasses}
             nodes |= {outline[step.code]: step.score for step in said.path if step.code in outline}
         # A narrower class says more.
         classes = {node.caption: probability * len(node.path) ** 0.5 for node, probability in nodes.items()}
-        return profile_of(document, folder.views, headings, classes, top_terms)
+        return profile_of(document, terms or model.top_terms(document, TERMS), headings, classes)
 
 
-@lru_cache(maxsize=1)
-def _rarities(folder: ModelFolder) -> tuple[dict[str, float], float]:
-    """Each heading's inverse document frequency, and that of one too rare to be learned."""
-    works, counts = folder.plan.texts + folder.plan.records, load_arrays(folder / "learned.npz")["counts"][-1, -1]
-    rarities = {
-        key: float(np.log((works + 1) / counts[column])) for key, column in folder.labels.heading_columns.items()
-    }
-    return rarities, float(np.log(works))
+def record_document(title: str, description: str) -> Document:
+    """Return a record as if it were a short text, in which the title counts most."""
+    from olclassify.analysis.analyser import analyse
+
+    return analyse(f"{title}. {title}. {title}. {description[:800]}" if description else title)
 
 
 def describe(db: Database, curator: Curator, editions: Sequence[Edition]) -> list[Description]:

@@ -8,14 +8,14 @@ import numpy as np
 from msgspec import Struct
 
 from olclassify.analysis.document import Document
-from olclassify.curation.curator import Curator
+from olclassify.curator import Curator
 from olclassify.errors import NotFound
-from olclassify.features.views import read_record
-from olclassify.models.folder import ModelFolder
+from olclassify.jobs import registry
 from olclassify.records import Edition, edition_key
+from olclassify.settings import Settings
 from olclassify.similar import index
-from olclassify.similar.describing import describe
-from olclassify.similar.profile import CLASS, HEADING, TERM, Profile, unpack
+from olclassify.similar.describing import describe, record_document
+from olclassify.similar.profile import CLASS, HEADING, TERM, Profile, profile_of, unpack
 from olclassify.store import Database, catalogue, discovery, listings, scans
 
 LIMIT, MAX_LIMIT = 10, 200
@@ -57,8 +57,8 @@ class Finder:
             self._profiles[id].embedding = vector
         return {id: self._profiles[id] for id in ids if id in self._profiles}
 
-    def profile_of(self, id: int, folder: ModelFolder) -> Profile:
-        """An edition with no text of its own goes by another of its work or, failing that, by its record."""
+    def profile_of(self, id: int, settings: Settings) -> Profile:
+        """Return an edition's profile. One with no text of its own goes by another of its work or, failing that, by its record."""
         if own := self.profiles([id]):
             return own[id]
         edition = catalogue.find(self._db, Edition, [id]).get(id)
@@ -67,8 +67,10 @@ class Finder:
         if others := self.profiles([other.id for other in catalogue.editions_of(self._db, [edition.work])]):
             return next(iter(others.values()))
         packed = next(scans.packed_ngrams(self._db, [edition.scan]))
-        document = Document.unpack(packed) if packed else read_record(edition.full_title, edition.description)
-        profile = describe(self._db, self._curator, [edition])[0].profile(document, folder)
+        document = Document.unpack(packed) if packed else record_document(edition.full_title, edition.description)
+        model = registry.usable_model(self._db, settings)
+        (described,) = describe(self._db, self._curator, [edition])
+        profile = described.profile(document, model) if model else profile_of(document, [], {}, {})
         profile.work = edition.work
         return profile
 
@@ -87,7 +89,7 @@ class Finder:
     def _choose(
         self, query: Profile, candidates: dict[int, Profile], limit: int, per_author: int, not_by: Collection[int]
     ) -> tuple[list[tuple[int, float]], bool]:
-        """And whether the candidates ran out while they were still alike."""
+        """Return the chosen books, and whether the candidates ran out while they were still alike."""
         ids, profiles = list(candidates), list(candidates.values())
         scores = query.similarity(profiles) if profiles else np.empty(0)
         scores = np.where(scores < _MIN_SCORE, 0, query.refined(scores, profiles))  # an embedding alone gives no reason

@@ -5,14 +5,10 @@ import time
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 from olclassify.analysis.document import Document
-from olclassify.analysis.quality import rejection_reason
-from olclassify.curation.curator import Curator
-from olclassify.files import fingerprint
-from olclassify.jobs.predicting import current_folder
-from olclassify.models.folder import ModelFolder
+from olclassify.curator import Curator
+from olclassify.jobs.registry import home_model
 from olclassify.progress import Progress
 from olclassify.records import Edition
 from olclassify.settings import Settings
@@ -27,7 +23,7 @@ _TOP_NGRAMS = 100
 
 
 def without_accents(text: str) -> str:
-    """And without case."""
+    """Strip accents and casefold."""
     if not text.isascii():
         text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     return text.casefold()
@@ -42,22 +38,20 @@ def author_word(author: int) -> str:
     return f"#{author}#"
 
 
-def _stamp(folder: ModelFolder) -> str:
-    return fingerprint(folder.plan.recipe.outline, folder.plan.recipe.analyser)
-
-
 def plan(db: Database, settings: Settings) -> list[int]:
     listings.remove_gone(db)
-    return listings.pending(db, _stamp(current_folder(db, settings.home)), 2 * settings.max_records)
+    return listings.pending(db, home_model(db, settings).version, 2 * settings.max_records)
 
 
-def list_books(db: Database, home: Path, curator: Curator, wanted: Sequence[int], deadline: float) -> Counter[str]:
-    folder, counts = current_folder(db, home), Counter[str]()
+def list_books(
+    db: Database, settings: Settings, curator: Curator, wanted: Sequence[int], deadline: float
+) -> Counter[str]:
+    model, counts = home_model(db, settings), Counter[str]()
     progress = Progress("Listing", len(wanted), "books")
     for batch in batches(wanted, 1_000):
         if time.time() > deadline:
             break
-        stamps = listings.stamps(db, _stamp(folder), batch)
+        stamps = listings.stamps(db, model.version, batch)
         editions = list(catalogue.find(db, Edition, batch).values())
         names, texts = catalogue.author_names(db, editions), scans.packed_ngrams(db, (e.scan for e in editions))
         rows, top_terms = [], {}
@@ -67,10 +61,10 @@ def list_books(db: Database, home: Path, curator: Curator, wanted: Sequence[int]
             profile = None
             if packed:
                 document = Document.unpack(packed)
-                top = folder.views.top_terms(document, TERMS)
+                top = model.top_terms(document, TERMS)
                 top_terms[edition.id] = [(document.term(t.place, t.order), t.occurrences) for t in top[:_TOP_NGRAMS]]
-                if not rejection_reason(document, folder.views.stems):
-                    own = known.profile(document, folder, top)
+                if not model.rejection_reason(document):
+                    own = known.profile(document, model, top)
                     own.work, own.authors = edition.work, authors
                     profile = own.pack()
             stage = listings.NEW if profile else listings.DONE

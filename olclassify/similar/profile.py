@@ -12,9 +12,8 @@ import numpy as np
 from msgspec import Struct, msgpack
 
 from olclassify.analysis.document import Document, mix
-from olclassify.arrays import Array
-from olclassify.features.views import Views, WeightedTerm
-from olclassify.features.vocabulary import locate
+from olclassify.arrays import Array, locate
+from olclassify.features.top_terms import WeightedTerm
 from olclassify.headings import heading_key
 from olclassify.slurs import Blocklist
 
@@ -104,13 +103,11 @@ unpack = msgpack.Decoder(Profile).decode
 
 def profile_of(
     document: Document,
-    views: Views,
+    top_terms: Sequence[WeightedTerm],
     headings: Mapping[str, tuple[float, float]],
     classes: Mapping[str, float],
-    top_terms: Sequence[WeightedTerm] = (),
 ) -> Profile:
-    """`headings` has each one's probability and rarity; `classes` has the weight of each node, by its caption."""
-    top_terms = top_terms or views.top_terms(document, TERMS)
+    """Build a profile. `headings` has each one's probability and rarity, and `classes` each caption's weight."""
     terms = [(t.key, t.weight, document.phrase(t.place, t.order)) for t in top_terms]
     subjects = [
         (hashed(heading_key(name)), probability * rarity**0.5, name) for name, (probability, rarity) in headings.items()

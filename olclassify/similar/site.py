@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from olclassify.curation.curator import Curator
+from olclassify.curator import Curator
 from olclassify.files import atomic
 from olclassify.progress import Progress
 from olclassify.records import edition_key

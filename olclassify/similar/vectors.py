@@ -8,8 +8,8 @@ import numpy as np
 
 from olclassify.analysis.document import Document
 from olclassify.arrays import Matrix, from_rows
-from olclassify.features.views import Views
-from olclassify.similar.profile import SHARES, TERM, profile_of
+from olclassify.model.classifier import Model
+from olclassify.similar.profile import SHARES, TERM, TERMS, profile_of
 
 _COLUMNS = 1 << 22
 
@@ -23,8 +23,8 @@ class Vectoriser(Protocol):
 class TopTerms:
     """The part of a profile that comes from the text alone."""
 
-    views: Views
+    model: Model
 
     def vectors(self, documents: Iterable[Document]) -> Matrix:
-        profiles = (profile_of(document, self.views, {}, {}) for document in documents)
+        profiles = (profile_of(document, self.model.top_terms(document, TERMS), {}, {}) for document in documents)
         return from_rows([((p.keys >> 2) % _COLUMNS, p.weights / np.sqrt(SHARES[TERM])) for p in profiles], _COLUMNS)

@@ -139,13 +139,6 @@ def author_names(db: Database, books: Sequence[Edition]) -> dict[int, list[str]]
     return {book.id: [known[a].name for a in map(int, book.authors.split()) if a in known] for book in books}
 
 
-def credits(db: Database, authors_of: Sequence[Sequence[int]]) -> list[str]:
-    """For each book, the names of its first few authors."""
-    first = [list(dict.fromkeys(ids))[:3] for ids in authors_of]
-    known = find(db, Author, {id for ids in first for id in ids})
-    return ["; ".join(known[id].name for id in ids if id in known) for ids in first]
-
-
 def census(db: Database, before: str) -> dict[str, float]:
     """Return, as of a day, the editions with a scan and with a class, and the share of works with subjects."""
     old_editions = select(func.count(editions.c.scan), func.count(editions.c.classes)).where(

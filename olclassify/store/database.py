@@ -14,7 +14,7 @@ from olclassify.errors import DatabaseError, InputError, Overloaded
 from olclassify.files import locked
 from olclassify.settings import Settings
 
-REVISION = "0003"
+REVISION = "0004"
 
 _TIMEOUTS = {"connect_timeout": 10, "read_timeout": 3_600, "write_timeout": 600}
 # A worker that is cut off in a transaction keeps its rows locked this long; others wait 50 seconds for a lock.
@@ -98,12 +98,16 @@ def _tune_sqlite(connection: Any, _: object) -> None:
         connection.execute(f"PRAGMA {pragma}")
 
 
+def has_database(settings: Settings) -> bool:
+    return bool(settings.database) or (settings.home / "olclassify.sqlite").exists()
+
+
 def open_database(settings: Settings, create: bool = False) -> Database:
-    """The database, migrated to this release. Only a run creates one."""
+    """Return the database, migrated to this release. Only a run creates one."""
     if settings.database:
         return _open(settings.database.get_secret_value(), settings.home.resolve())
     path = settings.home.resolve() / "olclassify.sqlite"
-    if not create and not path.exists():
+    if not create and not has_database(settings):
         raise InputError(f"Nothing is stored in {settings.home} yet; start with 'olclassify run'")
     path.parent.mkdir(parents=True, exist_ok=True)
     return _open(sa.URL.create("sqlite", database=str(path)), path.parent)

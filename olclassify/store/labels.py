@@ -1,58 +1,43 @@
 """What a work's classes and subjects are, and where each came from."""
 
+import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from msgspec import Struct
 from sqlalchemy import func, select
 
 from olclassify.headings import heading_key
 from olclassify.records import Work
 from olclassify.store import catalogue, ledger, reviews, schema
-from olclassify.store.catalogue import has_class
 from olclassify.store.database import Database, batches
 from olclassify.store.reviews import APPROVED, CLASS, REJECTED, REMOVED, SUBJECT
 from olclassify.store.scans import COUNTED
 from olclassify.store.schema import editions, scans, works
+from olclassify.work_labels import WorkLabels
 
+_MIN_TEXT_BYTES = 100
 _PRIME = 1_000_003  # keeps the sums within 64 bits
-
-
-class WorkLabels(Struct):
-    catalogued_classes: list[str] = []  # call numbers, of the work and of all its editions
-    approved_classes: list[str] = []
-    rejected_classes: list[str] = []
-    catalogued_subjects: dict[str, str] = {}  # each with its field
-    our_subjects: list[str] = []  # those that olclassify wrote and that still stand
-    approved_subjects: list[str] = []
-    refused_subjects: list[str] = []  # rejected in review, or taken off the work by somebody
-
-    @property
-    def classes(self) -> list[str]:
-        """The classes that people gave it."""
-        return self.catalogued_classes or self.approved_classes
-
-    @property
-    def subjects(self) -> list[str]:
-        """The subjects that people gave it and that it has on Open Library. Only these are learned from."""
-        approved = set(map(heading_key, self.approved_subjects))
-        return [*self.catalogued_subjects, *(ours for ours in self.our_subjects if heading_key(ours) in approved)]
 
 
 def of_works(db: Database, ids: Iterable[int]) -> dict[int, WorkLabels]:
     """Return the labels of each work, also of one that is not stored."""
-    found = {}
+    found: dict[int, WorkLabels] = {}
     for batch in batches(set(ids)):
         classes = defaultdict[int, list[str]](list)
         query = select(editions.c.work, editions.c.classes).where(editions.c.classes.is_not(None))
         for work, given in db.rows(query.where(editions.c.work.in_(batch)).order_by(editions.c.id)):
-            classes[work] += given.split()
-        stored, sent, decided = catalogue.find(db, Work, batch), ledger.of_works(db, batch), reviews.of_works(db, batch)
-        for id in batch:
-            found[id] = _labels(stored.get(id) or Work(id, 0, ""), classes[id], sent[id], decided[id])
+            classes[work].append(given)
+        stored = catalogue.find(db, Work, batch)
+        found |= of_records(db, [stored.get(id) or Work(id, 0, "") for id in batch], classes)
     return found
+
+
+def of_records(db: Database, stored: Sequence[Work], classes: Mapping[int, list[str]]) -> dict[int, WorkLabels]:
+    """Return the labels of works that the caller has read already, with the classes of each one's editions."""
+    ids = [work.id for work in stored]
+    sent, decided = ledger.of_works(db, ids), reviews.of_works(db, ids)
+    return {w.id: _labels(w, " ".join(classes.get(w.id, ())).split(), sent[w.id], decided[w.id]) for w in stored}
 
 
 def _labels(work: Work, classes: list[str], sent: list[ledger.Entry], decided: list[reviews.Review]) -> WorkLabels:
@@ -77,31 +62,31 @@ def _labels(work: Work, classes: list[str], sent: list[ledger.Entry], decided: l
     return labels
 
 
-def classed_works(db: Database, analyser: str, with_text_only: bool) -> Iterator[tuple[list[Any], WorkLabels]]:
-    """Yield each work that people have classed: its editions' rows, with each counted scan's size, and its labels."""
-    counted = (scans.c.id == editions.c.scan) & (scans.c.state == COUNTED) & (scans.c.analyser == analyser)
-    counted &= scans.c.flaw.is_(None)
-    reviewed = select(schema.reviews.c.work).filter_by(kind=CLASS, verdict=APPROVED)
-    query = (
-        select(editions, scans.c.size, works.c.description.label("work_description"))
-        .add_columns(works.c.authors.label("work_authors"))
-        .outerjoin(scans, counted)
-        .outerjoin(works, works.c.id == editions.c.work)
-        .where(has_class() | editions.c.work.in_(reviewed))
-        .order_by(editions.c.work, editions.c.id)
-    )
-    if with_text_only:
-        query = query.where(editions.c.work.in_(select(editions.c.work).join(scans, counted).correlate(None)))
-    for batch in batches(list(rows) for _, rows in groupby(db.stream(query), lambda row: row.work)):
-        known = of_works(db, (rows[0].work for rows in batch))
-        yield from ((rows, known[rows[0].work]) for rows in batch if known[rows[0].work].classes)
+def classed_works(db: Database) -> dict[int, str]:
+    """Return the works that people have classed, each with the first three characters of a call number."""
+    reviewed = select(schema.reviews.c.work, schema.reviews.c.value).filter_by(kind=CLASS, verdict=APPROVED)
+    of_editions = select(editions.c.work, editions.c.classes).where(editions.c.classes.is_not(None))
+    queries = [
+        reviewed.order_by(schema.reviews.c.id),
+        select(works.c.id, works.c.classes).where(works.c.classes.is_not(None)),
+        of_editions.order_by(editions.c.id),
+    ]
+    return {work: sys.intern(classes[:3]) for query in queries for work, classes in db.stream(query)}
+
+
+def usable_scans(db: Database, analyser: str) -> dict[int, tuple[int, str]]:
+    """Return by work the edition and the scan with the fullest text that a model can learn from."""
+    query = select(editions.c.work, editions.c.id, scans.c.id).join(scans, scans.c.id == editions.c.scan)
+    query = query.where(scans.c.state == COUNTED, scans.c.analyser == analyser, scans.c.flaw.is_(None))
+    query = query.where(scans.c.size >= _MIN_TEXT_BYTES).order_by(scans.c.size, editions.c.id.desc())
+    return {work: (edition, scan) for work, edition, scan in db.stream(query)}
 
 
 def store_stamp(db: Database) -> list[Any]:
     """Return sums that change with anything that there is to learn from. Far quicker than to read it all."""
     sums: list[list[Any]] = [
         *(
-            [func.sum(table.c.id % _PRIME * table.c.revision), func.count(table.c.classes)]
+            [func.sum(table.c.id % _PRIME * table.c.revision), func.count(table.c.classes), func.count(table.c.details)]
             for table in (editions, works)
         ),
         [func.sum(editions.c.work % _PRIME), func.count(editions.c.scan), func.sum(func.length(editions.c.title))],

@@ -47,13 +47,14 @@ def stands_on(shelf: str) -> ColumnElement[bool]:
     return (listings.c.shelf >= shelf) & (listings.c.shelf < shelf + "~")
 
 
-def _stamped(outline: str) -> tuple[Any, ColumnElement[str]]:
+def _stamped(model: str) -> tuple[Any, ColumnElement[str]]:
     """Editions, each with a string that changes with anything that its listing is made from."""
     parts = [editions.c.revision, editions.c.work, works.c.revision, predictions.c.model, predictions.c.revision]
     sibling = editions.alias()
     classes = select(func.sum(sibling.c.id + sibling.c.revision)).where(sibling.c.classes.is_not(None))
     decided = select(func.max(reviews.c.time)).where(reviews.c.work == editions.c.work, reviews.c.verdict != ASKED)
-    stamp: ColumnElement[str] = literal(outline, String)
+    # A profile is made with the model's vocabulary, so it is made again with each model.
+    stamp: ColumnElement[str] = case((scans.c.id.is_(None), ""), else_=literal(model, String))
     for part in [
         *parts,
         scans.c.size,
@@ -71,9 +72,9 @@ def _stamped(outline: str) -> tuple[Any, ColumnElement[str]]:
     return query, stamp
 
 
-def pending(db: Database, outline: str, limit: int) -> list[int]:
+def pending(db: Database, model: str, limit: int) -> list[int]:
     """Editions with a text, a class or a prediction, whose listing is missing or out of date."""
-    query, stamp = _stamped(outline)
+    query, stamp = _stamped(model)
     worth_listing = scans.c.id.is_not(None) | (
         (editions.c.title != "") & (predictions.c.model.is_not(None) | has_class())
     )
@@ -84,8 +85,8 @@ def pending(db: Database, outline: str, limit: int) -> list[int]:
     return [row.id for row in db.rows(query.order_by(scans.c.id.is_(None), editions.c.id).limit(limit))]
 
 
-def stamps(db: Database, outline: str, ids: Sequence[int]) -> dict[int, str]:
-    return dict(db.rows(_stamped(outline)[0].where(editions.c.id.in_(ids))))
+def stamps(db: Database, model: str, ids: Sequence[int]) -> dict[int, str]:
+    return dict(db.rows(_stamped(model)[0].where(editions.c.id.in_(ids))))
 
 
 def save(db: Database, rows: Sequence[Listing], top_terms: Mapping[int, Sequence[tuple[str, int]]]) -> None:

@@ -70,7 +70,7 @@ def backlog(db: Database) -> int:
     return db.value(select(func.count(editions.c.scan.distinct())).where(untried))
 
 
-def to_count(db: Database, analyser: str, limit: int) -> list[str]:
+def to_count(db: Database, analyser: str, limit: int | None) -> list[str]:
     """Kept texts with no n-grams, or with those of another analyser."""
     stale = (scans.c.state == FETCHED) | ((scans.c.state == COUNTED) & (scans.c.analyser != analyser))
     return [row.id for row in db.rows(select(scans.c.id).where(stale, _in_use()).order_by(scans.c.id).limit(limit))]

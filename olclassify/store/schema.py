@@ -56,6 +56,7 @@ editions = _record(
     Column("year", Integer),
     Column("scan", String(100)),
     _required("priority", BigInteger),
+    Column("details", LargeBinary),
     Index("editions_by_work", "work"),
     Index("editions_by_scan", "scan"),
 )
@@ -67,6 +68,7 @@ works = _record(
     _required("authors", Text),
     Column("subjects", LONG_TEXT),
     Column("merged_into", BigInteger),
+    Column("details", LargeBinary),
 )
 authors = _record("authors", _required("name", Text))
 

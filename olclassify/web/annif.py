@@ -1,7 +1,6 @@
 """Annif's REST API, so that cataloguing tools built for it work unchanged."""
 
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
 from typing import Annotated, Any
 from urllib.parse import quote
 
@@ -11,10 +10,9 @@ from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field
 
 from olclassify import __version__
+from olclassify.book import Book
 from olclassify.errors import NotFound
-from olclassify.jobs.counting import read_text
-from olclassify.models.classifier import Book
-from olclassify.models.labels import Labels
+from olclassify.model.labels import HEADINGS, SUBCLASSES, Labels
 from olclassify.prediction import Prediction, Subject
 from olclassify.web.library import Current, Library
 from olclassify.web.middleware import MAX_BODY
@@ -49,9 +47,9 @@ def _concepts(labels: Labels, project: str, names: Iterable[str] | None = None) 
         raise NotFound(f"Project '{project[:40]}' not found")
     if project == "lcc":
         uri = "http://id.loc.gov/authorities/classification/"
-        codes = labels.subclasses if names is None else names
+        codes = labels.names[SUBCLASSES] if names is None else names
         return [{"uri": uri + code, "label": labels.outline.subclass(code).caption, "notation": code} for code in codes]
-    uri, headings = "https://openlibrary.org/subjects/", labels.headings if names is None else names
+    uri, headings = "https://openlibrary.org/subjects/", labels.names[HEADINGS] if names is None else names
     return [{"uri": uri + quote(h.lower().replace(" ", "_"), safe=""), "label": h, "notation": None} for h in headings]
 
 
@@ -59,7 +57,7 @@ def _vocabulary(library: Library, project: str) -> dict[str, Any]:
     return {
         "vocab_id": project,
         "languages": ["en"],
-        "size": len(_concepts(library.folder.labels, project)),
+        "size": len(_concepts(library.model.spec.labels, project)),
         "loaded": True,
     }
 
@@ -87,9 +85,7 @@ def project(project_id: str, library: Current) -> dict[str, Any]:
         "backend": {"backend_id": "olclassify"},
         "vocab_language": "en",
         "is_trained": True,
-        "modification_time": datetime.fromtimestamp(
-            (library.folder / "manifest.json").stat().st_mtime, UTC
-        ).isoformat(),
+        "modification_time": library.model.files.modified.isoformat(),
     }
 
 
@@ -103,25 +99,24 @@ def vocabularies(library: Current) -> dict[str, Any]:
 def vocabulary_file(vocab_id: str, library: Current) -> str:
     """A vocabulary for `annif load-vocab`, which its `http` backend needs. Annif itself has no such call."""
     return "".join(
-        f"<{c['uri']}>\t{c['label']}\t{c['notation'] or ''}\n" for c in _concepts(library.folder.labels, vocab_id)
+        f"<{c['uri']}>\t{c['label']}\t{c['notation'] or ''}\n" for c in _concepts(library.model.spec.labels, vocab_id)
     )
 
 
 def _suggest(
     library: Library, project: str, documents: Sequence[SuggestDocument], options: Options
 ) -> list[list[dict[str, Any]]]:
-    classifier = library.classifier
-    labels = classifier.folder.labels
+    model = library.model
+    labels = model.spec.labels
     _concepts(labels, project, [])
-    readings = classifier.read([Book(d.metadata.get("title", "")[:1_000], text=read_text(d.text)) for d in documents])
     results = []
-    for _, verdict, _ in readings:
-        subjects = [Subject(heading, score, False) for heading, score in verdict.headings]
+    for _, found in model.predict_with_probabilities(
+        Book(d.metadata.get("title", "")[:1_000], d.text) for d in documents
+    ):
+        subjects = [Subject(heading, score, False) for heading, score in found.headings]
         curated = library.curator.curate(Prediction("", "", subjects=subjects)).subjects
-        ranked = verdict.subclasses if project == "lcc" else [(subject.heading, subject.score) for subject in curated]
-        scores = {
-            name: probability for name, probability in ranked[: options.limit] if probability >= options.threshold
-        }
+        ranked = found.subclasses if project == "lcc" else [(subject.heading, subject.score) for subject in curated]
+        scores = {name: score for name, score in ranked[: options.limit] if score >= options.threshold}
         results.append(
             [c | {"score": p} for c, p in zip(_concepts(labels, project, scores), scores.values(), strict=True)]
         )

@@ -1,5 +1,6 @@
 """The application, and the server that runs it."""
 
+import secrets
 import socket
 from contextlib import suppress
 
@@ -22,13 +23,19 @@ from olclassify.web.library import Library
 from olclassify.web.middleware import MAX_BODY, Limits, Origins, problem
 
 _STATUSES = {NotFound: 404, Conflict: 409, TooBig: 413, InputError: 400}
-_UNAVAILABLE: dict[type, str] = {DatabaseError: "The database cannot be reached", ModelError: "No model is ready"}
+_UNAVAILABLE: dict[type, str] = {
+    DatabaseError: "The database cannot be reached",
+    ModelError: "No model is ready; the operator can make one with 'olclassify upgrade' or 'olclassify run'",
+}
 
 
-def create_app(settings: Settings, db: Database) -> FastAPI:
+def create_app(settings: Settings, db: Database | None) -> FastAPI:
     MultiPartParser.spool_max_size = MAX_BODY  # an upload never reaches the disk
     app = FastAPI(title="olclassify", version=__version__, docs_url=None, redoc_url=None)
-    app.state.library, app.state.token = Library(settings, db), review.load_token(settings)
+    app.state.library, app.state.token = (
+        Library(settings, db),
+        review.load_token(settings) if db else secrets.token_hex(),
+    )
     for module in (api, discovery, annif, review, pages):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(packages=[("olclassify.web", "static")]))
@@ -56,7 +63,7 @@ async def _refuse(request: Request, error: Exception) -> Response:
     return problem(status, detail, **headers)
 
 
-def serve(settings: Settings, db: Database, host: str, port: int) -> None:
+def serve(settings: Settings, db: Database | None, host: str, port: int) -> None:
     try:
         listener = socket.create_server(
             (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=1024
@@ -67,7 +74,7 @@ def serve(settings: Settings, db: Database, host: str, port: int) -> None:
     with suppress(ModelError):  # load the model now, not in the first visitor's time
         app.state.library.classify("The history of the people, and the world in which they lived and worked.")
     log.info("Serving http://%s:%d", f"[{host}]" if ":" in host else host, listener.getsockname()[1])
-    if not settings.review_token:
+    if db and not settings.review_token:
         log.info("The token for /review is in %s", review.token_file(settings))
     # No access log: what people search for is their own business.
     config = uvicorn.Config(

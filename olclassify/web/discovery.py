@@ -33,7 +33,7 @@ def _overview(db: Database, folder: DiscoveryFolder, blocklist: Blocklist, _last
 @router.get("/api/map")
 def overview(library: Current) -> dict[str, Any]:
     """The map's size, and its cells, numbered row by row: their keywords, and their books by main class and year."""
-    classes = {node.code: node.caption for node in library.folder.labels.outline if not node.parent}
+    classes = {node.code: node.caption for node in library.outline if not node.parent}
     return _overview(
         library.db, library.discovered, library.curator.blocklist, tuple(runs.latest(library.db, "run"))
     ) | {"classes": classes}

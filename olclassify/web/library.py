@@ -8,17 +8,18 @@ from typing import Annotated, Any
 import msgspec
 from fastapi import Depends, Request
 
-from olclassify.browse.texts import classify_and_match
-from olclassify.curation.curator import Curator
-from olclassify.curation.lists import load_blocklist
+from lcc_mapping import Outline
+from olclassify.book import Book
+from olclassify.browse.texts import classify_book, curator_for
+from olclassify.curation.lists import load_blocklist, load_curator
+from olclassify.curator import Curator
 from olclassify.discovery.folder import DiscoveryFolder
 from olclassify.discovery.folder import current_folder as discovery_folder
 from olclassify.discovery.literature import of_draft
 from olclassify.errors import NotFound
 from olclassify.formats.texts import extract_text
-from olclassify.jobs.predicting import current_folder, load_classifier
-from olclassify.models.classifier import Classifier
-from olclassify.models.folder import ModelFolder
+from olclassify.jobs import registry
+from olclassify.model.classifier import Model
 from olclassify.records import Author, Edition, edition_key, work_key
 from olclassify.settings import Settings
 from olclassify.similar import site
@@ -33,24 +34,30 @@ _EXTRACTIONS = 2  # at once, each in a process with its own limit of memory
 
 
 class Library:
-    def __init__(self, settings: Settings, db: Database) -> None:
-        self.settings, self.db, self.home = settings, db, settings.home
+    def __init__(self, settings: Settings, db: Database | None) -> None:
+        self.settings, self.store, self.home = settings, db, settings.home
         self._embedding = threading.Lock()  # gensim infers with one random state
         self._extracting = threading.BoundedSemaphore(_EXTRACTIONS)
         self._checked: Blocklist | None = None
 
     @property
-    def classifier(self) -> Classifier:
-        """Asked for at each request, so that a new model is taken up with no restart."""
-        return load_classifier(current_folder(self.db, self.home))
+    def db(self) -> Database:
+        if not self.store:
+            raise NotFound("This server has a model but no collection of books, so it can only classify")
+        return self.store
 
     @property
-    def folder(self) -> ModelFolder:
-        return self.classifier.folder
+    def model(self) -> Model:
+        """The current model. It is asked for at each request, so that a new one is taken up with no restart."""
+        return registry.current_model(self.store, self.settings)
 
     @property
     def curator(self) -> Curator:
-        return Curator.of(self.settings)
+        return curator_for(self.model, self.settings) if self.settings.model_file else load_curator(self.settings)
+
+    @property
+    def outline(self) -> Outline:
+        return self.settings.load_outline()
 
     @property
     def has_current_lists(self) -> bool:
@@ -65,7 +72,7 @@ class Library:
         return discovery_folder(self.db, self.home)
 
     def text_of(self, text: str | bytes) -> str:
-        """A text, or the bytes of a file."""
+        """Return a text as it is, or the text in the bytes of a file."""
         if isinstance(text, str):
             return text
         with self._extracting:
@@ -79,13 +86,12 @@ class Library:
         return bool(discovery.values(self.db, discovery.current(self.db) or "", "cell", [id]))
 
     def classify(self, text: str | bytes, title: str = "", limit: int = LIMIT) -> dict[str, Any]:
-        """A text, or the bytes of a file."""
-        said, similar = classify_and_match(self.db, self.classifier, self.curator, self.text_of(text), title, limit)
-        return msgspec.to_builtins(said) | {"similar": msgspec.to_builtins(similar)}
+        """Classify a text, or the bytes of a file."""
+        return classify_book(self.store, self.settings, Book(title, self.text_of(text)), limit)
 
     def similar(self, id: int, limit: int = LIMIT, per_author: int = PER_AUTHOR) -> list[SimilarBook]:
         finder = Finder(self.db, self.home, self.curator)
-        return finder.like(finder.profile_of(id, self.folder), limit, per_author)
+        return finder.like(finder.profile_of(id, self.settings), limit, per_author)
 
     def book(self, id: int) -> dict[str, Any]:
         edition = catalogue.find(self.db, Edition, [id]).get(id)
@@ -123,7 +129,7 @@ class Library:
 
     def cards(self, found: list[tuple[Edition, str, str]]) -> list[dict[str, Any]]:
         """Books as a list shows them."""
-        outline, cards = self.folder.labels.outline, self._cards([edition for edition, *_ in found])
+        outline, cards = self.outline, self._cards([edition for edition, *_ in found])
         for card, (_, shelf, source) in zip(cards, found, strict=True):
             code = shelf.rstrip("/").rpartition("/")[2]
             card |= {

@@ -15,7 +15,7 @@ from olclassify.errors import NotFound
 from olclassify.evaluation.figures import evaluation_of
 from olclassify.evaluation.report import render_report
 from olclassify.jobs.status import status_of, without_details
-from olclassify.models.folder import ModelFolder
+from olclassify.model.classifier import Model
 from olclassify.records import Author, parse_key
 from olclassify.similar.finder import Finder
 from olclassify.similar.listing import author_word
@@ -46,10 +46,10 @@ def _paged(books: list[Any], page: int, **query: Any) -> dict[str, Any]:
 
 @router.get("/")
 def home(library: Current) -> HTMLResponse:
+    if not library.store:
+        return classify_form()
     counts = library.shelf_counts()
-    shelves = [
-        (node, counts[node.code]) for node in library.folder.labels.outline if not node.parent and counts[node.code]
-    ]
+    shelves = [(node, counts[node.code]) for node in library.outline if not node.parent and counts[node.code]]
     return render("home", total=counts[""], shelves=shelves)
 
 
@@ -57,7 +57,7 @@ def home(library: Current) -> HTMLResponse:
 def shelf(
     code: str, library: Current, page: Page = 1, source: Literal["catalogued", "reviewed", "predicted"] | None = None
 ) -> HTMLResponse:
-    outline, counts = library.folder.labels.outline, library.shelf_counts()
+    outline, counts = library.outline, library.shelf_counts()
     node = outline[code] if code in outline else outline.lookup(code)
     if not node:
         raise NotFound(f"'{code[:40]}' is no class of the outline")
@@ -131,13 +131,13 @@ def status(request: Request, library: Current) -> HTMLResponse:
 
 
 @lru_cache(maxsize=1)
-def _report(folder: ModelFolder, library: Library, _authority_version: str) -> str:
-    return render_report(evaluation_of(folder, library.curator))
+def _report(model: Model, library: Library, _authority_version: str) -> str:
+    return render_report(evaluation_of(model.files, library.curator))
 
 
 @router.get("/report")
 def report(library: Current) -> HTMLResponse:
-    return HTMLResponse(_report(library.folder, library, authority_version(library.settings)))
+    return HTMLResponse(_report(library.model, library, authority_version(library.settings)))
 
 
 @router.get("/review")

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 
 from olclassify.errors import NotFound
 from olclassify.files import locked
+from olclassify.jobs.registry import known_headings
 from olclassify.records import edition_key
 from olclassify.review import deciding
 from olclassify.review.corrections import CorrectionReader
@@ -119,7 +120,7 @@ def decide(answer: Answer, library: Current) -> dict[str, Any]:
                 if standing.question == asked.id and standing.verdict != reviews.REMOVED:
                     deciding.take_back(db, curator, standing.id, answer.reviewer)
             return {"decided": []}
-        reader = CorrectionReader(curator, library.folder.labels.headings)
+        reader = CorrectionReader(curator, known_headings(library.db, library.settings))
         decision = reader.decision(asked, answer.approve, answer.correction, answer.reviewer)
         deciding.check_unanswered(db, decision, answer.seen)
         (id,) = deciding.decide(db, curator, [decision])

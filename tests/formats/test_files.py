@@ -1,8 +1,8 @@
 import pytest
 
+from olclassify.analysis.reading import read_text
 from olclassify.errors import InputError, TooBig
 from olclassify.formats.texts import extract_text
-from olclassify.jobs.counting import read_text
 from tests.documents import epub, nested_forms, pdf
 
 SENTENCE = "The naïve café served crêpes to the botanists."

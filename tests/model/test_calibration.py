@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
+from olclassify.models.blend import Blend
+from olclassify.models.folds import Folds
+from olclassify.models.verdicts import Verdict, accepted_node, is_right, stopping_thresholds, threshold_for
 
 from lcc_mapping import builtin_outline
 from olclassify.jobs.training_set import Example, Examples
-from olclassify.models.blend import Blend
-from olclassify.models.folds import Folds
-from olclassify.models.labels import Labels, nodes_of
-from olclassify.models.verdicts import Verdict, accepted_node, is_right, stopping_thresholds, threshold_for
+from olclassify.model.labels import Labels, nodes_of
 from olclassify.records import HASH_RANGE
 
 OUTLINE = builtin_outline()

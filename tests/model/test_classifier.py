@@ -3,10 +3,10 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-
-from olclassify.jobs.counting import read_text
 from olclassify.models.classifier import Book, Classifier
 from olclassify.models.folder import ModelFolder
+
+from olclassify.analysis.reading import read_text
 
 FERNS = "The spore cases of this fern ripen under each fertile frond, and the rootstock creeps in the shade."
 

@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
+from olclassify.features.entries import ENTRY
+from olclassify.features.views import ENCODED
+from olclassify.models.learners import Learner, Split, forest, ridge
+from olclassify.models.recipe import MEMBERS
 from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.preprocessing import normalize
 
 from lcc_mapping import builtin_outline
 from olclassify.arrays import load_arrays, save_arrays
-from olclassify.features.entries import ENTRY
-from olclassify.features.views import ENCODED
 from olclassify.jobs.training_set import Example
-from olclassify.models.labels import Labels
-from olclassify.models.learners import Learner, Split, forest, ridge
-from olclassify.models.recipe import MEMBERS
+from olclassify.model.labels import Labels
 
 CLASSES = ["QK524", "QK650", "QL676", "QB501"]
 EXAMPLES = [Example(n, n, "", "", [n], [CLASSES[n % 4]], [f"Topic {n % 4}"], None) for n in range(80)]

@@ -6,7 +6,7 @@ import pymarc
 import pytest
 
 from olclassify.browse.predictions import stored
-from olclassify.curation.curator import Curator
+from olclassify.curation.lists import load_curator
 from olclassify.errors import InputError
 from olclassify.export.writing import Export
 from olclassify.jobs.training_set import gather
@@ -28,7 +28,7 @@ def rows(keyed):
     predict(db, 9, "Fougères")
     predict(db, 10, "Gorges", code="PS")
     sheet = io.BytesIO()
-    write_sheet(db, waiting(db, Curator.of(settings), 100)[0], sheet)
+    write_sheet(db, waiting(db, load_curator(settings), 100)[0], sheet)
     found = csv.DictReader(io.StringIO(sheet.getvalue().decode("utf-8-sig")))
     return {row["proposal"]: row for row in found if row["link"].endswith("OL9M")}
 
@@ -40,7 +40,7 @@ def hand_in(keyed, rows, encoding="utf-8", above="", **dialect):
     writer.writerows(rows.values())
     path = keyed[1].home / "sheet.csv"
     path.write_bytes((above + text.getvalue()).encode(encoding))
-    return import_sheet(keyed[0], path, CorrectionReader(Curator.of(keyed[1]), ["Fougères"]), "tester")
+    return import_sheet(keyed[0], path, CorrectionReader(load_curator(keyed[1]), ["Fougères"]), "tester")
 
 
 def known(keyed):
@@ -52,7 +52,7 @@ def known(keyed):
     [{}, {"encoding": "cp1252", "delimiter": ";"}, {"encoding": "utf-16", "delimiter": "\t"}, {"above": "March\n,,\n"}],
 )
 def test_decisions_take_effect(keyed, services, rows, saved):
-    db, curator = keyed[0], Curator.of(keyed[1])
+    db, curator = keyed[0], load_curator(keyed[1])
     assert (rows["QK"]["title"], rows["QK"]["alternatives"][:2]) == ("'=1+1 Fougères", "SB")
     rows["Fougères"]["decision"], rows["Gorges"]["correction"] = " Yes", "new: Rivières; quebec"
     rows["PS"]["decision"], rows["QK"]["correction"] = "NO", "qk 524"
@@ -116,7 +116,7 @@ def test_a_second_import_replaces_the_first(keyed, rows):
 
 def test_filters(keyed, rows):
     def proposals(*only):
-        cards, _ = waiting(keyed[0], Curator.of(keyed[1]), 100, Filter(*only))
+        cards, _ = waiting(keyed[0], load_curator(keyed[1]), 100, Filter(*only))
         return {question.review.value for card in cards for question in card.questions if card.edition.work == 9}
 
     assert proposals("class") == {"QK", "PS"}

@@ -1,7 +1,7 @@
 import json
 import random
 
-from olclassify.jobs.counting import read_text
+from olclassify.analysis.reading import read_text
 from olclassify.jobs.predicting import current_folder
 from olclassify.settings import Settings
 from olclassify.similar.profile import profile_of

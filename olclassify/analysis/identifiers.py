@@ -1,0 +1,36 @@
+"""Dewey numbers, ISBNs and people's names, as catalogues really write them."""
+
+import re
+import unicodedata
+from itertools import accumulate
+
+_DEWEY = re.compile(r"(?:[A-Za-z]{1,3}\W?)?(\d{3})(?: ?\.(\d+))?(?!\d)")
+_ISBN = re.compile(r"(?<!\d)(?:97[89]\d{10}|\d{9}[\dXx])(?!\d)", re.ASCII)
+_SEGMENTS = re.compile(r"[/'’′*]")  # they mark where a small library may cut the number short
+_NO_NUMBER = {"fic": "Fic", "f": "Fic", "e": "E", "b": "B", "92": "B"}  # fiction, easy reading and biography
+
+
+def dewey_number(text: str) -> str | None:
+    """Return the number in "820.9/9287/0966", "C813/.54" or "823.914 20"; or Fic, E or B; or None."""
+    text = _SEGMENTS.sub("", text).strip("[]() ")
+    if found := _DEWEY.match(text):
+        return f"{found[1]}.{found[2]}" if found[2] else found[1]
+    return _NO_NUMBER.get(re.split(r"[\s.\]]", text.lower())[0])
+
+
+def isbn13(text: str) -> str | None:
+    """Return the ISBN in a text in 13 digits, also if it is written in 10; None if its check digit is wrong."""
+    if not (found := _ISBN.search(text.replace("-", "").replace(" ", "", 4 * text[:5].count(" ")))):
+        return None
+    digits = [10 if digit in "xX" else int(digit) for digit in found[0]]
+    if len(digits) == 13:
+        return None if (sum(digits) + 2 * sum(digits[1::2])) % 10 else found[0]
+    if sum(accumulate(digits)) % 11:
+        return None
+    return f"978{found[0][:9]}{-(38 + sum(digits[:9]) + 2 * sum(digits[:9:2])) % 10}"
+
+
+def name_key(name: str) -> str:
+    """Return a key that "Darwin, Charles, 1809-1882" and "Charles Darwin" share."""
+    plain = unicodedata.normalize("NFKD", re.sub(r"\(.*?\)|\b\d{4}\b", " ", name).casefold())
+    return " ".join(sorted(re.findall(r"\w+", "".join(c for c in plain if not unicodedata.combining(c)))))

@@ -1,0 +1,84 @@
+"""Commands that list, choose and move models."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from olclassify.commands.options import Json, print_json, print_table, settings_of, store_of
+
+app = typer.Typer()
+models = typer.Typer(invoke_without_command=True)
+app.add_typer(models, name="models", rich_help_panel="Run")
+
+
+@models.callback()
+def list_models(context: typer.Context, as_json: Json = False) -> None:
+    """List the models that are kept; roll back to one, pin one, or move one as a file."""
+    if context.invoked_subcommand:
+        return
+    from olclassify.jobs.status import models_of
+
+    found = models_of(store_of(context)[1])
+    if as_json:
+        for model in found:
+            print_json(model)
+    else:
+        rows = [
+            ("*" * m["current"], m["version"], m["created"][:16], m["texts"], m["records"], m["subclass"], m["verdict"])
+            for m in found
+        ]
+        print_table("Models (* is in use)", ["", "Version", "Trained", "Texts", "Records", "Subclass", "Verdict"], rows)
+
+
+@models.command()
+def rollback(
+    context: typer.Context, version: Annotated[str | None, typer.Argument(help="Default: the one before.")] = None
+) -> None:
+    """Use an earlier model. The next run classifies with it."""
+    from olclassify.jobs.registry import roll_back
+
+    settings, db = store_of(context)
+    print(f"Now using {roll_back(db, settings.home, version)}")
+
+
+@models.command()
+def pin(
+    context: typer.Context, version: Annotated[str | None, typer.Argument(help="Default: the current one.")] = None
+) -> None:
+    """Keep to one model. No other is trained until you unpin it."""
+    from olclassify.jobs import registry
+
+    settings, db = store_of(context)
+    print(f"Pinned {registry.pin(db, settings.home, version)}; 'olclassify models unpin' lets runs train again")
+
+
+@models.command()
+def unpin(context: typer.Context) -> None:
+    """Let runs train new models again."""
+    from olclassify.jobs import registry
+
+    registry.unpin(store_of(context)[1])
+    print("No model is pinned")
+
+
+@models.command()
+def export(context: typer.Context, file: Annotated[Path, typer.Argument(help="Such as olclassify.model.")]) -> None:
+    """Write the current model as one file, which classifies on any machine. It holds no ledger and no reviews."""
+    from olclassify.jobs.registry import home_model
+
+    settings, db = store_of(context)
+    model = home_model(db, settings)
+    model.save(file)
+    print(f"Wrote {model.version} to {file} ({file.stat().st_size / 1e6:,.0f} MB). Use it with --model-file {file}")
+
+
+@models.command("import")
+def import_(context: typer.Context, file: Annotated[Path, typer.Argument(help="From 'models export'.")]) -> None:
+    """Make a model from a file the current one, and pin it."""
+    from olclassify.jobs.registry import import_model
+    from olclassify.store import open_database
+
+    settings = settings_of(context)
+    version = import_model(open_database(settings, create=True), settings.home, file)
+    print(f"Now using {version}. It is pinned; 'olclassify models unpin' lets runs train again")

@@ -1,0 +1,93 @@
+"""Turn what a model said into what is shown and written. Every output goes through `Curator.curate`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from msgspec import structs
+
+from lcc_mapping import Node, Outline, subclass_letters
+from olclassify.headings import SUBJECTS, heading_key
+from olclassify.headings.authority import Authority
+from olclassify.headings.unattended import choose_unattended, may_be_literature
+from olclassify.prediction import PathNode, Prediction, Subclass, Subject
+from olclassify.slurs import Blocklist
+from olclassify.work_labels import WorkLabels
+
+
+@dataclass(frozen=True)
+class Curator:
+    authority: Authority
+    blocklist: Blocklist
+    outline: Outline
+    subjects_per_work: int
+
+    def curate(self, predicted: Prediction, known: WorkLabels | None = None) -> Prediction:
+        """Return a prediction in today's headings, with no slur, and with people's decisions in place of guesses."""
+        known = known or WorkLabels()
+        curated = structs.replace(predicted, evidence=self.blocklist.allowed(predicted.evidence))
+        self._apply_class_decisions(curated, known)
+        subjects: dict[str, Subject] = {}
+        for subject in self._subjects(predicted, known):
+            subjects.setdefault(heading_key(subject.heading), subject)
+        curated.subjects = list(subjects.values())
+        sure = [subject.heading for subject in curated.subjects if subject.unattended]
+        is_literature = self.may_be_literature(predicted, known)
+        present = [*known.subjects, *known.approved_subjects]
+        chosen = choose_unattended(sure, self.authority, is_literature, self.subjects_per_work, present)
+        for subject in curated.subjects:
+            subject.unattended = subject.heading in chosen
+        return curated
+
+    def may_be_literature(self, predicted: Prediction, known: WorkLabels) -> bool:
+        subclasses = [(node.subclass, 1.0) for node in self.nodes(known.classes) if node.subclass]
+        return predicted.may_be_literature or may_be_literature(subclasses, [(h, 1.0) for h in known.subjects])
+
+    def nodes(self, classes: list[str]) -> list[Node]:
+        return list(dict.fromkeys(filter(None, map(self.outline.lookup, classes))))
+
+    def _subjects(self, predicted: Prediction, known: WorkLabels) -> Iterator[Subject]:
+        """Yield the approved subjects, and then the predicted ones that nobody has turned down."""
+        by_key = {heading_key(subject.heading): subject for subject in predicted.subjects}
+        for heading in self.authority.current(known.approved_subjects):
+            proposed = by_key.get(heading_key(heading), Subject(heading, 1.0, False))
+            yield self._authorised(proposed, heading, score=1.0, unattended=False, reviewed=True)
+        for subject in predicted.subjects:
+            ways = self.authority.choices(subject.heading)
+            for heading in (part for way in ways for part in way):
+                is_fit = self.authority.find(heading) or self.blocklist.allows(heading)
+                if is_fit and not self.authority.is_among(heading, known.refused_subjects):
+                    yield self._authorised(subject, heading, unattended=subject.unattended and len(ways) == 1)
+
+    def _authorised(self, subject: Subject, heading: str, **changes: object) -> Subject:
+        term = self.authority.find(heading)
+        is_filed = subject.field != SUBJECTS and heading_key(heading) == heading_key(subject.heading)
+        return structs.replace(
+            subject,
+            heading=heading,
+            field=subject.field if is_filed else self.authority.field_of(heading),
+            uri=term.uri if term else None,
+            evidence=self.blocklist.allowed(subject.evidence),
+            **changes,
+        )
+
+    def _apply_class_decisions(self, curated: Prediction, known: WorkLabels) -> None:
+        if not known.approved_classes and not known.rejected_classes:
+            return
+        top = curated.subclasses[0].code if curated.subclasses else None
+        approved = sorted(self.nodes(known.approved_classes), key=lambda node: not node.span)
+        given = list(dict.fromkeys(str(node.subclass) for node in approved))
+        others = [other for other in curated.subclasses if other.code not in [*given, *known.rejected_classes]]
+        curated.subclasses = [Subclass(code, 1.0) for code in given] + others
+        if approved:
+            curated.path = [PathNode(node.code, node.caption, 1.0) for node in approved[0].path]
+            curated.best = curated.accepted = approved[0].code
+            curated.reviewed, curated.reason = True, None
+        elif top in known.rejected_classes:  # the next guess takes its place, but is not accepted
+            path = self.outline.subclass(others[0].code).path if others else ()
+            curated.path = [PathNode(node.code, node.caption, others[0].score) for node in path]
+            curated.best, curated.accepted = path[-1].code if path else None, None
+            curated.reason = None if others else "a reviewer rejected each likely class"
+        if not curated.subclasses or curated.subclasses[0].code != top:
+            curated.evidence = []  # it spoke for another class
+        given_numbers = (n for n in curated.numbers if not given or subclass_letters(n.number) in given)
+        curated.numbers = [n for n in given_numbers if subclass_letters(n.number) not in known.rejected_classes]

@@ -1,0 +1,21 @@
+"""Estimators: what learns to score labels from one view."""
+
+from olclassify.estimators.base import Estimator, LabelInfo, Split
+from olclassify.estimators.centroid import Centroid, LabelTextSimilarity
+from olclassify.estimators.forest import Forests
+from olclassify.estimators.knn import KNN
+from olclassify.estimators.mlp import MLP
+from olclassify.estimators.ridge import Ridge, StandardisedRidge
+
+__all__ = [
+    "KNN",
+    "MLP",
+    "Centroid",
+    "Estimator",
+    "Forests",
+    "LabelInfo",
+    "LabelTextSimilarity",
+    "Ridge",
+    "Split",
+    "StandardisedRidge",
+]

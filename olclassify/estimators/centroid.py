@@ -1,0 +1,52 @@
+"""Estimators that go by similarity to one vector for each label: the mean of its books, or its own words."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from olclassify.arrays import Array, Matrix, cells, keep_top_k, l2_normalize, slices, stack_rows, top_k_product
+from olclassify.estimators.base import Estimator, LabelInfo
+
+
+@dataclass
+class Centroid(Estimator):
+    """Scores a label by the cosine with the mean of its books."""
+
+    kept: int = 100  # scores for each book
+    terms: int = 200  # kept of a sparse mean
+
+    def fit(self, X: Matrix, Y: Matrix, labels: LabelInfo) -> Self:
+        books_of = Y.T.tocsr()
+        if not sparse.issparse(X):
+            return self._keep(l2_normalize(books_of @ X))
+        return self._keep(l2_normalize(top_k_product(books_of, X, self.terms)))
+
+    def _keep(self, vectors: Matrix) -> Self:
+        self.vectors_ = vectors.T.tocsr() if sparse.issparse(vectors) else np.ascontiguousarray(vectors.T)
+        return self
+
+    def decision_function(self, X: Matrix) -> Matrix:
+        if sparse.issparse(X):
+            return top_k_product(X, self.vectors_, self.kept)
+        return stack_rows(
+            [keep_top_k(X[rows] @ self.vectors_, self.kept) for rows in slices(len(X), 500) or [slice(0)]]
+        )
+
+    def feature_weights(self, columns: Array, labels: Array) -> Array | None:
+        return cells(self.vectors_, columns, labels)
+
+
+@dataclass
+class LabelTextSimilarity(Centroid):
+    """Scores a label by the cosine with its own words, which needs no book of that label at all."""
+
+    def fit(self, X: Matrix, Y: Matrix, labels: LabelInfo) -> Self:
+        return self._keep(labels.texts)
+
+    def decision_function(self, X: Matrix) -> Matrix:
+        if not sparse.issparse(X):
+            return super().decision_function(X)
+        covered = X.sign() @ (self.vectors_ * self.vectors_)  # half of a heading's words is far less than half a mention
+        return keep_top_k(((X @ self.vectors_) * covered.power(2)).tocsr(), self.kept)

@@ -1,0 +1,24 @@
+"""What a caller may choose about training."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+
+
+class TrainingConfig(Struct, frozen=True, kw_only=True):
+    """Each is a setting of the same name, and is explained in config/olclassify.toml."""
+
+    model: Literal["ensemble", "linear", "forest"] = "ensemble"
+    encoder: str | None = DEFAULT_ENCODER  # a name on Hugging Face, a folder, or None; only the ensemble uses it
+    records: bool = True  # whether it learns from records, and classifies books that have no text
+    precision: float = 0.95
+    subject_precision: float = 0.9
+    subjects_per_work: int = 3
+    ngram_order: int = 2
+    min_books: int = 4
+    ensemble_forests: bool = False
+    selector: Literal["gain", "l1"] = "gain"
+    node_features: int = 1_000
+    trees: int = 100

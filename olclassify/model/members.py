@@ -1,0 +1,148 @@
+"""The views and members that new models are made of. To try another, add it here."""
+
+from olclassify.estimators import KNN, MLP, Centroid, Forests, LabelTextSimilarity, Ridge, StandardisedRidge
+from olclassify.features import (
+    CharNgrams,
+    Concatenation,
+    Embedding,
+    FieldLength,
+    FieldValues,
+    FieldWords,
+    FrequentStemRates,
+    HeadingEmbedding,
+    IsForeign,
+    PeriodAndLanguage,
+    TextAsTitle,
+    TextNgrams,
+    View,
+)
+from olclassify.model.config import TrainingConfig
+from olclassify.model.labels import HEADINGS, NUMBERS, RANGES, SUBCLASSES
+from olclassify.model.spec import CLASS_CONTEXT, HEADING_CONTEXT, PHRASES, STEMS, TITLE_WORDS, Member
+
+_CLASSES = [SUBCLASSES, RANGES, NUMBERS]
+_MAX_ENCODED = 120_000  # records; more would cost time and memory, and add little
+
+
+def views_for(config: TrainingConfig) -> dict[str, View]:
+    """Return every view by name. The weights in a concatenation were chosen on held-out records."""
+    longer = list(range(2, config.ngram_order + 1))
+    of_texts = {
+        STEMS: TextNgrams(min_docs=config.min_books),
+        PHRASES: TextNgrams(orders=longer, min_docs=config.min_books, max_terms=150_000),
+        "ngrams": Concatenation({STEMS: 1, PHRASES: 1}),
+        "opening": TextNgrams(first_words=400, min_docs=2, max_terms=30_000),  # the title page and contents, mostly
+        "frequent_stem_rates": FrequentStemRates(stems=STEMS),
+        "text_as_title": TextAsTitle(words=TITLE_WORDS, ngrams=[STEMS, PHRASES]),
+        "keyword_embedding": Embedding(fields=["keywords"], stems=STEMS),
+        "title_keyword_embedding": Embedding(fields=["title", "keywords"], stems=STEMS),
+    }
+    of_fields = {
+        TITLE_WORDS: FieldWords(fields={"title": 1, "other_titles": 1}, order=2, max_terms=200_000),
+        "title_chars": CharNgrams(fields=["title"], size=5, min_docs=3, max_terms=120_000),
+        "description_words": FieldWords(fields={"description": 1, "contents": 1, "series": 1}, max_terms=50_000),
+        "subject_words": FieldWords(fields={"subjects": 1}, max_terms=50_000),
+        "subjects": FieldValues(fields=["subjects"], mark_first=True),
+        "dewey": FieldValues(fields=["dewey"], max_terms=50_000),
+        "classes": FieldValues(fields=["classes"], max_terms=50_000),
+        "authors": FieldValues(fields=["authors"], min_docs=2),
+        "every_author": FieldValues(fields=["authors"], min_docs=1, max_terms=2_000_000),
+        "imprint": FieldValues(fields=["publishers", "series", "isbns"], max_terms=60_000),
+        "period_and_language": PeriodAndLanguage(),
+        "title_embedding": Embedding(fields=["title", "description"]),
+        "heading_embedding": HeadingEmbedding(),
+        "is_foreign": IsForeign(),
+        **{
+            f"{name}_length": FieldLength(field=name)
+            for name in ("title", "description", "subjects", "dewey", "classes")
+        },
+    }
+    words = {TITLE_WORDS: 0.7, "description_words": 0.4, "dewey": 0.8, "authors": 0.4}
+    record = {**words, "subject_words": 0.6, "subjects": 0.6, "imprint": 0.4}
+    context = dict.fromkeys(["title_length", "description_length", "dewey_length", "is_foreign"], 1.0)
+    of_records = {
+        "record": Concatenation({**record, "title_chars": 0.7, "period_and_language": 0.25}),
+        "record_to_match": Concatenation({**record, "title_chars": 0.5}, normalize=True),
+        "topic": Concatenation({**words, "dewey": 0.4, "authors": 0.25, "classes": 0.6}, normalize=True),
+        "subject_vector": Concatenation({"heading_embedding": 1, "period_and_language": 0.2}),
+        "record_vector": Concatenation({"title_embedding": 1, "heading_embedding": 1, "period_and_language": 0.2}),
+        CLASS_CONTEXT: Concatenation({**context, "subjects_length": 1}),
+        HEADING_CONTEXT: Concatenation({**context, "classes_length": 1}),
+    }
+    return {**of_texts, **of_fields, **of_records}
+
+
+def members_for(config: TrainingConfig, has_texts: bool) -> list[Member]:
+    """Return the members of a kind of model."""
+    members = _for_texts(config) if has_texts else []
+    if config.records:
+        members += _for_records(has_texts)
+    if config.records and config.model == "ensemble" and config.encoder:
+        members += _with_encoder(has_texts)
+    return members
+
+
+def _for_texts(config: TrainingConfig) -> list[Member]:
+    members = [
+        Member("text_knn", KNN(30, sharpness=20), STEMS, [RANGES, NUMBERS, HEADINGS]),
+        Member("text_mentions", LabelTextSimilarity(), STEMS, [HEADINGS]),
+        Member("text_heading_centroid", Centroid(kept=30, terms=100), STEMS, [HEADINGS]),
+    ]
+    if config.model == "forest" or (config.model == "ensemble" and config.ensemble_forests):
+        forests = Forests("", config.trees, config.selector, config.node_features, config.min_books)
+        members += [
+            Member("forests", forests, "ngrams", [SUBCLASSES]),
+            Member("range_forests", forests, "ngrams", [RANGES]),
+        ]
+    if config.model != "forest":
+        members += [
+            Member("stem_ridge", Ridge(0.3), STEMS, [SUBCLASSES]),
+            Member("stem_heading_ridge", Ridge(0.3, max_labels=100), STEMS, [HEADINGS]),
+            Member("opening_ridge", Ridge(0.5), "opening", [SUBCLASSES]),
+            Member("style_ridge", StandardisedRidge(0.5), "frequent_stem_rates", [SUBCLASSES]),
+        ]
+    if config.model != "forest" and config.ngram_order > 1:
+        members.append(Member("phrase_ridge", Ridge(0.5), PHRASES, [SUBCLASSES]))
+    return members
+
+
+def _for_records(has_texts: bool) -> list[Member]:
+    as_title = ["text_as_title"] if has_texts else []
+    members = [
+        Member("record_ridge", Ridge(1.2), "record", [SUBCLASSES], masked=True),
+        Member("record_knn", KNN(50, sharpness=10, postings=400), "record_to_match", _CLASSES),
+        Member("author_knn", KNN(20, sharpness=3, postings=40), "every_author", [*_CLASSES, HEADINGS]),
+        Member("dewey_knn", KNN(40, sharpness=10, postings=200), "dewey", _CLASSES),
+        Member("range_centroid", Centroid(kept=60), "record_to_match", [RANGES]),
+        Member("caption_mentions", LabelTextSimilarity(), TITLE_WORDS, [RANGES], as_title),
+        Member("topic_knn", KNN(40, sharpness=10, postings=400), "topic", [HEADINGS]),
+        Member("topic_ridge", Ridge(1.0, max_labels=100), "topic", [HEADINGS], masked=True),
+        Member("topic_centroid", Centroid(kept=30, terms=60), "topic", [HEADINGS]),
+        Member("title_mentions", LabelTextSimilarity(kept=30), TITLE_WORDS, [HEADINGS], as_title),
+    ]
+    if has_texts:
+        members += [
+            Member("title_ridge", Ridge(1.0), TITLE_WORDS, [SUBCLASSES], as_title),
+            Member("title_knn", KNN(50, sharpness=10), TITLE_WORDS, [*_CLASSES, HEADINGS], as_title),
+        ]
+    return members
+
+
+def _with_encoder(has_texts: bool) -> list[Member]:
+    keywords = ["title_keyword_embedding", "keyword_embedding"] if has_texts else []
+
+    def member(name: str, estimator: object, view: str, label_types: list[str]) -> Member:
+        return Member(name, estimator, view, label_types, keywords * (view == "title_embedding"), True, _MAX_ENCODED)
+
+    members = [
+        member("subject_mlp", MLP(256), "subject_vector", [SUBCLASSES]),
+        member("record_mlp", MLP(), "record_vector", [SUBCLASSES]),
+        member("embedding_knn", KNN(60, sharpness=20), "title_embedding", [*_CLASSES, HEADINGS]),
+        member("caption_similarity", LabelTextSimilarity(kept=200), "title_embedding", [RANGES]),
+        member("heading_similarity", LabelTextSimilarity(kept=40), "title_embedding", [HEADINGS]),
+        member("embedding_range_centroid", Centroid(kept=200), "title_embedding", [RANGES]),
+        member("embedding_heading_centroid", Centroid(kept=40), "title_embedding", [HEADINGS]),
+    ]
+    if has_texts:
+        members.append(member("title_mlp", MLP(), "title_embedding", [SUBCLASSES]))
+    return members

@@ -1,0 +1,101 @@
+"""From members' scores to probabilities, from general to specific: subclasses, then ranges, then class numbers."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+import numpy as np
+from msgspec import Struct
+from scipy import sparse
+
+from lcc_mapping import Node
+from olclassify.arrays import Array, Matrix, cells, keep_top_k
+from olclassify.model.candidates import Candidates, shortlist
+from olclassify.model.labels import HEADINGS, NUMBERS, RANGES, SUBCLASSES
+from olclassify.model.scores import MemberScores
+
+_KEPT = {SUBCLASSES: 10, RANGES: 10, NUMBERS: 5, HEADINGS: 10}
+_DOUBTFUL = 0.3  # the lead of the likeliest subclass over the next, below which the encoder is worth running
+
+# Gives the probability of each candidate. Its last argument is as for `candidates.features`.
+Weigh = Callable[[MemberScores, Candidates, Sequence[Array]], Array]
+
+
+class LabelProbabilities(Struct, gc=False):
+    """Each list is of (label, probability), the likeliest first; the path runs from the main class down."""
+
+    subclasses: list[tuple[str, float]]
+    path: list[tuple[str, float]]
+    numbers: list[tuple[str, float]]
+    headings: list[tuple[str, float]]
+
+    @property
+    def is_doubtful(self) -> bool:
+        first, second, *_ = [p for _, p in self.subclasses] + [0.0, 0.0]
+        return first - second < _DOUBTFUL
+
+
+def probability_matrices(scores: MemberScores, weigh: Weigh, number_ranges: Array) -> dict[str, Matrix]:
+    """Return books by labels for each label type. A range's probability is given that its subclass is right."""
+    labels, found = scores.training.spec.labels, {}
+
+    def add(candidates: Candidates, *priors: Array) -> None:
+        kind, books, columns = candidates
+        values = weigh(scores, candidates, priors).astype(np.float32)
+        found[kind] = sparse.csr_array((values, (books, columns)), shape=(len(scores), len(labels.names[kind])))
+
+    add(shortlist(scores, SUBCLASSES))
+    add(shortlist(scores, RANGES, found[SUBCLASSES].toarray().argmax(axis=1)))
+    _, books, columns = numbers = shortlist(scores, NUMBERS)
+    of_subclass, ranges = cells(found[SUBCLASSES], books, labels.subclass_of[NUMBERS][columns]), number_ranges[columns]
+    of_range = np.zeros(len(books), np.float32)
+    of_range[ranges >= 0] = cells(found[RANGES], books[ranges >= 0], ranges[ranges >= 0])
+    add(numbers, of_subclass, of_subclass * of_range)
+    add(shortlist(scores, HEADINGS))
+    return found
+
+
+def predict_proba(scores: MemberScores, weigh: Weigh, number_ranges: Array) -> list[LabelProbabilities]:
+    """Return the likeliest labels of each book."""
+    labels = scores.training.spec.labels
+    matrices = probability_matrices(scores, weigh, number_ranges)
+    subclasses, ranges = _ranked(matrices[SUBCLASSES], 30), _ranked(matrices[RANGES], _KEPT[RANGES])
+    paths = [_path(labels.nodes, *own) for own in zip(subclasses, ranges, strict=True)]
+
+    def named(kind: str, ranked: list[list[tuple[int, float]]]) -> list[list[tuple[str, float]]]:
+        names = labels.names[kind]
+        return [[(names[label], p) for label, p in own[: _KEPT[kind]]] for own in ranked]
+
+    numbers, headings = (named(kind, _ranked(matrices[kind], _KEPT[kind])) for kind in (NUMBERS, HEADINGS))
+    return list(map(LabelProbabilities, named(SUBCLASSES, subclasses), paths, numbers, headings))
+
+
+def _ranked(matrix: Matrix, count: int) -> list[list[tuple[int, float]]]:
+    best = keep_top_k(matrix, count).tocoo()
+    order = np.lexsort((-best.data, best.row))
+    pairs = list(zip(best.col[order].tolist(), best.data[order].astype(float).round(4).tolist(), strict=True))
+    return [
+        pairs[start:end] for start, end in pairwise(np.searchsorted(best.row, np.arange(best.shape[0] + 1)).tolist())
+    ]
+
+
+def _path(
+    nodes: dict[str, list[Node]], subclasses: list[tuple[int, float]], ranges: list[tuple[int, float]]
+) -> list[tuple[str, float]]:
+    """Go down to the likeliest subclass, then on to the likeliest range at each step. A node sums all below it."""
+    if not subclasses:
+        return []
+    total: dict[Node, float] = defaultdict(float)
+    children: dict[Node | None, dict[Node, None]] = defaultdict(dict)
+    for label, probability in subclasses:
+        for step in nodes[SUBCLASSES][label].path:
+            total[step] += probability
+    best, probability = nodes[SUBCLASSES][subclasses[0][0]], subclasses[0][1]
+    here = {nodes[RANGES][label]: probability * given for label, given in ranges}
+    for node, own in here.items():
+        for step in node.path[len(best.path) :]:
+            total[step] += own
+            children[step.parent][step] = None
+    while children[best] and total[child := max(children[best], key=total.__getitem__)] > here.get(best, 0):
+        best = child
+    return [(node.code, round(min(total[node], 1.0), 4)) for node in best.path]

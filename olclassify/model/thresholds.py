@@ -1,0 +1,140 @@
+"""How sure a model must be to accept a class or to write a heading, and the prediction that follows from that."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import Struct
+
+from lcc_mapping import Node, Outline
+from olclassify.headings import SUBJECTS, heading_key
+from olclassify.headings.authority import build_authority
+from olclassify.headings.unattended import choose_unattended, may_be_literature
+from olclassify.model.held_out import MAX_SUBJECTS, HeldOut
+from olclassify.model.labels import HEADINGS, nodes_of
+from olclassify.model.probabilities import LabelProbabilities
+from olclassify.model.spec import ModelSpec
+from olclassify.prediction import PathNode, Prediction, Subclass, Subject
+
+LEVELS = ("class", "subclass", "division", "deeper")
+NEVER = 2.0  # a threshold that no probability reaches
+_HEADING_CUTOFFS = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
+_SPLITS = 5
+
+Judged = list[tuple[float, bool]]  # answers: how sure, and whether right
+JudgedPath = list[tuple[int, float, bool | None]]  # the same for each node of a path, after its level
+
+
+class Thresholds(Struct):
+    levels: list[float]  # from which a node is accepted
+    heading: float  # from which a heading is listed
+    unattended: float  # from which it may be written with no review
+
+
+def level_of(node: Node) -> int:
+    if node.span:
+        return 3 if node.path[-2].span else 2
+    return 1 if node.subclass else 0
+
+
+def accepted_node(path: Sequence[tuple[str, float]], thresholds: Sequence[float], outline: Outline) -> str | None:
+    """Return the deepest node that passes its level's threshold."""
+    return next((code for code, p in reversed(path) if p >= thresholds[level_of(outline[code])]), None)
+
+
+def is_right(node: Node, truth: Sequence[tuple[Node, bool]]) -> bool | None:
+    """Tell whether a node holds a book; None where the catalogue gives only the subclass, and cannot judge a range."""
+    if any(node in true.path for true, _ in truth):
+        return True
+    numbered = [has_number for true, has_number in truth if true.subclass == node.subclass]
+    return None if node.span and numbered and not any(numbered) else False
+
+
+def to_prediction(spec: ModelSpec, basis: str, found: LabelProbabilities, thresholds: Thresholds) -> Prediction:
+    """Apply a model's thresholds. A subject that is marked as unattended must still pass the curator."""
+    outline = spec.labels.outline
+    return Prediction(
+        spec.version,
+        basis,
+        [Subclass(code, p) for code, p in found.subclasses[:5]],
+        found.path[-1][0] if found.path else None,
+        accepted_node(found.path, thresholds.levels, outline),
+        path=[PathNode(code, outline[code].caption, p) for code, p in found.path],
+        subjects=[
+            Subject(heading, p, p >= thresholds.unattended, spec.fields.get(heading, SUBJECTS))
+            for heading, p in found.headings[:MAX_SUBJECTS]
+            if p >= thresholds.heading
+        ],
+    )
+
+
+def wilson_interval(right: float, total: float, z: float = 1.96) -> tuple[float, float]:
+    """Return the bounds within which a true share is likely to lie; by default, 95 times in 100."""
+    spread = z * math.sqrt(right * (total - right) / max(total, 1) + z * z / 4)
+    return (right + z * z / 2 - spread) / (total + z * z), (right + z * z / 2 + spread) / (total + z * z)
+
+
+def threshold_for(judged: Judged, target: float, z: float = 0) -> float:
+    """Return the lowest probability from which on answers meet the target, both as promised and as found.
+
+    One error more than was seen is assumed, so that a few lucky books prove nothing. The share found right must pass
+    the target by `z` standard errors.
+    """
+    probabilities, right = np.array(judged).reshape(-1, 2).T
+    order = np.argsort(-probabilities, kind="stable")
+    taken, found = np.arange(1, len(order) + 1), np.cumsum(right[order])
+    met = (found - z * np.sqrt(found * (taken - found) / taken)) / (taken + 1) >= target
+    met &= np.cumsum(probabilities[order]) / taken >= target
+    met &= np.diff(probabilities[order], append=-1) < 0  # a threshold cannot part equal scores
+    return float(probabilities[order][met].min(initial=NEVER))
+
+
+def stopping_thresholds(paths: Sequence[JudgedPath], target: float) -> list[float]:
+    """Return a threshold for each level, such that the books which stop there meet the target. The deepest chooses first."""
+    thresholds = [NEVER] * len(LEVELS)
+    for level in reversed(range(len(LEVELS))):
+        judged = [(p, right) for path in paths for own, p, right in path if own == level and right is not None]
+        thresholds[level] = threshold_for(judged, target)
+        paths = [path for path in paths if not any(own == level and p >= thresholds[level] for own, p, _ in path)]
+    return thresholds
+
+
+def choose_thresholds(books: Sequence[HeldOut], spec: ModelSpec) -> Thresholds:
+    """Return thresholds chosen on all the books, and give each book the outcome of those chosen without its fold."""
+    outline, config = spec.labels.outline, spec.config
+    paths = [_judged_path(book, outline) for book in books]
+    headings = _judged_headings(books, spec)
+
+    def chosen_on(rows: Sequence[int]) -> tuple[list[float], float]:
+        written = [answer for row in rows for answer in headings[row]]
+        return stopping_thresholds([paths[row] for row in rows], config.precision), threshold_for(
+            written, config.subject_precision, 2
+        )
+
+    for split in range(_SPLITS):
+        levels, unattended = chosen_on([row for row, book in enumerate(books) if book.fold % _SPLITS != split])
+        for book in (book for book in books if book.fold % _SPLITS == split):
+            book.accepted, book.unattended_from = accepted_node(book.predicted.path, levels, outline), unattended
+    cutoff = max(_HEADING_CUTOFFS, key=lambda cutoff: sum(book.heading_f1(cutoff) for book in books if book.headings))
+    levels, unattended = chosen_on(range(len(books)))
+    return Thresholds(levels, cutoff, unattended)
+
+
+def _judged_path(book: HeldOut, outline: Outline) -> JudgedPath:
+    truth = nodes_of(book.classes, outline)
+    return [(level_of(outline[code]), p, is_right(outline[code], truth)) for code, p in book.predicted.path]
+
+
+def _judged_headings(books: Sequence[HeldOut], spec: ModelSpec) -> list[Judged]:
+    """Judge the headings that could be written. An easy "Fiction" would hide the errors, so generic ones are left out."""
+    config, found = spec.config, []
+    authority = (
+        spec.authority if spec.authority.terms else build_authority([("", h) for h in spec.labels.names[HEADINGS]])
+    )
+    for book in books:
+        scores, wanted = dict(book.predicted.headings[:MAX_SUBJECTS]), set(map(heading_key, book.headings))
+        sure = [heading for heading, score in scores.items() if wanted and score >= config.subject_precision - 0.05]
+        is_literature = bool(sure) and may_be_literature(book.predicted.subclasses[:5], scores.items())
+        chosen = choose_unattended(sure, authority, is_literature, config.subjects_per_work)
+        found.append([(scores[h], heading_key(h) in wanted) for h in chosen if not authority.is_generic(h)])
+    return found

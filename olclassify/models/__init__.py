@@ -1,1 +1,0 @@
-"""Training classifiers, judging them, and classifying with them."""
