@@ -107,7 +107,6 @@ def recalls(home: Home, db: Database, folder: DiscoveryFolder) -> list[list[obje
         scores: dict[str, Array] = {
             "The most cited": np.tile(seen.sum(axis=0), (len(asked), 1)),
             "Its nearest books' citations": near[asked] @ seen,
-            "Books that cite these also cite": seen[asked] @ seen.T @ seen,
             "Ridge regression from the book's vector": Ridge(10)
             .fit(vectors[others], seen[others])
             .predict(vectors[asked]),

@@ -124,7 +124,6 @@ def cited(
     lists = {
         "It cites": found.cites,
         "Its nearest books cite": found.suggested,
-        "Books that cite these also cite": found.also_cited,
     }
     for title, works in lists.items():
         rows = [(work.edition[7:], work.title, ", ".join(work.authors), work.books, work.quote.line) for work in works]

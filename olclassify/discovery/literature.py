@@ -37,7 +37,6 @@ class Cited(Struct):
 class Literature(Struct):
     cites: list[Cited]
     suggested: list[Cited]  # by its nearest books
-    also_cited: list[Cited]  # by the books that cite what it cites
     cited_by: list[Quote]
 
 
@@ -83,18 +82,10 @@ def _literature(
     cast = [(row.cited, nearest[row.edition] * boost) for row, boost in zip(theirs, named, strict=True)]
     suggested = _ranked(cast, known)
 
-    fellows = {row.work: row.edition for row in discovery.citing(db, folder.version, list(cited), _MAX_CITING)}
-    beside = discovery.cited_by(db, folder.version, [edition for work, edition in fellows.items() if work not in own])
-    shared: dict[int, int] = defaultdict(int)
-    for row in beside:
-        shared[row.edition] += row.cited in cited
-    also = _ranked([(row.cited, shared[row.edition]) for row in beside], known)
-
     citing = {row.work: row for row in discovery.citing(db, folder.version, own, _MAX_CITING)}
     return Literature(
         _described(db, {work: (1, Quote(None, "", line)) for work, line in cited.items()}),
         _described(db, _evidence(db, suggested[:_LISTED], theirs)),
-        _described(db, _evidence(db, also[:_LISTED], beside)),
         _quotes(db, list(citing.values())[: 3 * _LISTED]),
     )
 

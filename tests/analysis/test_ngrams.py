@@ -11,7 +11,7 @@ from olclassify.analysis.analyser import analyse
 from olclassify.analysis.document import Document
 from olclassify.arrays import indicator
 from olclassify.features import vocabulary
-from olclassify.features.selection import SELECTORS, information_gain
+from olclassify.estimators.selection import SELECTORS, information_gain
 from olclassify.features.vocabulary import Vocabulary
 
 
@@ -87,8 +87,8 @@ def test_keys_are_the_same_in_every_release():
 def test_features_in_three_books_or_fewer_are_dropped(monkeypatch):
     monkeypatch.setattr(vocabulary, "_MERGE_AT", 3)
     books = [np.array(keys, np.uint64) for keys in ([9, 1], [1, 2], [2, 1, 9], [9, 2, 1], [9, 7])]
-    found = Vocabulary.learn(books, min_books=4, max_size=10)
-    assert (found.keys.tolist(), found.books.tolist()) == ([1, 9], [4, 4])
+    found = Vocabulary.learn(books, min_docs=4, max_size=10)
+    assert (found.keys.tolist(), found.doc_freq.tolist()) == ([1, 9], [4, 4])
 
 
 def test_information_gain_in_bits():

@@ -72,8 +72,11 @@ def test_a_title_page_cites_nothing(titles):
     assert not titles.cited_in("Paradise Lost, by John Milton", Edition(9, 1, "", 9, authors="2"))
 
 
-@given(st.lists(st.sampled_from(["Milton", "'s ", "Paradise", " Lost", "by ", " ", ", ", "_", "\n\n", "J. ", "İ"])))
-def test_evidence_always_has_the_title_and_the_name(titles, parts):
-    for line in titles.cited_in("".join(parts)).values():
-        assert "Milton" in line
-        assert "Paradise" in line
+AROUND = st.lists(st.sampled_from(["Milton", "'s ", "Paradise", " Lost", "by ", " ", ", ", "_", "\n\n", "J. ", "İ"]))
+
+
+@given(AROUND, st.sampled_from(["Milton's Paradise Lost", "Milton's _Paradise\nLost_"]), AROUND)
+def test_evidence_always_has_the_title_and_the_name(titles, before, citation, after):
+    (line,) = titles.cited_in("".join([*before, ".\n\nSee ", citation, " for this.\n\n", *after])).values()
+    assert "Milton" in line
+    assert "Paradise" in line

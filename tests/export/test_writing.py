@@ -7,7 +7,7 @@ from olclassify.export import writing
 from olclassify.export.undoing import undo
 from olclassify.export.writing import Export
 from olclassify.headings.authority import Authority
-from olclassify.jobs.training_set import gather
+from tests.books import learned_from
 from olclassify.openlibrary.changes import catch_up
 from olclassify.records import Edition, Work
 from olclassify.store import catalogue, ledger, models, reviews, state
@@ -150,7 +150,7 @@ def test_what_we_wrote_is_no_label_unless_a_person_approved_it(keyed, services):
     services.edit("/books/OL9M", lc_classifications=["QK524"])
     state.put(db, watermark=today())
     catch_up(*keyed, math.inf)
-    assert [example.headings for example in gather(db, Authority(), 99, 99).all if example.work == 9] == [["Ferns"]]
+    assert [example.subjects for example in learned_from(db, 9)] == [["Ferns"]]
 
 
 def killed_again_and_again(bot, services, *arguments):

@@ -8,7 +8,7 @@ import pytest
 from olclassify import demo
 from olclassify.errors import DumpError, ServiceError
 from olclassify.headings.authority import Authority
-from olclassify.jobs.training_set import gather
+from tests.books import learned_from
 from olclassify.openlibrary.dumps import in_folder
 from olclassify.openlibrary.loading import load_newest
 from olclassify.records import Author, Edition, Work
@@ -91,7 +91,7 @@ def test_a_class_on_any_edition_counts_for_the_work_once(db, load):
     )
     assert len(stored(db)) < 30
     assert scans.untried(db, classed=False, limit=9) == ["scan4"]
-    (example,) = [e for e in gather(db, Authority(), 1_000, 1_000).all if e.work == 9]
+    (example,) = learned_from(db, 9)
     assert example.classes == ["QK5", "SH5"]
 
 

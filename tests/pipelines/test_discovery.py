@@ -28,7 +28,7 @@ def test_a_later_night_reads_only_the_new_books(request, database, trained, serv
     assert trained.last_run()["stages"]["discover"]["counts"]["books"] == 100
     (found,) = trained.json("cited", "OL4M")
     assert [work["title"] for work in found["cites"]] == ["Ferns of the Limestone Hills", "Spores and Fronds"]
-    assert found["suggested"][0]["title"] == found["also_cited"][0]["title"] == "A Pocket Guide to Ferns"
+    assert found["suggested"][0]["title"] == "A Pocket Guide to Ferns"
     (listed,) = trained.json("similar", "OL4M")
     assert json.loads((trained.home / "site/similar/OL4M.json").read_text()) == listed
     assert {book["edition"] for book in listed["similar"][:5]} < FERNS

@@ -2,6 +2,7 @@ import gzip
 import random
 import re
 import resource
+import signal
 import subprocess
 import sys
 import time
@@ -28,12 +29,13 @@ def wait_for(process, words):
 def test_a_run_killed_again_and_again_ends_as_a_clean_one(tmp_path, services, clean):
     services.stock(demo.books()).publish(demo.DATE).faults = 0.3
     program, rng = Program(tmp_path / "home", services.url, workers=2, shard_size=10), random.Random(0)
-    for stage in ("Storing works", "Fetch", "Count", "Training", "Model", "Classify", "List"):
+    for stage in ("Storing works", "Fetching texts", "Counting n-grams", "Training", "Model", "Classifying", "Listing"):
         process = program.start("run")
-        wait_for(process, stage)
-        time.sleep(rng.random() / 10)
+        assert wait_for(process, stage), stage
+        time.sleep(rng.random() / 50)
         process.kill()  # the parent alone: its workers must follow by themselves
         process.communicate()
+        assert process.returncode == -signal.SIGKILL, stage
     program("run")
     assert program("predictions") == clean
     assert program.json("status")[0]["scans"] == {"counted": 100, "waiting": 0}
@@ -48,7 +50,7 @@ def test_a_database_that_dies_in_mid_run(tmp_path, first_night, clean):
     )
     try:
         process = program.start("run")
-        assert wait_for(process, "Count 2")
+        assert wait_for(process, "Counting n-grams, part 3")
         server.stop()
         assert process.communicate()[1].splitlines()[-1].startswith("olclassify: Cannot use the database")
         server.start()
@@ -81,7 +83,7 @@ def test_three_workers_under_luigid_survive_the_loss_of_one(tmp_path, first_nigh
         tmp_path / "home", database=mariadb.new_database(), dumps=library, texts=library / "texts", shard_size=5
     )
     doomed = program.start("run", "--scheduler", luigid)
-    assert wait_for(doomed, "Count 1")
+    assert wait_for(doomed, "Counting n-grams, part 2")
     doomed.kill()
     # The worst moment to die is after a task's work is stored, but before luigid hears of it.
     scheduler = RemoteScheduler(luigid)

@@ -3,13 +3,16 @@ import random
 from datetime import date, timedelta
 
 from olclassify import demo
+from olclassify.budget import Budget
+from olclassify.jobs.books import stored_works
 from olclassify.files import locked
 from olclassify.openlibrary import client
 from olclassify.openlibrary.changes import catch_up
 from olclassify.records import Edition
-from olclassify.store import catalogue, state
+from olclassify.store import catalogue, listings, state
 from olclassify.store.runs import today
 from tests.program import Program
+from tests.web.conftest import Server
 
 BOOKS = list(demo.books())
 
@@ -125,3 +128,57 @@ def test_a_second_run_at_once_changes_nothing(trained, services):
     with locked(trained.home, "run"):
         assert "Another run is in progress" in trained.fails("run", code=75)
     assert not services.requests
+
+
+def test_a_new_model_gives_catalogued_books_new_profiles(keyed, bot, services):
+    before = listings.profiles(keyed[0], [1])
+    for n in range(200, 212):
+        add_book(services, n, like=0, lc_classifications=["QK524"])
+    bot("run")
+    assert bot.json("models")[0]["current"]
+    assert "It accepted a class for" in bot.err
+    assert listings.profiles(keyed[0], [1]) != before
+
+
+def test_a_version_that_returns_after_a_revert_is_judged_again(trained, services):
+    (first,) = trained.json("models")
+    for classes in (["QK650"], BOOKS[0][0]["lc_classifications"]):
+        services.edit("/books/OL1M", lc_classifications=classes)
+        trained("run", "--retrain")
+    second, again = trained.json("models")
+    assert (again["version"], again["current"]) == (first["version"], True)
+    assert second["version"] in again["verdict"]
+
+
+def test_a_model_file_classifies_with_no_home_and_can_be_imported(trained, tmp_path, first_night):
+    trained("models", "export", "shared.model")
+    (at_home,) = trained.json("classify", "-", input=BOOKS[8][3])
+    laptop = Program(tmp_path / "laptop", model_file="shared.model")
+    assert laptop.json("classify", "-", input=BOOKS[8][3]) == [at_home | {"similar": [], "nearest": []}]
+    server = Server(laptop)
+    assert server.post("/api/classify", json={"text": BOOKS[8][3]}).json()["path"] == at_home["path"]
+    assert [server.get(path).status_code for path in ("/", "/v1/projects", "/search?q=a")] == [200, 200, 404]
+    server.stop()
+    assert not laptop.home.exists()
+
+    other = Program(tmp_path / "elsewhere", model="linear")
+    other("models", "import", "shared.model", "--home", "other")
+    other("run", "--home=other", "--dumps", first_night / "library", "--texts", first_night / "library/texts")
+    assert other.predictions("--home", "other") == trained.predictions()
+
+
+def test_editions_share_their_works_evidence_but_never_our_subjects(keyed, bot, services):
+    bot("export", "--apply")
+    details = {"subjects": ["Mosses -- Identification"], "dewey_decimal_class": ["587/.3"], "isbn_10": ["0-439-02348-3"]}
+    services.edit("/books/OL300M", title="Les fougères", works=[{"key": "/works/OL9W"}], ocaid="x", language="eng", **details)
+    bot("run")
+    stored = stored_works(keyed[0], [9])[9]
+    book = stored.book(stored.editions[0])
+    assert "Ferns" in stored.work.headings
+    assert (book.subjects, book.dewey) == (["Mosses", "Identification"], ["587/.3"])
+    assert (book.other_titles, book.isbns) == (["Les fougères"], ["9780439023481"])
+
+
+def test_the_cap_on_a_subclass_follows_from_the_budget():
+    assert [Budget(records).cap([10, 50, 1_000, 5_000]) for records in (40, 260, 10_000)] == [10, 100, 10_000]
+    assert Budget(260, per_class=7).cap([10, 50]) == 7

@@ -9,7 +9,7 @@ from olclassify.browse.predictions import stored
 from olclassify.curation.lists import load_curator
 from olclassify.errors import InputError
 from olclassify.export.writing import Export
-from olclassify.jobs.training_set import gather
+from tests.books import learned_from
 from olclassify.records import Edition
 from olclassify.review.corrections import CorrectionReader
 from olclassify.review.queue import Filter, waiting
@@ -60,7 +60,7 @@ def test_decisions_take_effect(keyed, services, rows, saved):
 
     list(Export(*keyed, limit=1).apply())
     assert sorted(services.records[FERNS]["subjects"]) == ["Fougères", "Québec", "Rivières"]
-    assert [e.classes for e in gather(db, curator.authority, 99, 99).all if e.work == 9] == [["QK", "QK524"]]
+    assert [example.classes for example in learned_from(db, 9)] == [["QK", "QK524"]]
     assert [said.accepted for edition, said in stored(db, curator) if edition.work == 9] == ["QK504-638"] * 2
     assert 9 not in [card.edition.work for card in waiting(db, curator, 100)[0]]
 

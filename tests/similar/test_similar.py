@@ -2,7 +2,6 @@ import json
 import random
 
 from olclassify.analysis.reading import read_text
-from olclassify.jobs.predicting import current_folder
 from olclassify.settings import Settings
 from olclassify.similar.profile import profile_of
 from olclassify.store import open_database
@@ -37,11 +36,10 @@ def test_any_text_finds_its_shelf_but_not_itself(trained):
     assert all(book["why"]["phrases"] and "Astronomy" in book["why"]["classes"] for book in result["similar"])
 
 
-def test_two_scans_of_a_long_book_are_the_same_text_despite_ocr_errors(trained):
-    views = current_folder(open_database(Settings(home=trained.home)), trained.home).views
+def test_two_scans_of_a_long_book_are_the_same_text_despite_ocr_errors():
     words, rng = " ".join(text for *_, text in BOOKS).split(), random.Random(0)
     book, other = (" ".join(rng.choices(words, k=5_000)) for _ in range(2))
     scans = ["".join("x" if rng.random() < 0.02 else letter for letter in text) for text in (book, book, other)]
-    first, second, third = (profile_of(read_text(scan), views, {}, {}) for scan in scans)
+    first, second, third = (profile_of(read_text(scan), [], {}, {}) for scan in scans)
     assert first.is_same_text(second)
     assert not first.is_same_text(third)

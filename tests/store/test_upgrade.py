@@ -8,6 +8,7 @@ from olclassify import demo
 from tests.conftest import KEYS
 from tests.program import Program
 from tests.released import Released
+from tests.web.conftest import Server
 
 
 @pytest.mark.parametrize("database", ["sqlite", "mariadb"])
@@ -45,5 +46,21 @@ def test_a_released_home_opens_whole_and_its_export_can_be_undone(request, datab
     assert new.json("undo", run)[-1]["undone"] == 3
     assert "subjects" not in services.records["/works/OL9W"]
     assert new.json("status")[0]["exports"][0]["subjects"] == {"undone": 6}
+    assert "olclassify upgrade" in new.fails("classify", "queue.csv")
+    server = Server(new)
+    pages = ["/", "/shelves/QK", "/search?q=ferns", "/books/OL9M", "/books/OL1M", "/authors/OL2A", "/status", "/review"]
+    assert [server.get(path).status_code for path in pages] == [200] * len(pages)
+    server.stop()
+    assert new.json("export", "--offline")[0]["added"]
+
+    services.requests.clear()
+    new("upgrade")
+    assert not services.requests
+    rebuilt, released = new.json("models")
+    assert (rebuilt["current"], rebuilt["texts"], released["version"]) == (True, 81, before["/books/OL9M"]["model"])
+    assert new.json("classify", "-", input=next(iter(demo.books()))[3])[0]["best"] == "QK504-638"
+    assert "up to date" in new("upgrade")
     new("run")
+    assert "rows" in new.last_run()["counts"], "the dump is read again, for the fields that were not kept"
+    assert not services.asked("/download/demo")
     assert "/works/OL9W" not in [change.get("work") for change in new.json("export")]

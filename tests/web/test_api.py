@@ -47,23 +47,19 @@ def test_errors_are_problems(server, path, status):
 
 @pytest.mark.parametrize(
     "path",
-    [
-        "/",
-        "/shelves/QK?source=predicted",
-        "/shelves/QK",
-        "/search?q=<b>fronds",
-        "/books/OL9M",
-        "/books/OL1M",
-        "/authors/OL2A",
-        "/status",
-        "/report",
-        "/docs",
-    ],
+    ["/shelves/QK?source=predicted", "/shelves/QK", "/search?q=<b>fronds", "/books/OL9M", "/books/OL1M", "/authors/OL2A"],
 )
-def test_pages_show_markup_as_text_and_load_nothing_from_elsewhere(server, path):
+def test_pages_show_markup_as_text(server, path):
+    page = server.get(path).text
+    assert "&lt;b&gt;Fronds" in page
+    assert not any(markup in page for markup in ("<img src=x", "<b>Fronds", "<b>fronds"))
+
+
+@pytest.mark.parametrize("path", ["/", "/books/OL9M", "/status", "/report", "/docs"])
+def test_pages_load_no_script_from_elsewhere(server, path):
     reply = server.get(path)
     assert reply.status_code == 200
-    assert not any(markup in reply.text for markup in ("<img src=x", "<b>Fronds", "<b>fronds", '<script src="http'))
+    assert '<script src="http' not in reply.text
     assert "Access-Control-Allow-Origin" not in reply.headers
 
 
