@@ -15,6 +15,7 @@ from sklearn.neural_network import BernoulliRBM
 from benchmarks.bench import Bench, Home
 from benchmarks.timing import measure, print_table
 from olclassify.analysis.analyser import analyse
+from olclassify.analysis.search_words import without_accents
 from olclassify.arrays import Array, indicator
 from olclassify.discovery import passages, suggestions
 from olclassify.discovery.folder import DiscoveryFolder, current_folder
@@ -22,7 +23,6 @@ from olclassify.discovery.stages import text_of
 from olclassify.discovery.titles import CAPITALISED, surname, title_words
 from olclassify.records import Edition, parse_key
 from olclassify.settings import Settings
-from olclassify.similar.listing import without_accents
 from olclassify.store import Database, catalogue, discovery, open_database
 
 _REPEATS = 5

@@ -80,8 +80,12 @@ class Outline:
         held = (node for span, node in self._near[letters, whole] if span.holds(call_number))
         return next(held, self.subclass(call_number.subclass))
 
+    def node(self, text: str) -> Node | None:
+        """Return the node with a code, in any case, or else the one that holds a call number; None for junk."""
+        return self._nodes.get(text.strip().upper()) or self.lookup(text)
+
     def lookup(self, text: str) -> Node | None:
-        """The node for a call number or for one of the outline's own ranges; None for junk."""
+        """Return the node for a call number or for one of the outline's own ranges; None for junk."""
         node = self._nodes.get(text.strip().upper())
         if node and (node.code == "A" or "-" in node.code):
             return node

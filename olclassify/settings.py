@@ -75,7 +75,7 @@ class Settings(BaseSettings):
     encoder: str = "Xenova/all-MiniLM-L6-v2"
     ensemble_forests: bool = False
     records: bool = False
-    max_records: PositiveInt = 1_000_000
+    max_records: PositiveInt = 10_000_000
     ngram_order: Annotated[int, Field(ge=1, le=3)] = 2
     min_books: PositiveInt = 4
     selector: Literal["gain", "l1"] = "gain"

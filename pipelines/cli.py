@@ -23,7 +23,14 @@ def run(
     limit: Annotated[int | None, typer.Option(help="A first run: only a sample of this many books.")] = None,
     workers: Annotated[int | None, typer.Option(help="Processes. Default: one a core, up to 4.")] = None,
     model: Annotated[str | None, typer.Option(help="ensemble (the default), linear or forest.")] = None,
-    records: Annotated[bool | None, typer.Option("--records", help="Also classify editions that have no text.")] = None,
+    records: Annotated[
+        bool | None,
+        typer.Option(
+            "--records/--no-records",
+            help="Also classify editions that have no text; or delete those, and free their space.",
+            show_default=False,
+        ),
+    ] = None,
     discover: Annotated[bool | None, typer.Option("--discover", help="Also the map, passages and works cited.")] = None,
     scheduler: Annotated[str | None, typer.Option(help="A luigid, to share the night with other machines.")] = None,
     retrain: Annotated[bool, typer.Option("--retrain", help="Train anew if anything at all has changed.")] = False,
@@ -36,7 +43,7 @@ def run(
     settings = settings_of(
         context, dumps=dumps, texts=texts, limit=limit, workers=workers, model=model, records=records, discover=discover
     )
-    show_run(settings, night.run(settings))
+    show_run(settings, night.run(settings, forget_records=records is False))
 
 
 @app.command(rich_help_panel=PANEL)

@@ -6,7 +6,7 @@ import luigi
 
 from olclassify.discovery import som, stages, titles
 from olclassify.discovery.folder import EMBEDDING, MAP, TITLES, DiscoveryFolder
-from olclassify.store import discovery, listings, runs
+from olclassify.store import discovery, profiles, runs
 from pipelines.base import Counts, ShardStep, Step
 from pipelines.publishing import FindNeighbours
 
@@ -82,7 +82,7 @@ class PublishDiscovery(Step):
 
     def work(self) -> Counts:
         stages.publish(self.db, _folder(self))
-        self.plan(RefineNeighbours.stage, listings.at_stage(self.db, listings.INDEXED))
+        self.plan(RefineNeighbours.stage, profiles.at_stage(self.db, profiles.INDEXED))
         return None
 
 

@@ -17,26 +17,27 @@ from olclassify.curation.lists import load_curator
 from olclassify.errors import Busy, Error, InputError, describe
 from olclassify.files import fingerprint, locked
 from olclassify.http import host_of
-from olclassify.jobs import planning, registry
+from olclassify.jobs import planning, registry, status
+from olclassify.openlibrary import loading
 from olclassify.progress import log
 from olclassify.settings import Settings
 from olclassify.store import Database, clock, models, open_database, runs
 from pipelines.base import Step
 from pipelines.classifying import PlanPredictions
 from pipelines.gathering import PlanTexts
-from pipelines.publishing import BuildIndex, PlanListings, Publish
+from pipelines.publishing import BuildIndex, PlanListings, PlanProfiles, Publish
 from pipelines.training import PlanModel, Promote
 from pipelines.upgrading import PlanRebuild, PlanRecount
 
-PHASES = (PlanTexts, PlanModel, Promote, PlanPredictions, PlanListings, BuildIndex, Publish)
-UPGRADE_PHASES = (PlanRecount, PlanRebuild, Promote)
+PHASES = (PlanTexts, PlanModel, Promote, PlanPredictions, PlanListings, PlanProfiles, BuildIndex, Publish)
+UPGRADE_PHASES = (PlanRecount, PlanRebuild, Promote, PlanListings, PlanProfiles)
 
 # luigid can be wrong for good: it restarts, drops a silent worker, or never hears that a killed one had finished.
 # So a machine that has idled this long tells it the graph anew, from the database.
 PATIENCE = timedelta(seconds=10)
 
 
-def run(settings: Settings, command: str = "run") -> str:
+def run(settings: Settings, command: str = "run", forget_records: bool = False) -> str:
     """Do tonight's work, and return the run's id. Any failure is raised as its first cause."""
     load_curator(settings)  # a bad file fails the run now, not after the downloads
     db = open_database(settings, create=True)
@@ -51,12 +52,17 @@ def run(settings: Settings, command: str = "run") -> str:
     with locked(settings.home, "run", wait=2, shared=bool(settings.scheduler)):
         if clock.repair(db):
             log.warning("An earlier run's clock was ahead; the times that it stored have been moved back")
+        if forget_records:
+            loading.forget_records(db)
         run_id, failure = _start_or_join(db, settings, command), None
         try:
             for phase in UPGRADE_PHASES if command == "upgrade" else _phases(settings):
                 (_train if phase is Promote else _build)(phase(run_id), settings)
         except (Error, OSError) as error:
             failure = describe(error)
+        status.take_stock(db)
+        if forget_records:
+            db.reclaim_space()
         non_fatal_errors = [step.problem for step in runs.steps_of(db, run_id) if step.problem]
         # With nothing to learn from, the first setback is the cause of all that follows it.
         problem = (

@@ -5,7 +5,8 @@ from typing import Any
 
 from olclassify.errors import ServiceError
 from olclassify.export import writing
-from olclassify.similar import index, listing, site
+from olclassify.jobs import listing
+from olclassify.similar import index, profiling, site
 from pipelines.base import ANALYSER, Counts, ShardStep, Step
 from pipelines.classifying import ClassifyRecords, ClassifyTexts
 
@@ -19,26 +20,44 @@ class PlanListings(Step):
         return [*ClassifyTexts.all_of(self), *ClassifyRecords.all_of(self)]
 
     def work(self) -> Counts:
-        self.plan(ListBooks.stage, listing.plan(self.db, self.settings), 2)
+        self.plan(ListBooks.stage, listing.plan(self.db, self.curator, None, switch_outline=True), 50)
         return None
 
 
 class ListBooks(ShardStep):
     stage, title = "list", "Listing books"
+
+    def work(self) -> Counts:
+        return listing.list_works(self.db, self.curator, self.books(), self.deadline(1))
+
+
+class PlanProfiles(Step):
+    stage, title = "plan", "Choosing the texts to profile"
+
+    def requires(self) -> list[ShardStep]:
+        return ListBooks.all_of(self)
+
+    def work(self) -> Counts:
+        self.plan(MakeProfiles.stage, profiling.plan(self.db, self.settings))
+        return None
+
+
+class MakeProfiles(ShardStep):
+    stage, title = "profile", "Profiling texts"
     libraries = (ANALYSER,)
 
     def work(self) -> Counts:
-        return listing.list_books(self.db, self.settings, self.curator, self.books(), self.deadline(1))
+        return profiling.make_profiles(self.db, self.settings, self.books(), self.deadline(1))
 
 
 class BuildIndex(Step):
     stage, title = "index", "Indexing books"
 
     def requires(self) -> list[ShardStep]:
-        return ListBooks.all_of(self)
+        return MakeProfiles.all_of(self)
 
     def work(self) -> Counts:
-        counts = index.update(self.db, self.home)
+        counts = index.update(self.db, self.home, self.deadline(1))
         self.plan(FindNeighbours.stage, site.plan(self.db, self.home, self.curator.blocklist))
         return counts
 

@@ -1,7 +1,5 @@
 """Predictions made to order."""
 
-import msgspec
-
 from lcc_mapping import builtin_outline
 from olclassify.prediction import PathNode, Prediction, Subclass, Subject
 from olclassify.records import Edition
@@ -16,6 +14,5 @@ def predict(db, edition, *sure, unsure=(), code="QK", accepted=True):
     subclasses = [Subclass(code, 0.7), Subclass("SB", 0.15)]
     said = Prediction(models.current(db), "book", subclasses, code, code if accepted else None)
     said.path, said.subjects = path, subjects
-    scan = catalogue.find(db, Edition, [edition])[edition].scan
-    body = msgspec.json.encode(said).decode()
-    predictions.save(db, [Stored(edition, 1, scan, said.model, said.best, said.accepted, body)])
+    stored = catalogue.find(db, Edition, [edition])[edition]
+    predictions.save(db, [Stored(stored, stored.scan, said)])

@@ -39,7 +39,7 @@ def show(settings: Settings) -> None:
             "; ".join(subject.heading for subject in said.subjects),
             ", ".join(said.evidence[:3]),
         )
-        for edition, said in predicted
+        for edition, _, said in predicted
     ]
     print_table("Predictions for the books with no class", ["Title", "Class", "Subjects", "Evidence"], rows)
     program = "olclassify" if shutil.which("olclassify") == sys.argv[0] else shlex.quote(sys.argv[0])

@@ -83,7 +83,7 @@ def words(
             raise NotFound(f"'{code[:40]}' is no class of the outline")
         try:
             found[f"{node.code} {node.caption}"] = senses.nearest_words(
-                embedding, blocklist, word, limit, senses.within(db, embedding, node)
+                embedding, blocklist, word, limit, senses.within(db, embedding, node, outline)
             )
         except NotFound as error:
             raise NotFound(f"{node.code}: {error}") from error

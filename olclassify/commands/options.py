@@ -35,6 +35,18 @@ def store_if_any(context: typer.Context) -> tuple["Settings", "Database | None"]
     return (settings, None) if settings.model_file and not has_database(settings) else store_of(context)
 
 
+def catch_up(db: "Database", settings: "Settings") -> None:
+    """List the works that have changed since the last run, unless a run is doing so."""
+    from olclassify.files import is_locked
+    from olclassify.store import backlog
+
+    if next(backlog.pages(db, backlog.TO_LIST, 1), None) and not is_locked(settings.home, "run"):
+        from olclassify.curation.lists import load_curator
+        from olclassify.jobs import listing
+
+        listing.catch_up(db, load_curator(settings))
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value))
 

@@ -1,13 +1,15 @@
 """Commands that show what has been learned."""
 
 import sys
+from contextlib import nullcontext
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from olclassify.commands.options import Json, plain, print_json, print_table, store_if_any, store_of
+from olclassify.commands.options import Json, catch_up, plain, print_json, print_table, store_if_any, store_of
 from olclassify.errors import InputError
 
 app = typer.Typer()
@@ -18,22 +20,49 @@ class Format(StrEnum):
     jsonl = "jsonl"
     csv = "csv"
     marcxml = "marcxml"
+    parquet = "parquet"
+    solr = "solr"
 
 
 @app.command(rich_help_panel=PANEL)
 def predictions(
     context: typer.Context,
-    format: Annotated[Format, typer.Option(case_sensitive=False)] = Format.jsonl,
+    format: Annotated[
+        Format | None, typer.Option(case_sensitive=False, help="Default: by the output's name, or jsonl.")
+    ] = None,
+    output: Annotated[Path | None, typer.Option(help="Default: standard output.")] = None,
     classed_too: Annotated[
         bool, typer.Option("--all", help="Also classed editions whose work lacks subjects.")
     ] = False,
+    since: Annotated[
+        datetime | None,
+        typer.Option(
+            formats=["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y"],
+            metavar="YYYY-MM-DD",
+            help="Only those made on or after a day.",
+        ),
+    ] = None,
+    model: Annotated[str | None, typer.Option(help="Only those of one version.")] = None,
+    code: Annotated[str | None, typer.Option("--class", help="Only those in a class, such as Q or QK.")] = None,
+    accepted: Annotated[bool, typer.Option("--accepted", help="Only those with an accepted class.")] = False,
 ) -> None:
     """Print the current predictions for editions that have no class."""
-    from olclassify.browse.predictions import stored, write_predictions
+    from olclassify.browse.predictions import Selection, stored
     from olclassify.curation.lists import load_curator
+    from olclassify.files import atomic
+    from olclassify.formats.predictions import write_predictions
 
     settings, db = store_of(context)
-    write_predictions(stored(db, load_curator(settings), classed_too), format, sys.stdout.buffer)
+    suffix = output.suffix.lower().removeprefix(".").replace("xml", "marcxml") if output else ""
+    format = format or Format.__members__.get(suffix, Format.jsonl)
+    if format == Format.parquet and not output and sys.stdout.isatty():
+        raise InputError("Parquet is not text; name a file with --output")
+    curator = load_curator(settings)
+    predicted = stored(
+        db, curator, Selection(classed_too, model, since and since.date(), code, accepted, format == Format.solr)
+    )
+    with atomic(output) if output else nullcontext(sys.stdout.buffer) as file:
+        write_predictions(predicted, format, file, curator.outline)
 
 
 @app.command(rich_help_panel=PANEL)
@@ -125,6 +154,7 @@ def stats(
     from olclassify.jobs.stats import tables_of
 
     settings, db = store_of(context)
+    catch_up(db, settings)
     for name, (title, table) in tables_of(db, settings.load_outline(), code).items():
         if as_json:
             for row in table.to_dict("records"):

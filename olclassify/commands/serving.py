@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from olclassify.commands.options import Json, print_json, print_table, store_if_any, store_of
+from olclassify.commands.options import Json, catch_up, print_json, print_table, store_if_any, store_of
 from olclassify.errors import InputError, describe
 
 app = typer.Typer()
@@ -73,4 +73,7 @@ def serve(
     """Serve the pages, the API and the widget."""
     from olclassify.web.app import serve
 
-    serve(*store_if_any(context), host, port)
+    settings, db = store_if_any(context)
+    if db:
+        catch_up(db, settings)
+    serve(settings, db, host, port)

@@ -36,7 +36,14 @@ def _print_status(report: dict[str, Any]) -> None:
     if model := report["model"]:
         print(f"Model: {model['version']}, {model['subclass']:.1%} of held-out subclasses right")
     print(f"Subject headings: {report['subject_headings']:,}" if report["subject_headings"] else NO_AUTHORITY)
-    print(f"Predictions: {sum(report['predictions'].values()):,}")
+    progress = report["progress"]
+    print(
+        f"Predictions: {progress['classified']:,}"
+        + f", of which {progress['outdated']:,} by an earlier model" * bool(progress["outdated"])
+    )
+    if progress["waiting"]:
+        nights = f"; nights left: {progress['nights_left']:,}" if progress["nights_left"] else ""
+        print(f"Done: {progress['share_done']:.1%}, with {progress['waiting']:,} books to go{nights}")
     print_table("Scans", ["State", "Scans"], [item for item in report["scans"].items() if item[1]])
     rows: list[Any] = [
         (run["run"], run["outcome"], run["seconds"], run["tasks"], run["problem"]) for run in report["runs"]

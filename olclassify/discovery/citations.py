@@ -7,10 +7,10 @@ from itertools import islice
 import numpy as np
 
 from olclassify.analysis.advertisements import TRADE_TERMS
+from olclassify.analysis.search_words import without_accents
 from olclassify.arrays import Array
 from olclassify.discovery.titles import CAPITALISED, SMALL_WORDS, WORD, title_words
 from olclassify.records import Edition
-from olclassify.similar.listing import without_accents
 from olclassify.similar.profile import hashed
 from olclassify.store import Database, catalogue
 

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from lcc_mapping import Node
+from lcc_mapping import Node, Outline
+from lcc_mapping.sorting import key_range
 from olclassify.arrays import Array, l2_normalize, top_k
 from olclassify.discovery.embeddings import Embedding, training_options
 from olclassify.discovery.words import documents_of
 from olclassify.errors import NotFound
 from olclassify.slurs import Blocklist
-from olclassify.store import Database, discovery, listings
+from olclassify.store import Database, discovery
 
 _MAX_BOOKS, _MAX_WORDS = 300, 1_000_000
 _MIN_USES = 5
@@ -27,11 +28,11 @@ def nearest_words(
     return [(near, cosine) for near, cosine in nearest if cosine > 0 and blocklist.allows(near)][:count]
 
 
-def within(db: Database, embedding: Embedding, node: Node) -> Array:
-    """The vectors, trained further on one class. A class has too few books to start from nothing."""
+def within(db: Database, embedding: Embedding, node: Node, outline: Outline) -> Array:
+    """Return the vectors, trained further on one class. A class has too few books to start from nothing."""
     from gensim.models import Word2Vec
 
-    scans = discovery.scans_on_shelf(db, listings.shelf_of(step.code for step in node.path), _MAX_BOOKS)
+    scans = discovery.scans_on_shelf(db, key_range(node, outline), _MAX_BOOKS)
     if not scans:
         raise NotFound(f"No book with a text stands in {node.code}, {node.caption}")
     texts = [

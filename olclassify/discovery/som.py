@@ -12,7 +12,7 @@ from olclassify.files import fingerprint, read_json, write_json
 from olclassify.records import edition_key, sample_hash
 from olclassify.similar.profile import TERM, Profile, unpack
 from olclassify.slurs import Blocklist
-from olclassify.store import Database, discovery, listings
+from olclassify.store import Database, discovery, profiles
 
 BOOKS_SHOWN = 100  # in one cell
 _BOOKS_PER_CELL, _MAX_CELLS = 8, 2_400
@@ -48,15 +48,15 @@ def label(db: Database, folder: DiscoveryFolder, books: Iterable[Any]) -> None:
     for cell, ids in members.items():
         sample = sorted(ids, key=sample_hash)[:_LABELLING_BOOKS]
         if cell not in known or known[cell][0] != fingerprint(sample):
-            known[cell] = fingerprint(sample), keywords(list(map(unpack, listings.profiles(db, sample).values())))
+            known[cell] = fingerprint(sample), keywords(list(map(unpack, profiles.find(db, sample).values())))
         labels[cell] = known[cell]
     write_json(folder / LABELS, labels)
 
 
-def keywords(profiles: Sequence[Profile]) -> list[str]:
+def keywords(books_of_cell: Sequence[Profile]) -> list[str]:
     """The telling words that books have in common. What only one has is often just its hero's name."""
     weights, books, names = defaultdict[int, float](float), Counter[int](), {}
-    for profile in profiles:
+    for profile in books_of_cell:
         for key, weight, name in zip(profile.keys.tolist(), profile.weights.tolist(), profile.names, strict=True):
             if key & 3 == TERM and min(map(len, name.split())) > 3:  # shorter ones are mostly "mrs" and "fig"
                 weights[key] += weight
@@ -83,6 +83,6 @@ def overview(db: Database, folder: DiscoveryFolder, blocklist: Blocklist) -> dic
 
 def books_in(db: Database, folder: DiscoveryFolder, cell: int) -> list[dict[str, Any]]:
     return [
-        {"edition": edition_key(book.id), "title": book.title, "year": book.year, "class": book.shelf[:1]}
+        {"edition": edition_key(book.id), "title": book.title, "year": book.year, "class": book.main}
         for book in discovery.in_cell(db, folder.version, cell, BOOKS_SHOWN)
     ]

@@ -23,7 +23,7 @@ from olclassify.files import fingerprint, write_json
 from olclassify.progress import Progress, log
 from olclassify.records import Edition
 from olclassify.settings import Settings
-from olclassify.store import Database, catalogue, discovery, listings, state
+from olclassify.store import Database, catalogue, discovery, profiles, state
 from olclassify.store.database import batches
 
 MAX_TRAINING_BOOKS = 20_000
@@ -74,7 +74,7 @@ def read_books(db: Database, folder: DiscoveryFolder, wanted: Sequence[int], dea
             counts["skipped: text lost"] += not text
             own = passages.choose(text, folder.plan.passages_per_book)
             packed = vector.astype("<f2").tobytes(), passages.vectors(folder, own, vector).astype("<f2").tobytes()
-            rows.append(discovery.Vectors(folder.version, edition.id, str(edition.scan), cell, listings.NEW, *packed))
+            rows.append(discovery.Vectors(folder.version, edition.id, str(edition.scan), cell, profiles.NEW, *packed))
             texts += [(edition.id, number, passage) for number, passage in enumerate(own)]
             cited += [(edition.id, work, line) for work, line in titles.cited_in(text, edition).items()]
         discovery.save(db, folder.version, rows, texts, cited)
@@ -99,12 +99,12 @@ def publish(db: Database, folder: DiscoveryFolder) -> None:
             current.version,
         )
         return
-    new = [book.edition for book in books if book.stage == listings.NEW]
+    new = [book.edition for book in books if book.stage == profiles.NEW]
     passages.update_index(db, folder, [book.edition for book in books], new)
     som.label(db, folder, books)
     suggestions.index_citing(db, folder)
     discovery.adopt(db, folder.version)
-    listings.set_stage(db, listings.listing_any_of(db, new).union(new), listings.INDEXED)  # vectors change the lists
+    profiles.set_stage(db, profiles.listing_any_of(db, new).union(new), profiles.INDEXED)  # vectors change the lists
     discovery.mark_done(db, folder.version)
     for other in (folder.home / "discovery").iterdir():
         if other.name != folder.version:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from olclassify.analysis.search_words import without_accents
 from olclassify.analysis.stop_words import STOP_WORDS
 from olclassify.arrays import save_arrays
-from olclassify.similar.listing import without_accents
 from olclassify.similar.profile import hashed
 from olclassify.store import Database, catalogue, discovery
 from olclassify.store.database import batches

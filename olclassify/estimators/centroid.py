@@ -48,5 +48,7 @@ class LabelTextSimilarity(Centroid):
     def decision_function(self, X: Matrix) -> Matrix:
         if not sparse.issparse(X):
             return super().decision_function(X)
-        covered = X.sign() @ (self.vectors_ * self.vectors_)  # half of a heading's words is far less than half a mention
+        covered = X.sign() @ (
+            self.vectors_ * self.vectors_
+        )  # half of a heading's words is far less than half a mention
         return keep_top_k(((X @ self.vectors_) * covered.power(2)).tocsr(), self.kept)

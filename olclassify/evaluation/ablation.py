@@ -22,9 +22,9 @@ def ablate(workspace: Workspace, tier: str | None = None, max_cases: int = _MAX_
     cases = cases_of(workspace, tier)
     cases = cases[workspace.folds.is_reported[cases]][:max_cases]
     scores, rows, results = held_out_scores(workspace, tier, cases), workspace.folds.rows[cases], []
-    subclasses = workspace.training.targets[SUBCLASSES][rows].toarray().argmax(axis=1)
+    subclasses = workspace.training.targets[SUBCLASSES][rows]
     for kind in LABEL_TYPES:
-        candidates = shortlist(scores, kind, subclasses if kind == RANGES else None)
+        candidates = shortlist(scores, kind, subclasses)
         truth, taught = teaching(workspace, rows, candidates)
         candidates, truth, scorers = candidates.where(taught), truth[taught], scores.scorers(kind)
         if not truth.any() or not scorers:
@@ -53,7 +53,9 @@ def _score(scores: MemberScores, candidates: Candidates, scorers: list[Scorer], 
 
 def _costs(workspace: Workspace, name: str) -> dict[str, float]:
     parts = range(len(workspace.spec.parts(workspace.spec.member(name))))
-    fit, predict = np.sum([load_arrays(workspace / f"work/scores/{name}.{n}.npz", ["seconds"])["seconds"] for n in parts], 0)
+    fit, predict = np.sum(
+        [load_arrays(workspace / f"work/scores/{name}.{n}.npz", ["seconds"])["seconds"] for n in parts], 0
+    )
     size = sum((workspace / f"members/{name}.{n}.npz").stat().st_size for n in parts)
     return {
         "fit_seconds": round(float(fit), 1),

@@ -19,18 +19,19 @@ from olclassify.export.changes import (
     subjects_on,
 )
 from olclassify.export.editing import Blocked, Edit, Editor, comment_for, entries_for, values_of
-from olclassify.export.proposals import WorkProposals, all_proposals, proposals_for
 from olclassify.export.reconciling import reconcile
-from olclassify.files import locked
+from olclassify.files import is_locked, locked
 from olclassify.headings import FIELDS, SUBJECTS, heading_key
+from olclassify.jobs import listing
 from olclassify.jobs.claims import resolve_claims
+from olclassify.jobs.proposals import WorkProposals, proposals_for
 from olclassify.openlibrary.bot import Bot
 from olclassify.openlibrary.client import Json, OpenLibrary
 from olclassify.openlibrary.parsing import from_api, id_of
 from olclassify.progress import Progress, log
 from olclassify.records import Work, work_key
 from olclassify.settings import Settings
-from olclassify.store import Database, alerts, catalogue, labels, ledger, runs, state
+from olclassify.store import Database, alerts, catalogue, labels, ledger, listings, runs, state
 from olclassify.store.database import batches
 
 UNAPPROVED_WORKS = 100  # Open Library's rule for a bot that it has not reviewed
@@ -59,8 +60,15 @@ class Export:
         resolve_claims(self._db)
         if self._only:
             return list(proposals_for(self._db, curator, self._only))
-        due = (work for work in all_proposals(self._db, curator) if work.to_write(work.work.headings))
-        return list(islice(due, 2 * self._limit + UNAPPROVED_WORKS))  # spares are for those skipped
+        listing.catch_up(self._db, curator, 2_000 if is_locked(self._settings.home, "run") else None)
+        wanted = 2 * self._limit + UNAPPROVED_WORKS  # spares are for those skipped
+        flagged = listings.due(self._db, wanted + ledger.states(self._db).get(ledger.REFUSED, 0))
+        return list(
+            islice(
+                (work for work in proposals_for(self._db, curator, flagged) if work.to_write(work.work.headings)),
+                wanted,
+            )
+        )
 
     def _plan(self, proposals: WorkProposals, record: Json, read: Reader) -> tuple[Change, Edit]:
         """Return the change to a work as it stands now."""

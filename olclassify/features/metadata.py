@@ -37,6 +37,7 @@ def _classes(value: str) -> Iterator[tuple[str, str]]:
     if found := parse(value):
         number = f"{int(found.number):04}" if found.number else ""
         terms = [found.subclass[0] + "*", found.subclass, *(found.subclass + number[:end] for end in (2, 3, 4))]
+        terms += [str(found._replace(cutter="")), str(found)]
         yield from ((term, f"class {found}") for term in dict.fromkeys(terms))
 
 

@@ -85,11 +85,11 @@ def heading_key(heading: str) -> str:
     plain = heading.casefold().replace("&", " and ").replace("'", "")
     if not plain.isascii():
         plain = "".join(c for c in unicodedata.normalize("NFKD", plain) if not unicodedata.combining(c) and c != "’")
-    return " ".join(map(_american, re.findall(r"[^\W_]+[+#♯]*", plain)))
+    return " ".join(map(american_spelling, re.findall(r"[^\W_]+[+#♯]*", plain)))
 
 
 @lru_cache(maxsize=200_000)
-def _american(word: str) -> str:
+def american_spelling(word: str) -> str:
     for pattern, replacement in _BRITISH:
         word = pattern.sub(replacement, word)
     return word

@@ -23,6 +23,13 @@ class StoredWork:
     known: WorkLabels
     authors: dict[int, str]  # names by id; a key stands in for a name that is not stored
 
+    @property
+    def lacks_labels(self) -> bool:
+        """Whether the catalogue gives it no class, or no subjects."""
+        return not self.known.catalogued_classes or (
+            bool(self.work.modified or self.work.revision) and not self.work.subjects
+        )
+
     def book(self, edition: Edition) -> Book:
         """Return an edition with all that its work and the work's other editions say, but nothing that we wrote."""
         return Book(**self._fields(edition))

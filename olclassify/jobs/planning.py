@@ -1,6 +1,7 @@
 """Decide whether to train tonight, and on what."""
 
 import hashlib
+import math
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,12 +19,13 @@ from olclassify.jobs.training_set import TrainingSet, sample_training_set
 from olclassify.model.config import TrainingConfig
 from olclassify.model.members import members_for, views_for
 from olclassify.model.persistence import ModelFiles
-from olclassify.model.preparing import MIN_TEXTS_BESIDE_RECORDS, MIN_WORKS, prepare
+from olclassify.model.preparing import MIN_TEXTS_BESIDE_RECORDS, prepare
 from olclassify.progress import log
 from olclassify.settings import Settings
-from olclassify.store import Database, models, state
+from olclassify.store import Database, counts, models, state
 from olclassify.store.database import batches
-from olclassify.store.labels import store_stamp
+
+_CHANGES = {"texts": counts.CHANGED_TEXTS, "records": counts.CHANGED_RECORDS}
 
 
 class Request(NamedTuple):
@@ -64,19 +66,36 @@ def plan_model(db: Database, settings: Settings, lacks_texts: bool = False) -> s
     request, home = Request.of(settings), settings.home
     trained = (registry.files_of(home, row.version) for row in models.newest_first(db))
     last = next((model.name for model in trained if model.is_usable and request.is_met_by(model)), None)
-    planned_stamp, planned = state.get(db, "planned") or ("", "none")
+    planned = state.get(db, "planned model")
     if _can_resume(registry.files_of(home, planned), request):
-        return planned
+        return str(planned)
     is_provisional = last and state.get(db, "provisional model") == last and not lacks_texts
     share = 0 if is_provisional else settings.retrain_share
-    stamp = fingerprint(store_stamp(db), share, authority_version(settings))
-    if last and (planned_stamp, planned) == (stamp, last):
+    # To sample the store is slow, so it waits until enough rows have changed for the answer to be another.
+    stamp, changed = [last, share, authority_version(settings)], counts.find(db, _CHANGES.values())
+    before, limits = state.get(db, "retrain after") or (None, changed)
+    if last and stamp == before and all(changed[name] < limits[name] for name in changed):
         return last
     books = sample_training_set(db, settings.books_per_class, Budget.of(settings) if request.config.records else None)
     digests = books.digests(load_authority(settings))
-    if last and not _has_changed(registry.files_of(home, last), digests, share):
-        state.put(db, planned=[stamp, last], **({"provisional model": None} if is_provisional else {}))
-        return last
+
+    def wait(version: str, missing: dict[str, int]) -> str:
+        limits = {_CHANGES[kind]: changed[_CHANGES[kind]] + count for kind, count in missing.items()}
+        state.put(db, **{"planned model": version, "retrain after": [[version, *stamp[1:]], limits]})
+        return version
+
+    if (
+        last
+        and min(
+            (
+                missing := _changes_missing(digests, load_arrays(registry.files_of(home, last) / "digests.npz"), share)
+            ).values()
+        )
+        > 0
+    ):
+        if is_provisional:
+            state.put(db, **{"provisional model": None})
+        return wait(last, missing)
     digest = hashlib.sha256(
         msgspec.json.encode([request, books.fair_records]) + b"".join(d.tobytes() for d in digests.values())
     )
@@ -87,8 +106,9 @@ def plan_model(db: Database, settings: Settings, lacks_texts: bool = False) -> s
         registry.remove(home, model.name)
         save_arrays(model / "digests.npz", digests)
         _prepare(db, model / "", request, books, settings)
-    state.put(db, planned=[stamp, model.name], **({"provisional model": model.name} if lacks_texts else {}))
-    return model.name
+    if lacks_texts:
+        state.put(db, **{"provisional model": model.name})
+    return wait(model.name, _changes_missing(digests, digests, share))
 
 
 def _can_resume(model: ModelFiles, request: Request) -> bool:
@@ -97,19 +117,16 @@ def _can_resume(model: ModelFiles, request: Request) -> bool:
 
 def note_failure(db: Database, home: Path) -> None:
     """Note that training failed. If this version has failed before, the next night plans afresh."""
-    _, planned = state.get(db, "planned") or ("", "none")
+    planned = state.get(db, "planned model") or "none"
     if state.get(db, "failed model") == planned and not registry.files_of(home, planned).is_whole:
         registry.remove(home, planned)
     state.put(db, **{"failed model": planned})
 
 
-def _has_changed(last: ModelFiles, digests: dict[str, Array], share: float) -> bool:
-    learned = load_arrays(last / "digests.npz")
-    for name, now in digests.items():
-        changed = len(np.unique(np.setxor1d(now, learned[name]) >> np.uint64(32)))  # books
-        if changed and changed >= share * len(learned[name]):
-            return True
-    return False
+def _changes_missing(now: dict[str, Array], learned: dict[str, Array], share: float) -> dict[str, int]:
+    """Return how many more texts, or records, would have to change before a new model is worth training."""
+    changed = {kind: len(np.unique(np.setxor1d(now[kind], learned[kind]) >> np.uint64(32))) for kind in now}
+    return {kind: max(math.ceil(share * len(learned[kind])), 1) - changed[kind] for kind in now}
 
 
 def _prepare(db: Database, folder: Path, request: Request, books: TrainingSet, settings: Settings) -> None:
@@ -130,6 +147,6 @@ def _prepare(db: Database, folder: Path, request: Request, books: TrainingSet, s
         )
     except ModelError as error:
         registry.remove(settings.home, folder.name)
-        could_use_records = not texts and not settings.records and len(records) >= min(MIN_WORKS, 1)
+        could_use_records = not texts and not settings.records and (records or not request.config.records)
         raise ModelError(f"{error}; with no texts, try --records") if could_use_records else error from None
     log.info("Training %s on %s texts and %s records", folder.name, f"{len(texts):,}", f"{len(records):,}")

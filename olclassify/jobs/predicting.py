@@ -3,11 +3,9 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
-
-import msgspec
+from itertools import chain
 
 from olclassify.analysis.document import Document
-from olclassify.analysis.reading import analyser_version
 from olclassify.book import Book
 from olclassify.jobs import registry
 from olclassify.jobs.books import stored_works
@@ -17,7 +15,7 @@ from olclassify.prediction import Prediction
 from olclassify.progress import Progress
 from olclassify.records import Edition
 from olclassify.settings import Settings
-from olclassify.store import Database, catalogue, predictions, scans
+from olclassify.store import Database, backlog, catalogue, predictions, scans, state
 from olclassify.store.database import batches
 from olclassify.store.predictions import Stored
 
@@ -25,24 +23,40 @@ _TEXTS_AT_ONCE, _RECORDS_AT_ONCE = 200, 2_000
 
 
 def plan(db: Database, settings: Settings) -> tuple[list[int], list[int]]:
-    """Return tonight's editions: those with a text, and those with only a record."""
+    """Return tonight's works: those with a text, and those with only records.
+
+    Works with a book that was never classified come first, then those that have changed, then an older model's.
+    """
     model = registry.home_model(db, settings)
-    predictions.remove_orphans(db)
-    records = settings.max_records if settings.records and RECORD in model.spec.bases else 0
+    records = settings.records and RECORD in model.spec.bases
+    if records and not state.get(db, "records queued"):
+        catalogue.queue_all(db)
+        state.put(db, **{"records queued": True})
     # Classifying is quick beside fetching, so a new model gets through old books faster than they came.
-    limits = {True: 10 * settings.max_books, False: records}
-    texts, others = (predictions.pending(db, model.version, analyser_version(), *kind) for kind in limits.items())
-    return texts, others
+    limits = {True: 10 * settings.max_books, False: settings.max_records if records else 0}
+    chosen: dict[bool, dict[int, None]] = {True: {}, False: {}}
+    keeps_records = bool(state.get(db, "records queued"))  # they wait for a night with --records
+    for tickets in chain(backlog.pages(db, backlog.NEW), backlog.pages(db, backlog.CHANGED)):
+        needing = predictions.needing_any(db, [work for _, work, _ in tickets])
+        needing = {work: has_text for work, has_text in needing.items() if has_text or keeps_records}
+        backlog.pass_on(db, [ticket for ticket in tickets if ticket[1] not in needing])
+        for work, has_text in sorted(needing.items()):
+            if len(chosen[has_text]) < limits[has_text]:
+                chosen[has_text][work] = None
+    for has_text, limit in limits.items():
+        chosen[has_text] |= dict.fromkeys(
+            predictions.outdated(db, model.version, has_text, limit - len(chosen[has_text]))
+        )
+    return list(chosen[True]), [work for work in chosen[False] if work not in chosen[True]]
 
 
 def predict_editions(
-    db: Database, model: Model, editions: Sequence[Edition], counts: Counter[str]
-) -> list[tuple[str | None, Prediction]]:
-    """Return for each edition the scan that was read, if any, and the prediction.
+    db: Database, model: Model, works: Mapping[int, StoredWork], editions: Sequence[Edition], counts: Counter[str]
+) -> list[Stored]:
+    """Return a prediction for each of these works' editions.
 
     The editions of a work that agree in title, language and text are classified once.
     """
-    works = stored_works(db, list({edition.work for edition in editions}))
     scanned = list({edition.scan for edition in editions if edition.scan})
     texts = {scan: packed for scan, packed in zip(scanned, scans.packed_ngrams(db, scanned), strict=True) if packed}
     keys = [(e.work, e.full_title.casefold(), e.languages, e.scan if e.scan in texts else None) for e in editions]
@@ -60,23 +74,28 @@ def predict_editions(
                 counts[f"from the record, since {reason}"] += 1
                 book.text = None
     found = dict(zip(books, model.predict_uncurated(books.values()), strict=True))
-    return [(key[3], found[key]) for key in keys]
+    return [Stored(edition, key[3], found[key]) for edition, key in zip(editions, keys, strict=True)]
 
 
 def classify(db: Database, settings: Settings, wanted: Sequence[int], deadline: float, with_text: bool) -> Counter[str]:
-    """Classify and store until the deadline; the rest waits for another night."""
+    """Classify these works' editions and store the predictions, until the deadline; the rest waits for another night."""
     counts: Counter[str] = Counter()
     progress = Progress(f"Classifying {'texts' if with_text else 'records'}", len(wanted))
     model = registry.home_model(db, settings)
+    records = settings.records and RECORD in model.spec.bases
+    with_titles = model.version in (state.get(db, "imported models") or [])  # whose precedents this store may lack
     for batch in batches(wanted, _TEXTS_AT_ONCE if with_text else _RECORDS_AT_ONCE):
         if time.time() > deadline:
             break
-        editions, rows = list(catalogue.find(db, Edition, batch).values()), []
-        for edition, (scan, said) in zip(editions, predict_editions(db, model, editions, counts), strict=True):
-            body = msgspec.json.encode(said).decode()
-            rows.append(Stored(edition.id, edition.revision, scan, said.model, said.best, said.accepted, body))
-            counts[f"skipped: {said.reason}" if said.reason else "predictions"] += 1
-            counts["accepted"] += bool(said.accepted)
-        predictions.save(db, rows)
+        tickets, works = backlog.tickets(db, [backlog.NEW, backlog.CHANGED], batch), stored_works(db, batch)
+        editions = [edition for stored in works.values() for edition in stored.editions]
+        counted = scans.counted(db, {edition.scan for edition in editions if edition.scan})
+        lacking = [edition for edition in editions if works[edition.work].lacks_labels]
+        due = [e for e in lacking if e.scan in counted or (records and (e.title or e.details))]
+        rows = predict_editions(db, model, works, due, counts)
+        dropped = [edition.id for edition in editions if not works[edition.work].lacks_labels]
+        predictions.save(db, rows, dropped, tickets, with_titles)
+        counts.update(f"skipped: {said.reason}" if said.reason else "predictions" for *_, said in rows)
+        counts["accepted"] += sum(bool(said.accepted) for *_, said in rows)
         progress.advance(len(batch))
     return counts

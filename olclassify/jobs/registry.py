@@ -129,6 +129,7 @@ def import_model(db: Database, home: Path, path: Path) -> str:
         if not (model := files_of(home, version)).is_usable:
             remove(home, version)
             source.copy_to(model / "")
+        state.put(db, **{"imported models": [*(state.get(db, "imported models") or []), version]})
         record(db, model, f"{PROMOTED}: it was imported", promote=True)
     return pin(db, home, version)
 

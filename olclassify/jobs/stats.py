@@ -6,21 +6,23 @@ import pandas as pd
 
 from lcc_mapping import Node, Outline, builtin_outline
 from olclassify.errors import InputError
-from olclassify.jobs.census import CATALOGUED, PREDICTED, WITH_TEXT, count_works
+from olclassify.jobs.shelves import WITH_TEXT, shelf_outline, work_counts
 from olclassify.store import Database
+from olclassify.store.listings import CATALOGUED, PREDICTED
 
 _HAWAII = "DU620-629"  # the one state whose history is not in F
 
 
 def tables_of(db: Database, outline: Outline, code: str | None) -> dict[str, tuple[str, pd.DataFrame]]:
-    """By name, each table's title and rows, the largest first."""
-    outline = outline if code else builtin_outline()  # in which the states are known
-    parent = (outline[code.upper()] if code.upper() in outline else outline.lookup(code)) if code else None
+    """Return by name each table's title and rows, the largest first."""
+    outline = shelf_outline(db, outline) if code else builtin_outline()  # in which the states are known
+    parent = outline.node(code) if code else None
     if code and not parent:
         raise InputError(f"'{code}' is no class of the outline")
-    counts = count_works(db, outline)
 
     def table(nodes: Iterable[Node]) -> pd.DataFrame:
+        nodes = list(nodes)
+        counts = work_counts(db, (node.code for node in nodes), builtin=not code)
         rows = [
             (n.code, n.caption, *(counts[n.code][kind] for kind in (CATALOGUED, PREDICTED, WITH_TEXT))) for n in nodes
         ]

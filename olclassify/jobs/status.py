@@ -1,5 +1,6 @@
 """Summaries of runs and models, for people and for monitoring."""
 
+import math
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -50,6 +51,27 @@ def models_of(db: Database) -> list[dict[str, Any]]:
     ]
 
 
+def take_stock(db: Database) -> dict[str, Any]:
+    """Count what waits for later nights, and keep the figures for `status`. A run does so as it ends."""
+    waiting = predictions.unclassified(db, bool(state.get(db, "records queued")))
+    stock = {"scans": {**scans.states(db), "waiting": scans.unfetched(db)}, "unclassified": waiting}
+    state.put(db, stock=stock)
+    return stock
+
+
+def _progress(waiting: int, stored: dict[str, int], model: str | None, latest: list[dict[str, Any]]) -> dict[str, Any]:
+    """Return how far the pass over the catalogue has come. The nights left go by the best of the last few."""
+    done, rate = sum(stored.values()), max((run["counts"].get("predictions", 0) for run in latest), default=0)
+    outdated = done - stored.get(model or "", 0)
+    return {
+        "classified": done,
+        "waiting": waiting,
+        "outdated": outdated,
+        "share_done": round(done / (done + waiting), 4) if done + waiting else None,
+        "nights_left": math.ceil(waiting / rate) if rate else None,
+    }
+
+
 def status_of(db: Database, settings: Settings) -> dict[str, Any]:
     latest = [summary_of(db, run) for run in runs.latest(db, "run", 7)]
     if latest and latest[0]["outcome"] == runs.RUNNING and not is_locked(settings.home, "run"):
@@ -61,6 +83,7 @@ def status_of(db: Database, settings: Settings) -> dict[str, Any]:
     ages = [datetime.now(UTC) - datetime.fromisoformat(run["started"]) for run in latest]
     if ages and ages[0] < -clock.SKEW:
         problems.append(f"Run {latest[0]['run']} is dated in the future, so a clock was or is wrong")
+    stock, stored = state.get(db, "stock") or take_stock(db), predictions.by_model(db)
     health = "failed" if problems else "ok" if ages and ages[0] < OVERDUE else "overdue"
     return {
         "health": health,
@@ -69,8 +92,9 @@ def status_of(db: Database, settings: Settings) -> dict[str, Any]:
         "subject_headings": len(load_authority(settings).terms),
         "watermark": state.get(db, "watermark"),
         "model": next((model for model in models_of(db) if model["current"]), None),
-        "scans": {**scans.states(db), "waiting": scans.backlog(db)},
-        "predictions": predictions.by_model(db),
+        "scans": stock["scans"],
+        "predictions": stored,
+        "progress": _progress(stock["unclassified"], stored, models.current(db), latest),
         "runs": latest,
         "exports": [_export_of(db, run) for run in runs.latest(db, "export", 7)],
     }

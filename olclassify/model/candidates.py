@@ -11,7 +11,7 @@ from olclassify.model.labels import HEADINGS, MIN_HEADING_WORKS, NUMBERS, RANGES
 from olclassify.model.scores import MemberScores
 from olclassify.model.spec import Scorer
 
-_CANDIDATES = {SUBCLASSES: 14, RANGES: 14, NUMBERS: 14, HEADINGS: 20}
+_CANDIDATES = {SUBCLASSES: 14, RANGES: 14, NUMBERS: 16, HEADINGS: 20}
 _FOR_TEXTS = 2  # times as many, since time matters less
 _FLOOR = 0.003
 _LARGEST = 8  # subclasses
@@ -33,8 +33,11 @@ class Candidates(NamedTuple):
         return Candidates(self.kind, self.books[kept], self.labels[kept])
 
 
-def shortlist(scores: MemberScores, kind: str, subclasses: Array | None = None) -> Candidates:
-    """Return each book's likeliest labels by all members together. Ranges are those within the book's subclass."""
+def shortlist(scores: MemberScores, kind: str, subclasses: Matrix = None) -> Candidates:
+    """Return each book's likeliest labels by all members together.
+
+    `subclasses` are their probabilities. Ranges are those within the likeliest, and numbers in a likely one come first.
+    """
     labels, counts = scores.training.spec.labels, scores.counts[kind][0].sum(axis=0)
     size = _CANDIDATES[kind] * (_FOR_TEXTS if len(scores.counts[kind]) > 1 else 1)
     together = sparse.csr_array((len(scores), len(counts)), dtype=np.float32)
@@ -45,12 +48,15 @@ def shortlist(scores: MemberScores, kind: str, subclasses: Array | None = None) 
     if kind == SUBCLASSES:  # so that there are always a few
         together += 1e-6 * indicator([top_k(counts, 5).tolist()], len(counts))[np.zeros(len(scores), np.intp)]
     if kind == RANGES:
-        within: Matrix = labels.ranges_of[subclasses]
+        within: Matrix = labels.ranges_of[subclasses.toarray().argmax(axis=1)]
         together = together * within + with_values(within, 1e-6 * np.log(counts[within.indices] + 2))
     else:
         # A label that only held-out books put on the list would give their answer away.
         learned = scores.count(kind, 0, row_of_values(together), together.indices)
         together.data *= learned >= (MIN_HEADING_WORKS if kind == HEADINGS else 1)
+    if kind == NUMBERS:
+        likely = cells(subclasses.toarray(), row_of_values(together), labels.subclass_of[NUMBERS][together.indices])
+        together.data = np.sqrt(together.data) * (likely + 0.02)
     best = keep_top_k(together, size)
     return Candidates(kind, row_of_values(best), best.indices)
 

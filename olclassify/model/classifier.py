@@ -194,7 +194,10 @@ class Model:
         outputs = self._outputs(batch, self.spec.scorers(quick))
         scores = MemberScores(self._training, outputs, context, counts, np.zeros(len(books), np.intp))
         weighed = self._weigh(quick, scores)
-        doubtful = np.flatnonzero([probabilities.is_doubtful for probabilities, _ in weighed])
+        # A classed book is here for its subjects, on which the encoder always has something to say.
+        doubtful = np.flatnonzero(
+            [found.is_doubtful or bool(book.classes) for book, (found, _) in zip(books, weighed, strict=True)]
+        )
         for tier in slow if len(doubtful) else ():
             more = self._outputs(batch.subset(doubtful), (s for s in self.spec.scorers(tier) if s not in outputs))
             for n, again in zip(doubtful.tolist(), self._weigh(tier, scores.subset(doubtful, more)), strict=True):

@@ -6,8 +6,6 @@ from lcc_mapping import subclass_letters
 from olclassify.headings import heading_key
 from olclassify.model.probabilities import LabelProbabilities
 
-MAX_SUBJECTS = 5  # listed for one book
-
 
 class HeldOut(Struct, gc=False):
     id: str
@@ -26,7 +24,7 @@ class HeldOut(Struct, gc=False):
         said = {subclass[:letters] for subclass, _ in self.predicted.subclasses[:top]}
         return any(subclass_letters(call_number)[:letters] in said for call_number in self.classes)
 
-    def heading_f1(self, cutoff: float) -> float:
+    def heading_f1(self, share: float) -> float:
         wanted = set(map(heading_key, self.headings))
-        given = {heading_key(heading) for heading, p in self.predicted.headings[:MAX_SUBJECTS] if p >= cutoff}
+        given = {heading_key(heading) for heading, _ in self.predicted.listed_headings(share)}
         return 2 * len(wanted & given) / max(len(wanted) + len(given), 1)

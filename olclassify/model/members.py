@@ -109,20 +109,21 @@ def _for_texts(config: TrainingConfig) -> list[Member]:
 def _for_records(has_texts: bool) -> list[Member]:
     as_title = ["text_as_title"] if has_texts else []
     members = [
-        Member("record_ridge", Ridge(1.2), "record", [SUBCLASSES], masked=True),
-        Member("record_knn", KNN(50, sharpness=10, postings=400), "record_to_match", _CLASSES),
+        Member("record_ridge", Ridge(1.2, steps=5), "record", [SUBCLASSES], masked=True),
+        Member("record_knn", KNN(80, sharpness=10, postings=300), "record_to_match", _CLASSES),
         Member("author_knn", KNN(20, sharpness=3, postings=40), "every_author", [*_CLASSES, HEADINGS]),
-        Member("dewey_knn", KNN(40, sharpness=10, postings=200), "dewey", _CLASSES),
+        Member("dewey_knn", KNN(40, sharpness=10, postings=200), "dewey", [*_CLASSES, HEADINGS]),
+        Member("class_knn", KNN(40, sharpness=8, postings=200), "classes", [HEADINGS]),
+        Member("number_centroid", Centroid(kept=40, terms=150), "record_to_match", [NUMBERS]),
         Member("range_centroid", Centroid(kept=60), "record_to_match", [RANGES]),
-        Member("caption_mentions", LabelTextSimilarity(), TITLE_WORDS, [RANGES], as_title),
-        Member("topic_knn", KNN(40, sharpness=10, postings=400), "topic", [HEADINGS]),
-        Member("topic_ridge", Ridge(1.0, max_labels=100), "topic", [HEADINGS], masked=True),
+        Member("topic_knn", KNN(60, sharpness=10, postings=400), "topic", [HEADINGS]),
+        Member("topic_ridge", Ridge(1.0, max_labels=100, steps=5), "topic", [HEADINGS], masked=True),
         Member("topic_centroid", Centroid(kept=30, terms=60), "topic", [HEADINGS]),
         Member("title_mentions", LabelTextSimilarity(kept=30), TITLE_WORDS, [HEADINGS], as_title),
     ]
     if has_texts:
         members += [
-            Member("title_ridge", Ridge(1.0), TITLE_WORDS, [SUBCLASSES], as_title),
+            Member("title_ridge", Ridge(1.0, steps=6), TITLE_WORDS, [SUBCLASSES], as_title),
             Member("title_knn", KNN(50, sharpness=10), TITLE_WORDS, [*_CLASSES, HEADINGS], as_title),
         ]
     return members
@@ -135,14 +136,13 @@ def _with_encoder(has_texts: bool) -> list[Member]:
         return Member(name, estimator, view, label_types, keywords * (view == "title_embedding"), True, _MAX_ENCODED)
 
     members = [
-        member("subject_mlp", MLP(256), "subject_vector", [SUBCLASSES]),
-        member("record_mlp", MLP(), "record_vector", [SUBCLASSES]),
+        member("subject_mlp", MLP(128, passes=4), "subject_vector", [SUBCLASSES]),
+        member("record_mlp", MLP(256, passes=5), "record_vector", [SUBCLASSES]),
         member("embedding_knn", KNN(60, sharpness=20), "title_embedding", [*_CLASSES, HEADINGS]),
-        member("caption_similarity", LabelTextSimilarity(kept=200), "title_embedding", [RANGES]),
         member("heading_similarity", LabelTextSimilarity(kept=40), "title_embedding", [HEADINGS]),
         member("embedding_range_centroid", Centroid(kept=200), "title_embedding", [RANGES]),
         member("embedding_heading_centroid", Centroid(kept=40), "title_embedding", [HEADINGS]),
     ]
     if has_texts:
-        members.append(member("title_mlp", MLP(), "title_embedding", [SUBCLASSES]))
+        members.append(member("title_mlp", MLP(384), "title_embedding", [SUBCLASSES]))
     return members

@@ -51,15 +51,22 @@ class Precedents:
     def _columns(self) -> dict[str, int]:
         return {number: column for column, number in enumerate(self._labels.names[NUMBERS])}
 
+    @cached_property
+    def _spare(self) -> Matrix:
+        """Numbers by shelvings: the faintest of votes for each one's first book, in case no near book has it."""
+        _, first = np.unique(self._arrays["whole"], return_index=True)
+        return indicator(first[:, None].tolist(), len(self._arrays["whole"])) * np.float32(1e-20)
+
     def numbers(self, scores: MemberScores, likeliest: Sequence[list[tuple[str, float]]]) -> list[list[ClassNumber]]:
         """Give each book's whole numbers the decimals that its nearest books favour, and the nearest that have them."""
         wanted = [[self._columns[number] for number, p in own if p >= _MIN_SCORE] for own in likeliest]
         voters = [scores.voters(scorer, NUMBERS)[0] for scorer in scores.scorers(NUMBERS, knn_only=True)]
         if not voters or not any(wanted):
             return [[] for _ in likeliest]
-        votes = sum(voters[1:], voters[0]) @ self._arrays["shelvings"]
+        chosen = indicator(wanted, len(self._columns))
+        votes = sum(voters[1:], voters[0]) @ self._arrays["shelvings"] + chosen @ self._spare
         books, wholes = row_of_values(votes), self._arrays["whole"][votes.indices]
-        kept = cells(indicator(wanted, len(self._columns)), books, wholes) > 0
+        kept = cells(chosen, books, wholes) > 0
         books, wholes, shelvings, weights = books[kept], wholes[kept], votes.indices[kept], votes.data[kept]
         _, choice = np.unique(books.astype(np.int64) << 32 | self._arrays["full"][shelvings], return_inverse=True)
         order = np.lexsort((shelvings, -weights, choice, -np.bincount(choice, weights)[choice], wholes, books))

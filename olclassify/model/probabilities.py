@@ -9,11 +9,13 @@ from msgspec import Struct
 from scipy import sparse
 
 from lcc_mapping import Node
-from olclassify.arrays import Array, Matrix, cells, keep_top_k
+from olclassify.arrays import Array, Matrix, cells, keep_top_k, row_max
 from olclassify.model.candidates import Candidates, shortlist
 from olclassify.model.labels import HEADINGS, NUMBERS, RANGES, SUBCLASSES
 from olclassify.model.scores import MemberScores
 
+MAX_SUBJECTS = 5  # listed for one book
+_MIN_HEADING = 0.1
 _KEPT = {SUBCLASSES: 10, RANGES: 10, NUMBERS: 5, HEADINGS: 10}
 _DOUBTFUL = 0.3  # the lead of the likeliest subclass over the next, below which the encoder is worth running
 
@@ -28,6 +30,10 @@ class LabelProbabilities(Struct, gc=False):
     path: list[tuple[str, float]]
     numbers: list[tuple[str, float]]
     headings: list[tuple[str, float]]
+
+    def listed_headings(self, share: float) -> list[tuple[str, float]]:
+        """Return the headings worth listing: those with at least a share of the likeliest one's probability."""
+        return [(h, p) for h, p in self.headings[:MAX_SUBJECTS] if p >= max(share * self.headings[0][1], _MIN_HEADING)]
 
     @property
     def is_doubtful(self) -> bool:
@@ -45,12 +51,17 @@ def probability_matrices(scores: MemberScores, weigh: Weigh, number_ranges: Arra
         found[kind] = sparse.csr_array((values, (books, columns)), shape=(len(scores), len(labels.names[kind])))
 
     add(shortlist(scores, SUBCLASSES))
-    add(shortlist(scores, RANGES, found[SUBCLASSES].toarray().argmax(axis=1)))
-    _, books, columns = numbers = shortlist(scores, NUMBERS)
+    add(shortlist(scores, RANGES, found[SUBCLASSES]))
+    # A number is likely if its range is, and it is common within that.
+    top = row_max(found[SUBCLASSES])
+    _, books, columns = numbers = shortlist(scores, NUMBERS, found[SUBCLASSES])
     of_subclass, ranges = cells(found[SUBCLASSES], books, labels.subclass_of[NUMBERS][columns]), number_ranges[columns]
-    of_range = np.zeros(len(books), np.float32)
-    of_range[ranges >= 0] = cells(found[RANGES], books[ranges >= 0], ranges[ranges >= 0])
-    add(numbers, of_subclass, of_subclass * of_range)
+    of_range, share, known = np.zeros(len(books)), np.zeros(len(books)), ranges >= 0
+    of_range[known] = cells(found[RANGES], books[known], ranges[known]) * top[books[known]]
+    share[known] = scores.count(NUMBERS, 0, books[known], columns[known]) / (
+        scores.count(RANGES, 0, books[known], ranges[known]) + 1
+    )
+    add(numbers, of_subclass, of_range, of_range * share.clip(max=1))
     add(shortlist(scores, HEADINGS))
     return found
 

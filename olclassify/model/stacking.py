@@ -14,7 +14,7 @@ from olclassify.arrays import Array, load_arrays, save_arrays
 
 HIDDEN = 10
 _PENALTY = 12  # chosen on held-out books; a small collection gets less, or it could never be sure of anything
-_STEPS = 70
+_STEPS = 45
 _MANY = 6_000  # groups, from which on three networks do as well as five
 
 

@@ -10,15 +10,15 @@ from lcc_mapping import Node, Outline
 from olclassify.headings import SUBJECTS, heading_key
 from olclassify.headings.authority import build_authority
 from olclassify.headings.unattended import choose_unattended, may_be_literature
-from olclassify.model.held_out import MAX_SUBJECTS, HeldOut
+from olclassify.model.held_out import HeldOut
 from olclassify.model.labels import HEADINGS, nodes_of
-from olclassify.model.probabilities import LabelProbabilities
+from olclassify.model.probabilities import MAX_SUBJECTS, LabelProbabilities
 from olclassify.model.spec import ModelSpec
 from olclassify.prediction import PathNode, Prediction, Subclass, Subject
 
 LEVELS = ("class", "subclass", "division", "deeper")
 NEVER = 2.0  # a threshold that no probability reaches
-_HEADING_CUTOFFS = (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5)
+_HEADING_SHARES = (0.5, 0.4, 0.3, 0.2)
 _SPLITS = 5
 
 Judged = list[tuple[float, bool]]  # answers: how sure, and whether right
@@ -27,7 +27,7 @@ JudgedPath = list[tuple[int, float, bool | None]]  # the same for each node of a
 
 class Thresholds(Struct):
     levels: list[float]  # from which a node is accepted
-    heading: float  # from which a heading is listed
+    heading: float  # the share of the likeliest heading's probability from which another is listed
     unattended: float  # from which it may be written with no review
 
 
@@ -62,8 +62,7 @@ def to_prediction(spec: ModelSpec, basis: str, found: LabelProbabilities, thresh
         path=[PathNode(code, outline[code].caption, p) for code, p in found.path],
         subjects=[
             Subject(heading, p, p >= thresholds.unattended, spec.fields.get(heading, SUBJECTS))
-            for heading, p in found.headings[:MAX_SUBJECTS]
-            if p >= thresholds.heading
+            for heading, p in found.listed_headings(thresholds.heading)
         ],
     )
 
@@ -90,11 +89,19 @@ def threshold_for(judged: Judged, target: float, z: float = 0) -> float:
 
 
 def stopping_thresholds(paths: Sequence[JudgedPath], target: float) -> list[float]:
-    """Return a threshold for each level, such that the books which stop there meet the target. The deepest chooses first."""
-    thresholds = [NEVER] * len(LEVELS)
+    """Return a threshold for each level, such that the books which stop there meet the target. The deepest goes first.
+
+    A range must also meet the target by its own score. That leaves room for more subclasses, which matter more: they
+    are judged together with the ranges that were accepted.
+    """
+    thresholds, narrower = [NEVER] * len(LEVELS), Judged()
     for level in reversed(range(len(LEVELS))):
         judged = [(p, right) for path in paths for own, p, right in path if own == level and right is not None]
-        thresholds[level] = threshold_for(judged, target)
+        thresholds[level] = threshold_for(judged + narrower if level == 1 else judged, target)
+        if level > 1:
+            thresholds[level] = max(thresholds[level], target)
+        deepest = ([(p, right) for own, p, right in path if own == level and p >= thresholds[level]] for path in paths)
+        narrower += [(p, right) for own in deepest for p, right in own[-1:] if right is not None]
         paths = [path for path in paths if not any(own == level and p >= thresholds[level] for own, p, _ in path)]
     return thresholds
 
@@ -115,9 +122,9 @@ def choose_thresholds(books: Sequence[HeldOut], spec: ModelSpec) -> Thresholds:
         levels, unattended = chosen_on([row for row, book in enumerate(books) if book.fold % _SPLITS != split])
         for book in (book for book in books if book.fold % _SPLITS == split):
             book.accepted, book.unattended_from = accepted_node(book.predicted.path, levels, outline), unattended
-    cutoff = max(_HEADING_CUTOFFS, key=lambda cutoff: sum(book.heading_f1(cutoff) for book in books if book.headings))
+    share = max(_HEADING_SHARES, key=lambda share: sum(book.heading_f1(share) for book in books if book.headings))
     levels, unattended = chosen_on(range(len(books)))
-    return Thresholds(levels, cutoff, unattended)
+    return Thresholds(levels, share, unattended)
 
 
 def _judged_path(book: HeldOut, outline: Outline) -> JudgedPath:

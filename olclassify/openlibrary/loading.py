@@ -23,7 +23,7 @@ from olclassify.openlibrary.staging import StagedDump
 from olclassify.progress import log
 from olclassify.records import Author, Edition, Work
 from olclassify.settings import Settings
-from olclassify.store import Database, catalogue, state
+from olclassify.store import Database, catalogue, predictions, state
 from olclassify.store.catalogue import Record
 from olclassify.store.runs import today
 
@@ -137,8 +137,8 @@ def _store(
     as_of = date if newest > before else last["as_of"] if newest == before else newest
     counts = staged.counts()
     kinds: list[tuple[str, Any, Iterable[Any]]] = [
+        ("works", Work, staged.works),  # first, or each new edition's work would be queued twice
         ("editions", Edition, staged.editions()),
-        ("works", Work, staged.works),
         ("authors", Author, staged.authors),
     ]
     for name, kind, records in kinds:
@@ -157,3 +157,11 @@ def _noting(records: Iterable[Record], ids: BitMap64) -> Iterator[Record]:
     for record in records:
         ids.add(record.id)
         yield record
+
+
+def forget_records(db: Database) -> None:
+    """Delete what was predicted with no text, and have the next reading of the dump drop the editions kept for it."""
+    if dump := state.get(db, "dump"):
+        state.put(db, dump=dump | {"records": False, "census": {}})
+    state.put(db, **{"records queued": False})
+    predictions.remove_of_records(db)

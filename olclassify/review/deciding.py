@@ -5,10 +5,9 @@ from typing import Any
 
 from olclassify.curator import Curator
 from olclassify.errors import Conflict, NotFound
+from olclassify.jobs import listing
 from olclassify.records import edition_key, work_key
-from olclassify.similar.describing import describe
-from olclassify.store import Database, catalogue, listings, reviews
-from olclassify.store.database import batches
+from olclassify.store import Database, catalogue, reviews
 from olclassify.store.reviews import CLASS, Decision
 
 MAX_NAME = 100
@@ -17,7 +16,7 @@ MAX_NAME = 100
 def decide(db: Database, curator: Curator, decisions: Sequence[Decision]) -> list[int]:
     """Record decisions, and return their ids."""
     ids = reviews.save(db, decisions)
-    _reshelve(db, curator, decisions)
+    _list_again(db, curator, decisions)
     return ids
 
 
@@ -40,15 +39,12 @@ def take_back(db: Database, curator: Curator, id: int, reviewer: str) -> Decisio
     if found[0].taken_back is not None:
         raise Conflict(f"{found[0].taken_back or 'Somebody'} has already taken that decision back")
     reviews.take_back(db, found[0], reviewer)
-    _reshelve(db, curator, found)
+    _list_again(db, curator, found)
     return found[0]
 
 
-def _reshelve(db: Database, curator: Curator, decisions: Iterable[Decision]) -> None:
-    works = {decision.work for decision in decisions if decision.kind == CLASS}
-    for editions in batches(catalogue.editions_of(db, works)):
-        described = zip(editions, describe(db, curator, editions), strict=True)
-        listings.reshelve(db, {edition.id: description.shelf for edition, description in described})
+def _list_again(db: Database, curator: Curator, decisions: Iterable[Decision]) -> None:
+    listing.list_works(db, curator, sorted({decision.work for decision in decisions}))
 
 
 def summary(decision: Decision) -> str:

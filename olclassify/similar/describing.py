@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import msgspec
-
 from lcc_mapping import Node
 from olclassify.analysis.document import Document
 from olclassify.curator import Curator
@@ -13,8 +11,7 @@ from olclassify.model.classifier import Model
 from olclassify.prediction import Prediction
 from olclassify.records import Edition
 from olclassify.similar.profile import TERMS, Profile, profile_of
-from olclassify.store import Database, labels, listings, predictions
-from olclassify.store.listings import CATALOGUED, PREDICTED, REVIEWED, UNCLASSED
+from olclassify.store import Database, labels, predictions
 from olclassify.work_labels import WorkLabels
 
 
@@ -23,15 +20,6 @@ class Description:
     nodes: list[Node]  # as catalogued
     known: WorkLabels
     prediction: Prediction | None
-
-    @property
-    def shelf(self) -> tuple[str, str]:
-        """Its shelf, and who put it there. A predicted book stands only as deep as its class is accepted."""
-        if self.nodes:
-            return listings.shelf_of(node.code for node in self.nodes[0].path), CATALOGUED
-        if not self.prediction or not (steps := self.prediction.accepted_path):
-            return "", UNCLASSED
-        return listings.shelf_of(step.code for step in steps), REVIEWED if self.prediction.reviewed else PREDICTED
 
     def profile(self, document: Document, model: Model, terms: Sequence[WeightedTerm] = ()) -> Profile:
         """Return what the book is compared by. `terms` are its top terms, if the caller has them already."""
@@ -60,7 +48,7 @@ def describe(db: Database, curator: Curator, editions: Sequence[Edition]) -> lis
     def description(edition: Edition) -> Description:
         own, prediction = known[edition.work], None
         if edition.id in stored:
-            prediction = curator.curate(msgspec.json.decode(stored[edition.id], type=Prediction), own)
+            prediction = curator.curate(stored[edition.id], own)
         elif own.approved_classes or own.approved_subjects:  # for another edition of its work
             prediction = curator.curate(Prediction("none", "record"), own)
         return Description(curator.nodes(own.catalogued_classes), own, prediction)

@@ -16,7 +16,8 @@ from olclassify.settings import Settings
 from olclassify.similar import index
 from olclassify.similar.describing import describe, record_document
 from olclassify.similar.profile import CLASS, HEADING, TERM, Profile, profile_of, unpack
-from olclassify.store import Database, catalogue, discovery, listings, scans
+from olclassify.store import Database, catalogue, discovery, scans
+from olclassify.store import profiles as stored_profiles
 
 LIMIT, MAX_LIMIT = 10, 200
 PER_AUTHOR = 2
@@ -51,7 +52,7 @@ class Finder:
     def profiles(self, ids: Sequence[int]) -> dict[int, Profile]:
         if len(self._profiles) > _MAX_REMEMBERED:
             self._profiles.clear()
-        found = listings.profiles(self._db, (id for id in ids if id not in self._profiles))
+        found = stored_profiles.find(self._db, (id for id in ids if id not in self._profiles))
         self._profiles.update({id: unpack(packed) for id, packed in found.items()})
         for id, vector in discovery.values(self._db, self._discovery, "book", found).items() if self._discovery else ():
             self._profiles[id].embedding = vector

@@ -11,25 +11,25 @@ import msgspec
 from olclassify.curator import Curator
 from olclassify.files import atomic
 from olclassify.progress import Progress
-from olclassify.records import edition_key
+from olclassify.records import edition_key, parse_key
 from olclassify.similar.finder import Finder
 from olclassify.similar.index import site_list
 from olclassify.slurs import Blocklist
-from olclassify.store import Database, listings, state
+from olclassify.store import Database, profiles, state
 from olclassify.store.database import batches
 
 WIDGET = files(__package__) / "widget.js"
 
 
 def plan(db: Database, home: Path, blocklist: Blocklist) -> list[int]:
-    """Return the books whose lists are to be written: those changed or lost, or all if the blocklist has changed."""
-    if state.get(db, "blocklist planned") != blocklist.fingerprint:
-        listings.set_stage(db, listings.with_profile(db), listings.INDEXED)
+    """Return the books whose lists are to be written: those changed, or all if the blocklist has changed or none is there."""
+    for flat in (home / "site" / "similar").glob("OL*M.json"):  # as the first release laid them out
+        (target := site_list(home, parse_key(flat.name))).parent.mkdir(exist_ok=True)
+        flat.replace(target)
+    if state.get(db, "blocklist planned") != blocklist.fingerprint or not (home / "site" / "similar").exists():
+        profiles.set_stage(db, profiles.all_editions(db), profiles.INDEXED)
         state.put(db, **{"blocklist planned": blocklist.fingerprint})
-    listings.set_stage(
-        db, (id for id in listings.with_profile(db) if not site_list(home, id).exists()), listings.INDEXED
-    )
-    return listings.at_stage(db, listings.INDEXED)
+    return profiles.at_stage(db, profiles.INDEXED)
 
 
 def is_current(db: Database, blocklist: Blocklist) -> bool:
@@ -47,7 +47,7 @@ def write_lists(db: Database, home: Path, curator: Curator, wanted: Sequence[int
         for id, similar in zip(lists, finder.explain(list(lists.values())), strict=True):
             with atomic(site_list(home, id), durable=False) as file:
                 file.write(msgspec.json.encode({"edition": edition_key(id), "similar": similar}))
-        listings.save_neighbours(db, {id: [other for other, _ in nearest] for id, (_, nearest) in lists.items()})
+        profiles.save_neighbours(db, {id: [other for other, _ in nearest] for id, (_, nearest) in lists.items()})
         counts["books"] += len(lists)
         progress.advance(len(batch))
     return counts
@@ -55,7 +55,7 @@ def write_lists(db: Database, home: Path, curator: Curator, wanted: Sequence[int
 
 def publish(db: Database, home: Path) -> None:
     """Put the widget beside the lists, and note whether they are all written."""
-    if not listings.at_stage(db, listings.INDEXED):
+    if not profiles.at_stage(db, profiles.INDEXED):
         state.put(db, blocklist=state.get(db, "blocklist planned"))
     with atomic(home / "site" / "widget.js") as file:
         file.write(WIDGET.read_bytes())

@@ -38,7 +38,7 @@
   }
 
   async function ask(edition) {
-    if (edition) return fetch(new URL(`similar/${edition.toUpperCase().match(/OL\d+M/)[0]}.json`, base), { credentials: "omit" });
+    if (edition) return fetch(new URL(`similar/${String(edition.match(/\d+/)[0] % 100).padStart(2, "0")}/${edition.toUpperCase().match(/OL\d+M/)[0]}.json`, base), { credentials: "omit" });
     if (document.readyState === "loading") await new Promise((ready) => addEventListener("DOMContentLoaded", ready));
     const text = (document.querySelector("main") ?? document.body).innerText.slice(0, MAX_CHARACTERS).toWellFormed();
     const headers = { "Content-Type": "application/json" };

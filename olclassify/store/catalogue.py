@@ -1,9 +1,9 @@
 """Editions, works and authors."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from operator import attrgetter
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec.structs import astuple
 from pyroaring import BitMap64
@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, s
 
 from olclassify.headings import heading_key
 from olclassify.records import Author, Edition, Work
-from olclassify.store import reviews
+from olclassify.store import backlog, counts, reviews
 from olclassify.store.database import Database, batches, replace
 from olclassify.store.schema import authors, decisions, editions, ledger, works
 from olclassify.store.schema import reviews as reviews_table
@@ -33,27 +33,43 @@ def has_class() -> ColumnElement[bool]:
 
 
 def save(db: Database, records: Iterable[Record], held: BitMap64 | None = None) -> int:
-    """Store records of one kind. The higher revision wins. Returns how many were new or newer.
+    """Store records of one kind, and queue the works that they change. Return how many were new or newer.
 
-    `held` has every stored id, and is kept up to date. It saves asking about the others.
+    The higher revision wins. `held` has every stored id, and is kept up to date; it saves asking about the others.
     """
-    changed = 0
+    newer = 0
     for batch in batches(records, 50_000):
-        table, ids = _TABLES[type(batch[0])], BitMap64([record.id for record in batch])
-        stored, rows, revised = revisions(db, type(batch[0]), ids if held is None else ids & held), [], []
+        kind, ids = type(batch[0]), BitMap64([record.id for record in batch])
+        before = find(db, kind, ids if held is None else ids & held)
+        changed: dict[int, Record] = {}
         for record in sorted(batch, key=attrgetter("id")):
-            if record.revision >= (revision := stored.get(record.id, -1)):
-                changed += record.revision > revision
-                stored[record.id] = record.revision
-                rows.append(astuple(record))
-                if record.revision > revision >= 0 and isinstance(record, Work):
-                    revised.append(record)
+            old = changed.get(record.id) or before.get(record.id)
+            if not old or (record.revision >= old.revision and record != old):
+                newer += not old or record.revision > old.revision
+                changed[record.id] = record
         with db.begin() as connection:
-            _note_removed_subjects(connection, revised)
-            replace(connection, table, rows)
+            if kind is Work:
+                revised = [work for id, work in changed.items() if id in before and work.revision > before[id].revision]
+                _note_removed_subjects(connection, revised)  # type: ignore[arg-type]
+            replace(connection, _TABLES[kind], list(map(astuple, changed.values())))
+            _queue(connection, list(changed.values()), before)
         if held is not None:
             held |= ids
-    return changed
+    return newer
+
+
+def _queue(connection: Connection, changed: Sequence[Any], before: Mapping[int, Any]) -> None:
+    """Add the works of changed records, all of one kind, to the backlog."""
+    if changed and isinstance(changed[0], Edition):
+        old = [before[edition.id] for edition in changed if edition.id in before]
+        backlog.add(connection, backlog.NEW, (edition.work for edition in changed if edition.id not in before))
+        backlog.add(connection, backlog.CHANGED, [e.work for e in changed if e.id in before] + [e.work for e in old])
+        with_scans = sum(bool(edition.scan or before.get(edition.id, edition).scan) for edition in changed)
+        counts.add(connection, {counts.CHANGED_RECORDS: len(changed), counts.CHANGED_TEXTS: with_scans})
+    elif changed and isinstance(changed[0], Work):
+        for ids in batches(work.id for work in changed):
+            backlog.add_works_of(connection, backlog.CHANGED, editions.c.work.in_(ids))
+        counts.add(connection, {counts.CHANGED_RECORDS: len(changed)})
 
 
 @contextmanager
@@ -90,7 +106,7 @@ def _note_removed_subjects(connection: Connection, revised: Sequence[Work]) -> N
 def find(db: Database, kind: type[Record], ids: Iterable[int]) -> dict[int, Record]:
     table = _TABLES[kind]
     rows = (row for batch in batches(ids) for row in db.rows(select(table).where(table.c.id.in_(batch))))
-    return {row.id: kind(*row) for row in rows}
+    return {row[0]: kind(*row) for row in rows}
 
 
 def editions_of(db: Database, work_ids: Iterable[int]) -> Iterator[Edition]:
@@ -101,9 +117,15 @@ def editions_of(db: Database, work_ids: Iterable[int]) -> Iterator[Edition]:
 
 def remove_absent(db: Database, kind: type[Record], absent: Iterable[int], before: str) -> int:
     """Delete the records that a dump lacks, unless they are newer than it."""
-    table = _TABLES[kind]
-    older = delete(table).where(table.c.modified < before)
-    return sum(db.execute(older.where(table.c.id.in_(ids))) for ids in batches(absent))
+    table, removed = _TABLES[kind], 0
+    for ids in batches(absent):
+        gone = {id: record for id, record in find(db, kind, ids).items() if record.modified < before}
+        with db.begin() as connection:
+            removed += connection.execute(delete(table).where(table.c.id.in_(gone))).rowcount
+            _queue(connection, list(gone.values()), gone)
+            if kind is Edition:
+                backlog.add(connection, backlog.TO_LIST, (-id for id in gone))
+    return removed
 
 
 def follow_merges(db: Database) -> None:
@@ -113,8 +135,18 @@ def follow_merges(db: Database) -> None:
     for table in (editions, ledger, reviews_table, decisions):
         target = select(works.c.merged_into).where(works.c.id == table.c.work).scalar_subquery()
         for _ in range(MAX_MERGES):
-            if not db.execute(update(table).where(table.c.work.in_(merged)).values(work=target)):
-                break
+            with db.begin() as connection:
+                for column in (table.c.work, target):
+                    backlog.add_selected(
+                        connection, backlog.CHANGED, select(column).select_from(table).where(table.c.work.in_(merged))
+                    )
+                if not (
+                    count := connection.execute(
+                        update(table).where(table.c.work.in_(merged)).values(work=target)
+                    ).rowcount
+                ):
+                    break
+                counts.add(connection, {counts.CHANGED_RECORDS: count})
     for ids in batches(moved):
         with db.begin() as connection:
             reviews.update_verdicts(
@@ -127,6 +159,12 @@ def works_with_history(db: Database) -> Iterator[int]:
     return (row.work for row in db.stream(select(ledger.c.work).union(select(reviews_table.c.work))) if row.work > 0)
 
 
+def queue_all(db: Database) -> None:
+    """Queue every work as new."""
+    with db.begin() as connection:
+        backlog.add_selected(connection, backlog.NEW, select(editions.c.work))
+
+
 def revisions(db: Database, kind: type[Record], ids: Iterable[int]) -> dict[int, int]:
     table = _TABLES[kind]
     query = select(table.c.id, table.c.revision)
@@ -134,7 +172,7 @@ def revisions(db: Database, kind: type[Record], ids: Iterable[int]) -> dict[int,
 
 
 def author_names(db: Database, books: Sequence[Edition]) -> dict[int, list[str]]:
-    """By edition id."""
+    """Return the names of each edition's authors, by its id."""
     known = find(db, Author, {int(author) for book in books for author in book.authors.split()})
     return {book.id: [known[a].name for a in map(int, book.authors.split()) if a in known] for book in books}
 

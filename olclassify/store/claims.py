@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from sqlalchemy import delete, func, select, update
 
-from olclassify.store.database import Database, replace
+from olclassify.store import backlog, counts
+from olclassify.store.database import Database, batches, replace
 from olclassify.store.schema import editions, lost_claims
 
 
@@ -34,3 +35,6 @@ def resolve(db: Database, won: Sequence[tuple[int, str]], lost: Sequence[tuple[i
         for edition, *_ in lost:
             connection.execute(update(editions).filter_by(id=edition).values(scan=None))
         replace(connection, lost_claims, lost)
+        for ids in batches(claim[0] for claim in (*won, *lost)):
+            backlog.add_works_of(connection, backlog.NEW, editions.c.id.in_(ids))
+        counts.add(connection, {counts.CHANGED_TEXTS: len(won) + len(lost)})

@@ -14,7 +14,7 @@ from olclassify.errors import DatabaseError, InputError, Overloaded
 from olclassify.files import locked
 from olclassify.settings import Settings
 
-REVISION = "0004"
+REVISION = "0005"
 
 _TIMEOUTS = {"connect_timeout": 10, "read_timeout": 3_600, "write_timeout": 600}
 # A worker that is cut off in a transaction keeps its rows locked this long; others wait 50 seconds for a lock.
@@ -62,6 +62,14 @@ class Database:
     @property
     def is_sqlite(self) -> bool:
         return self.engine.dialect.name == "sqlite"
+
+    def reclaim_space(self) -> None:
+        """Give the pages of deleted rows back to the file system."""
+        with self.begin() as connection:
+            tables = ", ".join(f"`{name}`" for name in sa.inspect(connection).get_table_names())
+            connection.exec_driver_sql("VACUUM" if self.is_sqlite else f"OPTIMIZE TABLE {tables}")
+            if self.is_sqlite:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def rows(self, query: sa.Executable) -> Sequence[Any]:
         with self.begin() as connection:

@@ -8,8 +8,8 @@ from sqlalchemy import ColumnElement, Select, delete, exists, func, select, upda
 from olclassify.records import HASH_RANGE, Edition
 from olclassify.store import state
 from olclassify.store.database import Database, batches, replace
-from olclassify.store.listings import DONE, NEW, stands_on
-from olclassify.store.schema import citations, editions, listings, passages, vectors
+from olclassify.store.profiles import DONE, NEW
+from olclassify.store.schema import citations, editions, listings, passages, profiles, shelvings, vectors
 
 
 class Vectors(NamedTuple):
@@ -28,8 +28,8 @@ def current(db: Database) -> str | None:
 
 def _readable(*columns: Any) -> Select[Any]:
     """Of the editions with a usable text."""
-    query = select(*columns).select_from(editions).join(listings, listings.c.edition == editions.c.id)
-    return query.where(listings.c.profile.is_not(None), editions.c.scan.is_not(None))
+    query = select(*columns).select_from(editions).join(profiles, profiles.c.edition == editions.c.id)
+    return query.where(profiles.c.profile.is_not(None), editions.c.scan.is_not(None))
 
 
 def _is_read(version: str) -> ColumnElement[bool]:
@@ -51,8 +51,9 @@ def fair_sample(db: Database, limit: int) -> list[Edition]:
     return list({row.work: Edition(*row) for row in rows}.values())
 
 
-def scans_on_shelf(db: Database, shelf: str, limit: int) -> list[str]:
-    query = _readable(editions.c.scan).where(stands_on(shelf))
+def scans_on_shelf(db: Database, keys: tuple[str, str], limit: int) -> list[str]:
+    shelved = select(shelvings.c.edition).where(shelvings.c.source.in_(range(3)), shelvings.c.shelf.between(*keys))
+    query = _readable(editions.c.scan).where(editions.c.id.in_(shelved))
     return [row.scan for row in db.rows(query.order_by(editions.c.priority % HASH_RANGE, editions.c.id).limit(limit))]
 
 
@@ -108,15 +109,20 @@ def values(db: Database, version: str, column: str, ids: Iterable[int]) -> dict[
     return dict(row for batch in batches(ids) for row in db.rows(query.where(editions.c.id.in_(batch))))
 
 
+def _main_class() -> ColumnElement[str]:
+    first_letter = select(func.substr(listings.c.classes, 1, 1)).where(listings.c.edition == editions.c.id)
+    return func.coalesce(first_letter.scalar_subquery(), "").label("main")
+
+
 def census(db: Database, version: str) -> Sequence[Any]:
     """Cell, main class, year and books."""
-    rows = _read(version, vectors.c.cell, func.substr(listings.c.shelf, 1, 1).label("main"), editions.c.year).subquery()
+    rows = _read(version, vectors.c.cell, _main_class(), editions.c.year).subquery()
     return db.rows(select(rows, func.count()).group_by(*rows.c))
 
 
 def in_cell(db: Database, version: str, cell: int, limit: int) -> Sequence[Any]:
-    """Id, title, year and shelf."""
-    query = _read(version, editions.c.id, editions.c.title, editions.c.year, listings.c.shelf)
+    """Return the id, title, year and main class of a cell's books."""
+    query = _read(version, editions.c.id, editions.c.title, editions.c.year, _main_class())
     return db.rows(query.where(vectors.c.cell == cell).order_by(editions.c.id).limit(limit))
 
 

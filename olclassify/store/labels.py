@@ -3,9 +3,8 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from olclassify.headings import heading_key
 from olclassify.records import Work
@@ -17,7 +16,6 @@ from olclassify.store.schema import editions, scans, works
 from olclassify.work_labels import WorkLabels
 
 _MIN_TEXT_BYTES = 100
-_PRIME = 1_000_003  # keeps the sums within 64 bits
 
 
 def of_works(db: Database, ids: Iterable[int]) -> dict[int, WorkLabels]:
@@ -80,17 +78,3 @@ def usable_scans(db: Database, analyser: str) -> dict[int, tuple[int, str]]:
     query = query.where(scans.c.state == COUNTED, scans.c.analyser == analyser, scans.c.flaw.is_(None))
     query = query.where(scans.c.size >= _MIN_TEXT_BYTES).order_by(scans.c.size, editions.c.id.desc())
     return {work: (edition, scan) for work, edition, scan in db.stream(query)}
-
-
-def store_stamp(db: Database) -> list[Any]:
-    """Return sums that change with anything that there is to learn from. Far quicker than to read it all."""
-    sums: list[list[Any]] = [
-        *(
-            [func.sum(table.c.id % _PRIME * table.c.revision), func.count(table.c.classes), func.count(table.c.details)]
-            for table in (editions, works)
-        ),
-        [func.sum(editions.c.work % _PRIME), func.count(editions.c.scan), func.sum(func.length(editions.c.title))],
-        [func.count(scans.c.analyser), func.sum(scans.c.size), func.min(scans.c.analyser), func.max(scans.c.analyser)],
-        [func.max(schema.ledger.c.time), func.sum(func.length(schema.ledger.c.state))],
-    ]
-    return [reviews.history_stamp(db), *(tuple(db.rows(select(*columns))[0]) for columns in sums)]

@@ -8,6 +8,7 @@ from sqlalchemy import delete, func, select
 
 from olclassify.files import fingerprint
 from olclassify.headings import SUBJECTS, heading_key
+from olclassify.store import backlog
 from olclassify.store.database import Database, batches, replace
 from olclassify.store.runs import today
 from olclassify.store.schema import ledger
@@ -46,14 +47,18 @@ _ENTRIES = select(*(ledger.c[name] for name in Entry._fields)).order_by(
 
 
 def save(db: Database, entries: Iterable[Entry], **changes: str | None) -> None:
-    changed = (entry._replace(**changes) for entry in entries)  # type: ignore[arg-type]
+    changed = [entry._replace(**changes) for entry in entries]  # type: ignore[arg-type]
     with db.begin() as connection:
         replace(connection, ledger, [(entry.written_to, entry.item, *entry[1:]) for entry in changed])
+        backlog.add(connection, backlog.TO_LIST, (entry.work for entry in changed))
 
 
 def withdraw(db: Database, entries: Sequence[Entry]) -> None:
     """Forget entries that are known never to have arrived."""
-    db.execute(*(delete(ledger).filter_by(written_to=entry.written_to, item=entry.item) for entry in entries))
+    with db.begin() as connection:
+        for entry in entries:
+            connection.execute(delete(ledger).filter_by(written_to=entry.written_to, item=entry.item))
+        backlog.add(connection, backlog.TO_LIST, (entry.work for entry in entries))
 
 
 def of_run(db: Database, run: str) -> list[Entry]:
@@ -75,6 +80,10 @@ def of_works(db: Database, works: Iterable[int]) -> dict[int, list[Entry]]:
 def touching(db: Database, work: int) -> list[Entry]:
     """Return the entries that were written to a work, or to one that was merged into it."""
     return [Entry(*row) for row in db.rows(_ENTRIES.where((ledger.c.work == work) | (ledger.c.written_to == work)))]
+
+
+def states(db: Database) -> dict[str, int]:
+    return dict(db.rows(select(ledger.c.state, func.count()).group_by(ledger.c.state)))
 
 
 def works_written(db: Database) -> int:

@@ -1,185 +1,162 @@
-"""Books as the pages find them: by shelf, by word, and by likeness."""
+"""Books as the pages find them, by shelf and by word, and the works that wait for a reviewer or an export."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, String, case, cast, delete, exists, func, literal, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, func, select, text
 
 from olclassify.records import Edition
-from olclassify.store.catalogue import has_class
+from olclassify.store import backlog, counts, profiles, schema, search
 from olclassify.store.database import Database, batches, replace
-from olclassify.store.predictions import is_about_this_book
-from olclassify.store.reviews import ASKED
-from olclassify.store.scans import COUNTED
-from olclassify.store.schema import (
-    editions,
-    listings,
-    neighbours,
-    predictions,
-    reviews,
-    scans,
-    top_ngrams,
-    words,
-    works,
-)
+from olclassify.store.schema import cards, editions, listings, shelvings
 
-NEW, INDEXED, DONE = range(3)
-CATALOGUED, REVIEWED, PREDICTED, UNCLASSED = "catalogued", "reviewed", "predicted", "none"
+CATALOGUED, REVIEWED, PREDICTED, UNCLASSED = SOURCES = ("catalogued", "reviewed", "predicted", "none")
+SURE, DUE, APPROVED = range(
+    3
+)  # a work has a subject that the model is sure of; that may be written; that a person approved
+MAX_COUNTED = 10_000  # cards that match a filter
+TOTALS = "listed "  # how the names of the totals start
+_WAITING = TOTALS + "waiting"
 
 
 class Listing(NamedTuple):
     edition: int
-    stamp: str
-    shelf: str
-    source: str
-    words: str  # each with a space before it
-    stage: int
-    profile: bytes | None
+    source: int  # a place in SOURCES
+    classes: str  # call numbers, or the code of one node
+    rank: int  # in a search; lower is better
+    census: int  # 1 for the one edition by which its work is counted, and 2 if that work has a text
 
 
-def shelf_of(codes: Iterable[str]) -> str:
-    """From the codes on a path down the outline."""
-    return "".join(f"{code}/" for code in codes)
+class Card(NamedTuple):
+    work: int
+    position: int | None  # in the review queue; lower is sooner
+    shelf: str  # the key of its class, or of its likeliest
+    asks_class: bool
+    headings: str  # those asked about, casefolded
+    export: int | None
 
 
-def stands_on(shelf: str) -> ColumnElement[bool]:
-    """Or on any below it."""
-    return (listings.c.shelf >= shelf) & (listings.c.shelf < shelf + "~")
+class Changes(NamedTuple):
+    """All that is listed of some works."""
+
+    works: Sequence[int]
+    editions: Sequence[int]  # all that they have or had
+    listings: Sequence[tuple[Listing, Sequence[str]]]  # each with its words
+    cards: Sequence[Card]
+    with_text: Sequence[int]  # editions
 
 
-def _stamped(model: str) -> tuple[Any, ColumnElement[str]]:
-    """Editions, each with a string that changes with anything that its listing is made from."""
-    parts = [editions.c.revision, editions.c.work, works.c.revision, predictions.c.model, predictions.c.revision]
-    sibling = editions.alias()
-    classes = select(func.sum(sibling.c.id + sibling.c.revision)).where(sibling.c.classes.is_not(None))
-    decided = select(func.max(reviews.c.time)).where(reviews.c.work == editions.c.work, reviews.c.verdict != ASKED)
-    # A profile is made with the model's vocabulary, so it is made again with each model.
-    stamp: ColumnElement[str] = case((scans.c.id.is_(None), ""), else_=literal(model, String))
-    for part in [
-        *parts,
-        scans.c.size,
-        classes.where(sibling.c.work == editions.c.work).scalar_subquery(),
-        decided.scalar_subquery(),
-    ]:
-        stamp = stamp + " " + func.coalesce(cast(part, String), "", type_=String)
-    query = (
-        select(editions.c.id, stamp)
-        .select_from(editions)
-        .outerjoin(works, works.c.id == editions.c.work)
-        .outerjoin(predictions, is_about_this_book())
-        .outerjoin(scans, (scans.c.id == editions.c.scan) & (scans.c.state == COUNTED))
-    )
-    return query, stamp
-
-
-def pending(db: Database, model: str, limit: int) -> list[int]:
-    """Editions with a text, a class or a prediction, whose listing is missing or out of date."""
-    query, stamp = _stamped(model)
-    worth_listing = scans.c.id.is_not(None) | (
-        (editions.c.title != "") & (predictions.c.model.is_not(None) | has_class())
-    )
-    stale = func.length(stamp) != func.length(listings.c.stamp)
-    stale |= func.instr(listings.c.stamp, stamp) == 0  # MySQL will not compare the two, whose collations differ
-    query = query.outerjoin(listings, listings.c.edition == editions.c.id)
-    query = query.where(case((listings.c.edition.is_(None), worth_listing), else_=stale))
-    return [row.id for row in db.rows(query.order_by(scans.c.id.is_(None), editions.c.id).limit(limit))]
-
-
-def stamps(db: Database, model: str, ids: Sequence[int]) -> dict[int, str]:
-    return dict(db.rows(_stamped(model)[0].where(editions.c.id.in_(ids))))
-
-
-def save(db: Database, rows: Sequence[Listing], top_terms: Mapping[int, Sequence[tuple[str, int]]]) -> None:
-    """Words that a book has lost stay behind in `words`. A search checks its hits against the listing."""
+def save(
+    db: Database, new: Changes, done: Sequence[backlog.Ticket], derive: Callable[[Listing], tuple[list[str], list[str]]]
+) -> None:
+    """Replace what was listed. `derive` gives a listing's shelf keys, and the totals that it counts towards."""
+    rows = [listing for listing, _ in new.listings]
     with db.begin() as connection:
+        counts.take_turn(connection, "listings")
+        old, totals = [], Counter({_WAITING: sum(card.position is not None for card in new.cards)})
+        for batch in batches(new.editions):
+            old += [Listing(*row) for row in connection.execute(select(listings).where(listings.c.edition.in_(batch)))]
+        for batch in batches(new.works):
+            totals[_WAITING] -= (
+                connection.scalar(select(func.count(cards.c.position)).where(cards.c.work.in_(batch))) or 0
+            )
+            connection.execute(delete(cards).where(cards.c.work.in_(batch)))
+        if old:
+            connection.execute(
+                delete(listings).filter_by(edition=bindparam("id")), [{"id": row.edition} for row in old]
+            )
+        if shelved := [{"s": row.source, "k": key, "e": row.edition} for row in old for key in derive(row)[0]]:
+            connection.execute(
+                delete(shelvings).filter_by(source=bindparam("s"), shelf=bindparam("k"), edition=bindparam("e")),
+                shelved,
+            )
+        totals.subtract(name for row in old for name in derive(row)[1])
+        totals.update(name for row in rows for name in derive(row)[1])
         replace(connection, listings, sorted(map(tuple, rows)))
-        replace(connection, words, sorted({(word, row.edition) for row in rows for word in row.words.split()}))
-        connection.execute(delete(top_ngrams).where(top_ngrams.c.edition.in_([row.edition for row in rows])))
-        terms = [(edition, n, *term) for edition in sorted(top_terms) for n, term in enumerate(top_terms[edition], 1)]
-        replace(connection, top_ngrams, terms)
-
-
-def reshelve(db: Database, shelves: Mapping[int, tuple[str, str]]) -> None:
-    """Move editions to a shelf, each with the source of its class."""
-    moves = (update(listings).filter_by(edition=id).values(shelf=to[0], source=to[1]) for id, to in shelves.items())
-    db.execute(*moves)
-
-
-def remove_gone(db: Database) -> None:
-    is_there = exists().where(
-        editions.c.id == listings.c.edition, (editions.c.title != "") | editions.c.scan.is_not(None)
-    )
-    for gone in batches(row.edition for row in db.rows(select(listings.c.edition).where(~is_there))):
-        db.execute(*(delete(table).where(table.c.edition.in_(gone)) for table in (listings, top_ngrams)))
-
-
-def at_stage(db: Database, stage: int) -> list[int]:
-    return [
-        row.edition for row in db.rows(select(listings.c.edition).filter_by(stage=stage).order_by(listings.c.edition))
-    ]
-
-
-def with_profile(db: Database) -> list[int]:
-    return [row.edition for row in db.rows(select(listings.c.edition).where(listings.c.profile.is_not(None)))]
-
-
-def set_stage(db: Database, ids: Iterable[int], stage: int) -> None:
-    for batch in batches(ids):
-        db.execute(
-            update(listings).where(listings.c.edition.in_(batch), listings.c.profile.is_not(None)).values(stage=stage)
+        replace(connection, shelvings, sorted((row.source, key, row.edition) for row in rows for key in derive(row)[0]))
+        replace(connection, cards, sorted(map(tuple, new.cards)))
+        indexed = [(search.key_of(row.rank, row.edition), words) for row, words in new.listings]
+        search.update(connection, [search.key_of(row.rank, row.edition) for row in old], indexed)
+        profiles.mark_stale(
+            connection, new.with_text, {row.edition for row in old if row.rank % 2 == 0}.difference(new.with_text)
         )
+        counts.add(connection, totals)
+        backlog.close(connection, done)
 
 
-def profiles(db: Database, ids: Iterable[int]) -> dict[int, bytes]:
-    query = select(listings.c.edition, listings.c.profile).where(listings.c.profile.is_not(None))
-    return dict(row for batch in batches(ids) for row in db.rows(query.where(listings.c.edition.in_(batch))))
-
-
-def save_neighbours(db: Database, lists: dict[int, list[int]]) -> None:
+def start_anew(db: Database) -> None:
+    """Forget every listing, and queue every work to be listed."""
     with db.begin() as connection:
-        connection.execute(delete(neighbours).where(neighbours.c.edition.in_(lists)))
-        replace(connection, neighbours, sorted((edition, other) for edition in lists for other in lists[edition]))
-        connection.execute(update(listings).where(listings.c.edition.in_(lists)).values(stage=DONE))
+        counts.take_turn(connection, "listings")
+        for table in (listings, shelvings, cards):
+            connection.execute(delete(table))
+        connection.execute(text("DELETE FROM search"))
+        connection.execute(delete(schema.counts).where(schema.counts.c.name.startswith(TOTALS)))
+        backlog.add_selected(connection, backlog.TO_LIST, select(editions.c.work))
 
 
-def listing_any_of(db: Database, others: Iterable[int]) -> set[int]:
-    """The books whose lists name any of these."""
-    query = select(neighbours.c.edition).distinct()
-    return {row.edition for batch in batches(others) for row in db.rows(query.where(neighbours.c.other.in_(batch)))}
+def list_sure_again(db: Database) -> None:
+    """Queue the works for which another authority or other rules could change what is due."""
+    with db.begin() as connection:
+        backlog.add_selected(connection, backlog.TO_LIST, select(cards.c.work).where(cards.c.export.is_not(None)))
 
 
-def _books() -> Select[Any]:
-    return select(editions, listings.c.shelf, listings.c.source).join(listings, listings.c.edition == editions.c.id)
+def find(db: Database, ids: Sequence[int]) -> list[tuple[Edition, Listing]]:
+    """Return those of these editions that are listed, in the same order."""
+    query = select(editions, listings).join(listings, listings.c.edition == editions.c.id).where(editions.c.id.in_(ids))
+    found = {row.id: (Edition(*row[: len(editions.c)]), Listing(*row[len(editions.c) :])) for row in db.rows(query)}
+    return [found[id] for id in dict.fromkeys(ids) if id in found]
 
 
-def _found(db: Database, query: Select[Any]) -> list[tuple[Edition, str, str]]:
-    """Edition, shelf and source."""
-    return [(Edition(*row[:-2]), row.shelf, row.source) for row in db.rows(query)]
-
-
-def find(db: Database, ids: Sequence[int]) -> list[tuple[Edition, str, str]]:
-    return _found(db, _books().where(editions.c.id.in_(ids)))
-
-
-def search(db: Database, starts: Sequence[str], limit: int, offset: int = 0) -> list[tuple[Edition, str, str]]:
-    """Books with a word that begins with each of `starts`; those with a text first."""
-    longest = max(starts, key=len)
-    having = select(words.c.edition).where(words.c.word >= longest, words.c.word < longest + "\U0010ffff")
-    query = _books().where(
-        editions.c.id.in_(having), *(listings.c.words.contains(f" {s}", autoescape=True) for s in starts)
+def on_shelf(
+    db: Database, first: str, last: str, sources: Iterable[str], limit: int, backwards: bool = False
+) -> list[tuple[str, int]]:
+    """Return the key and the edition of the first books between two keys in shelf order, or of the last."""
+    columns = shelvings.c.shelf, shelvings.c.edition
+    query = select(*columns).where(shelvings.c.shelf.between(first, last)).limit(limit)
+    query = query.order_by(*(column.desc() if backwards else column for column in columns))
+    rows = (
+        tuple(row) for source in sources for row in db.rows(query.where(shelvings.c.source == SOURCES.index(source)))
     )
-    order = listings.c.profile.is_(None), func.length(editions.c.title), editions.c.id
-    return _found(db, query.order_by(*order).limit(limit).offset(offset))
+    return sorted(rows, reverse=backwards)[:limit]
 
 
-def on_shelf(db: Database, shelf: str, source: str | None, limit: int, offset: int) -> list[tuple[Edition, str, str]]:
-    query = _books().where(stands_on(shelf))
-    query = query.where(listings.c.source == source) if source else query
-    return _found(db, query.order_by(listings.c.shelf, listings.c.edition).limit(limit).offset(offset))
+def _matching(kind: str, shelves: tuple[str, str] | None, heading: str) -> list[ColumnElement[bool]]:
+    by_kind: dict[str, list[ColumnElement[bool]]] = {"class": [cards.c.asks_class], "subject": [cards.c.headings != ""]}
+    conditions = by_kind.get(kind, [])
+    conditions += [cards.c.shelf.between(*shelves)] if shelves else []
+    return conditions + ([cards.c.headings.contains(heading.casefold(), autoescape=True)] if heading else [])
 
 
-def shelf_counts(db: Database) -> Sequence[Any]:
-    """Shelf, source and books."""
-    return db.rows(
-        select(listings.c.shelf, listings.c.source, func.count()).group_by(listings.c.shelf, listings.c.source)
+def waiting(db: Database, limit: int, after: tuple[int, int] | None, **only: Any) -> list[tuple[int, int]]:
+    """Return the position and the work of the next cards in the review queue."""
+    position, work = after or (-1, 0)
+    query = (
+        select(cards.c.position, cards.c.work)
+        .where(*_matching(**only))
+        .order_by(cards.c.position, cards.c.work)
+        .limit(limit)
     )
+    ranges = (cards.c.position == position) & (cards.c.work > work), cards.c.position > position
+    return [tuple(row) for own in ranges for row in db.rows(query.where(own))][:limit]
+
+
+def waiting_count(db: Database, **only: Any) -> int:
+    """Count the cards in the review queue. With a filter, it stops at MAX_COUNTED."""
+    if not (conditions := _matching(**only)):
+        return counts.find(db, [_WAITING])[_WAITING]
+    matching = select(cards.c.work).where(cards.c.position.is_not(None), *conditions).limit(MAX_COUNTED)
+    return db.value(select(func.count()).select_from(matching.subquery()))
+
+
+def due(db: Database, limit: int) -> list[int]:
+    """Return works that an export can write to, those with an approved subject first."""
+    query = select(cards.c.work).order_by(cards.c.work).limit(limit)
+    return [row.work for export in (APPROVED, DUE) for row in db.rows(query.filter_by(export=export))][:limit]
+
+
+def totals(db: Database, names: Mapping[Any, str]) -> dict[Any, int]:
+    """Return totals under the caller's own keys."""
+    found = counts.find(db, (TOTALS + name for name in names.values()))
+    return {key: found[TOTALS + name] for key, name in names.items()}

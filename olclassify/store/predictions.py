@@ -1,101 +1,186 @@
-"""Predictions, and the editions that are waiting for one."""
+"""Stored predictions, and the editions that need one.
 
-from collections import defaultdict
+Predictions that were made by one model and packed with one dictionary are a generation.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, case, delete, exists, func, select
+import zstandard
+from sqlalchemy import ColumnElement, Connection, Select, delete, exists, func, insert, select
 
-from olclassify.records import Edition
+from olclassify.prediction import Prediction
+from olclassify.records import Edition, parse_key
+from olclassify.store import backlog, counts, packing, schema
 from olclassify.store.catalogue import has_class
 from olclassify.store.database import Database, batches, replace
+from olclassify.store.runs import today
 from olclassify.store.scans import COUNTED
-from olclassify.store.schema import editions, predictions, scans
-from olclassify.store.schema import works as works_table
+from olclassify.store.schema import editions, generations, predictions, scans, works
+
+_TOTAL = "predictions "  # and a generation
 
 
 class Stored(NamedTuple):
-    edition: int
-    revision: int
-    scan: str | None
-    model: str
-    best: str | None
-    accepted: str | None
-    body: str  # JSON
+    edition: Edition
+    scan: str | None  # that was read
+    prediction: Prediction
 
 
 def is_about_this_book() -> ColumnElement[bool]:
     """False once an edition is deleted, or its scan proves to be another book's."""
     same_text = predictions.c.scan == editions.c.scan
-    return (predictions.c.edition == editions.c.id) & (
-        same_text | (predictions.c.scan.is_(None) & (editions.c.title != ""))
+    has_record = (editions.c.title != "") | editions.c.details.is_not(None)
+    return (predictions.c.edition == editions.c.id) & (same_text | (predictions.c.scan.is_(None) & has_record))
+
+
+def _has_text() -> ColumnElement[bool]:
+    return exists().where(scans.c.id == editions.c.scan, scans.c.state == COUNTED)
+
+
+def needing_any(db: Database, ids: Sequence[int]) -> dict[int, bool]:
+    """Return those of these works that lack a class or subjects, each with whether it has a text."""
+    lacks_subjects = exists().where(works.c.id == editions.c.work, works.c.subjects.is_(None))
+    query = select(editions.c.work, func.max(_has_text())).where(
+        editions.c.work.in_(ids), ~has_class() | lacks_subjects
     )
+    return {work: bool(has_text) for work, has_text in db.rows(query.group_by(editions.c.work))}
 
 
-def pending(db: Database, model: str, analyser: str, with_text: bool, limit: int) -> list[int]:
-    """Editions that lack a class or subjects: the unpredicted, then the changed, then an older model's."""
-    has_text = exists().where(scans.c.id == editions.c.scan, scans.c.state == COUNTED, scans.c.analyser == analyser)
-    lacks_subjects = exists().where(works_table.c.id == editions.c.work, works_table.c.subjects.is_(None))
-    missing: ColumnElement[bool] = predictions.c.edition.is_(None)
-    changed = predictions.c.revision != editions.c.revision
-    if with_text:
-        missing |= predictions.c.scan.is_(None)
-    query = (
-        select(editions.c.id)
-        .outerjoin(predictions, is_about_this_book())
-        .where(has_text if with_text else ~has_text & (editions.c.title != ""))
-        .where(missing | changed | (predictions.c.model != model), ~has_class() | lacks_subjects)
-        .order_by(case((missing, 0), (changed, 1), else_=2), has_class(), editions.c.id)
-    )
-    return [row.id for row in db.rows(query.limit(limit))]
+def unclassified(db: Database, records_too: bool) -> int:
+    """Count the editions in the backlog that have no class and no prediction."""
+    query = select(func.count()).select_from(schema.backlog).join(editions, editions.c.work == schema.backlog.c.work)
+    query = query.where(schema.backlog.c.kind == backlog.NEW, ~exists().where(predictions.c.edition == editions.c.id))
+    return db.value(query.where(~has_class(), editions.c.title != "" if records_too else _has_text()))
 
 
-def save(db: Database, rows: Sequence[Stored]) -> None:
+def outdated(db: Database, model: str, with_text: bool, limit: int) -> list[int]:
+    """Return works with a prediction by another model. The oldest come first, so a new model restarts no pass."""
+    found: dict[int, None] = {}
+    query = select(editions.c.work).join(predictions, predictions.c.edition == editions.c.id)
+    query = query.where(predictions.c.scan.is_not(None) if with_text else predictions.c.scan.is_(None))
+    for generation in sorted(map(int, counts.starting(db, _TOTAL))):
+        if len(found) < limit and _generation(db, generation)[0] != model:
+            own = query.where(predictions.c.generation == generation).order_by(predictions.c.edition)
+            found |= dict.fromkeys(row.work for row in db.rows(own.limit(limit - len(found))))
+    return list(found)
+
+
+def generation_for(connection: Connection, model: str, encoded: Sequence[bytes]) -> tuple[int, bytes | None]:
+    """Return the generation that these predictions belong to, and its dictionary."""
+    query = select(generations.c.id, generations.c.dictionary).filter_by(model=model).order_by(generations.c.id.desc())
+    last = connection.execute(query.limit(1)).first()
+    if last and (last.dictionary or len(encoded) < packing.MIN_SAMPLES):
+        return last.id, last.dictionary
+    dictionary = packing.train_dictionary(encoded) if len(encoded) >= packing.MIN_SAMPLES else None
+    return connection.execute(insert(generations).values(model=model, dictionary=dictionary)).lastrowid, dictionary
+
+
+def save(
+    db: Database,
+    rows: Sequence[Stored],
+    dropped: Sequence[int] = (),
+    done: Sequence[backlog.Ticket] = (),
+    with_titles: bool = False,
+) -> None:
+    """Store one model's predictions, delete those of the `dropped` editions, and pass the works on to be listed."""
+    packed = []
+    if rows:
+        encoded, day = (
+            [packing.encode(row.prediction, with_titles) for row in rows],
+            date.fromisoformat(today()).toordinal(),
+        )
+        with db.begin() as connection:
+            counts.take_turn(connection, "generations")
+            generation, dictionary = generation_for(connection, rows[0].prediction.model, encoded)
+        bodies = packing.compress(encoded, dictionary)
+        packed = [(row.edition.id, row.scan, generation, day, body) for row, body in zip(rows, bodies, strict=True)]
     with db.begin() as connection:
-        replace(connection, predictions, sorted(map(tuple, rows)))
+        remove(connection, [*dropped, *(row.edition.id for row in rows)])
+        replace(connection, predictions, sorted(packed))
+        counts.add(connection, Counter(f"{_TOTAL}{row[2]}" for row in packed))
+        backlog.close(connection, done)
+        backlog.add(connection, backlog.TO_LIST, [*(row.edition.work for row in rows), *(work for _, work, _ in done)])
 
 
-def remove_orphans(db: Database) -> int:
-    return db.execute(delete(predictions).where(~exists().where(is_about_this_book()).correlate(predictions)))
+def remove(connection: Connection, ids: Sequence[int]) -> None:
+    if ids:
+        counts.take_turn(connection, "predictions")
+    for batch in batches(ids):
+        own = predictions.c.edition.in_(batch)
+        if before := Counter(connection.scalars(select(predictions.c.generation).where(own)).all()):
+            counts.add(connection, {f"{_TOTAL}{generation}": -count for generation, count in before.items()})
+            connection.execute(delete(predictions).where(own))
 
 
-def _with_editions() -> Select[Any]:
-    return select(editions, predictions.c.body).join(predictions, is_about_this_book())
+def remove_orphans(db: Database, ids: Sequence[int]) -> None:
+    """Delete these editions' predictions where they are about another book, or about none."""
+    query = select(predictions.c.edition).where(~exists().where(is_about_this_book()).correlate(predictions))
+    orphans = [row.edition for batch in batches(ids) for row in db.rows(query.where(predictions.c.edition.in_(batch)))]
+    with db.begin() as connection:
+        remove(connection, orphans)
 
 
-def _pairs(rows: Iterable[Any]) -> Iterator[tuple[Edition, str]]:
-    return ((Edition(*row[:-1]), row.body) for row in rows)
+def remove_of_records(db: Database) -> None:
+    """Delete every prediction that was made with no text."""
+    while ids := [row.edition for row in db.rows(select(predictions.c.edition).filter_by(scan=None).limit(20_000))]:
+        with db.begin() as connection:
+            remove(connection, ids)
+            backlog.add_works_of(connection, backlog.TO_LIST, editions.c.id.in_(ids))
 
 
-def current(db: Database, classed_too: bool = False) -> Iterator[tuple[Edition, str]]:
-    query = _with_editions().order_by(editions.c.id)
-    return _pairs(db.stream(query if classed_too else query.where(~has_class())))
+@lru_cache(maxsize=64)
+def _generation(db: Database, id: int) -> tuple[str, zstandard.ZstdCompressionDict | None]:
+    ((model, dictionary),) = db.rows(select(generations.c.model, generations.c.dictionary).filter_by(id=id))
+    return model, zstandard.ZstdCompressionDict(dictionary) if dictionary else None
 
 
-def works(db: Database) -> list[int]:
-    """Return the works that have an edition with a prediction."""
-    query = select(editions.c.work).join(predictions, is_about_this_book()).distinct().order_by(editions.c.work)
-    return [row.work for row in db.rows(query)]
-
-
-def of_works(db: Database, ids: Sequence[int]) -> dict[int, list[tuple[Edition, str]]]:
-    found = defaultdict(list)
-    for pair in _pairs(db.rows(_with_editions().where(editions.c.work.in_(ids)).order_by(editions.c.id))):
-        found[pair[0].work].append(pair)
+def _unpacked(db: Database, rows: Sequence[Any], brief: bool) -> list[Prediction]:
+    """Unpack rows that end with a generation and a body."""
+    known = {id: _generation(db, id) for id in {row[-2] for row in rows}}
+    inflate = {id: zstandard.ZstdDecompressor(dictionary).decompress for id, (_, dictionary) in known.items()}
+    found = [packing.decode(inflate[id](body), known[id][0], brief) for *_, id, body in rows]
+    untitled = defaultdict(list)
+    for precedent in (p for said in found for number in said.numbers for p in number.precedents if not p.title):
+        untitled[precedent.edition].append(precedent)
+    for keys in batches(untitled):
+        by_id = {parse_key(key): untitled[key] for key in keys}
+        for id, title in db.rows(select(editions.c.id, editions.c.title).where(editions.c.id.in_(by_id))):
+            for precedent in by_id[id]:
+                precedent.title = title
     return found
 
 
-def find(db: Database, ids: Iterable[int]) -> dict[int, str]:
-    rows = (row for batch in batches(ids) for row in db.rows(_with_editions().where(editions.c.id.in_(batch))))
-    return {row.id: row.body for row in rows}
+def _of(*columns: Any) -> Select[Any]:
+    query = select(*columns, predictions.c.generation, predictions.c.body).select_from(editions)
+    return query.join(predictions, is_about_this_book())
+
+
+def current(
+    db: Database, classed_too: bool = False, model: str | None = None, since: date | None = None, by_work: bool = False
+) -> Iterator[tuple[Edition, Prediction]]:
+    """Yield the stored predictions in order of edition, or of work."""
+    query = _of(editions).order_by(*[editions.c.work] * by_work, editions.c.id)
+    if not classed_too:
+        query = query.where(~has_class())
+    if model:
+        query = query.where(predictions.c.generation.in_(select(generations.c.id).filter_by(model=model)))
+    if since:
+        query = query.where(predictions.c.day >= since.toordinal())
+    for rows in batches(db.stream(query)):
+        yield from zip((Edition(*row[:-2]) for row in rows), _unpacked(db, rows, False), strict=True)
+
+
+def find(db: Database, ids: Iterable[int], brief: bool = False) -> dict[int, Prediction]:
+    rows = [row for batch in batches(ids) for row in db.rows(_of(editions.c.id).where(editions.c.id.in_(batch)))]
+    return dict(zip((row[0] for row in rows), _unpacked(db, rows, brief), strict=True))
 
 
 def by_model(db: Database) -> dict[str, int]:
-    query = select(predictions.c.model, func.count()).join(editions, is_about_this_book())
-    return dict(db.rows(query.group_by(predictions.c.model)))
-
-
-def accepted_by_work(db: Database) -> Iterator[Any]:
-    """Work, accepted node and scan, for editions with no class, in order of work."""
-    query = select(editions.c.work, predictions.c.accepted, predictions.c.scan).join(predictions, is_about_this_book())
-    return db.stream(query.where(predictions.c.accepted.is_not(None), ~has_class()).order_by(editions.c.work))
+    totals: Counter[str] = Counter()
+    for generation, count in counts.starting(db, _TOTAL).items():
+        totals[_generation(db, int(generation))[0]] += count
+    return dict(totals)

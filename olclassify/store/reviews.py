@@ -12,6 +12,7 @@ from sqlalchemy import Connection, func, insert, select, update
 
 from olclassify.files import fingerprint
 from olclassify.headings import heading_key
+from olclassify.store import backlog, counts
 from olclassify.store.database import Database, batches, replace
 from olclassify.store.runs import now
 from olclassify.store.schema import decisions, reviews
@@ -106,6 +107,8 @@ def update_verdicts(connection: Connection, works: Iterable[int]) -> None:
         # A row that followed a merge keeps its old id, for the sheets that have it.
         wanted = {id: stand.get(old.id, old._replace(verdict=ASKED)) for id, old in stored.items()} | stand
         replace(connection, reviews, [(id, *new, now()) for id, new in wanted.items() if new != stored.get(id)])
+        backlog.add(connection, backlog.TO_LIST, batch)
+        counts.add(connection, dict.fromkeys((counts.CHANGED_RECORDS, counts.CHANGED_TEXTS), len(batch)))
 
 
 def find(db: Database, ids: Iterable[str]) -> dict[str, Review]:
@@ -123,11 +126,6 @@ def of_works(db: Database, works: Iterable[int]) -> dict[int, list[Review]]:
     return found
 
 
-def works_with(db: Database, kind: str, verdict: str) -> list[int]:
-    query = select(reviews.c.work).filter_by(kind=kind, verdict=verdict).distinct().order_by(reviews.c.work)
-    return [row.work for row in db.rows(query)]
-
-
 def history(db: Database, limit: int, before: int | None = None, **equal: Any) -> list[Decision]:
     """Return reviewers' decisions, the newest first. `equal` may name an id, a work or a reviewer."""
     query = _DECISIONS.filter_by(**equal).where(decisions.c.verdict != REMOVED).order_by(decisions.c.id.desc())
@@ -136,8 +134,3 @@ def history(db: Database, limit: int, before: int | None = None, **equal: Any) -
 
 def latest_id(db: Database) -> int:
     return db.value(select(func.max(decisions.c.id))) or 0
-
-
-def history_stamp(db: Database) -> tuple[int, int]:
-    """Return what changes with every decision that is made or taken back."""
-    return latest_id(db), db.value(select(func.count(decisions.c.taken_back)))

@@ -53,6 +53,10 @@ def first_day(db: Database) -> str:
     return (db.value(select(func.min(runs.c.started))) or now())[:10]
 
 
+def last_success(db: Database) -> str | None:
+    return db.value(select(func.max(runs.c.finished)).where(runs.c.command == "run", runs.c.outcome == SUCCEEDED))
+
+
 def forget(db: Database, run: str) -> None:
     db.execute(delete(runs).where(runs.c.id == run))
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, delete, exists, func, select, update
 
+from olclassify.store import backlog, counts
 from olclassify.store.catalogue import has_class
 from olclassify.store.database import Database, batches, replace
 from olclassify.store.schema import editions, features, ngrams, scans
@@ -65,7 +66,7 @@ def failed_as(db: Database, state: str) -> Iterator[str]:
     return (row.id for row in db.stream(select(scans.c.id).where(scans.c.state == state, _in_use())))
 
 
-def backlog(db: Database) -> int:
+def unfetched(db: Database) -> int:
     untried = editions.c.scan.is_not(None) & ~exists().where(scans.c.id == editions.c.scan)
     return db.value(select(func.count(editions.c.scan.distinct())).where(untried))
 
@@ -80,11 +81,19 @@ def find(db: Database, ids: Iterable[str]) -> dict[str, Scan]:
     return {row.id: Scan(*row) for batch in batches(ids) for row in db.rows(select(scans).where(scans.c.id.in_(batch)))}
 
 
+def counted(db: Database, ids: Iterable[str]) -> set[str]:
+    """Return those of these scans that have n-grams."""
+    return {id for id, scan in find(db, ids).items() if scan.state == COUNTED}
+
+
 def save(db: Database, states: Sequence[Scan], packed: Sequence[tuple[str, bytes]] = ()) -> None:
     """A book's state is committed with its data."""
     with db.begin() as connection:
         replace(connection, ngrams, sorted(packed))
         replace(connection, scans, sorted(map(tuple, states)))
+        if packed:
+            backlog.add_works_of(connection, backlog.NEW, editions.c.scan.in_([scan for scan, _ in packed]))
+            counts.add(connection, {counts.CHANGED_TEXTS: len(packed)})
 
 
 def packed_ngrams(db: Database, ids: Iterable[str | None]) -> Iterator[bytes | None]:

@@ -5,6 +5,7 @@ from typing import Any
 from sqlalchemy import (
     JSON,
     BigInteger,
+    Boolean,
     Column,
     Double,
     Index,
@@ -15,6 +16,7 @@ from sqlalchemy import (
     String,
     Table,
     Text,
+    text,
 )
 from sqlalchemy.dialects.mysql import MEDIUMBLOB, MEDIUMTEXT
 
@@ -39,6 +41,11 @@ def _required(name: str, kind: Any) -> Column[Any]:
     return Column(name, kind, nullable=False)
 
 
+def _sparse_index(name: str, column: str) -> Index:
+    """Index a column that is mostly null. SQLite can leave those rows out."""
+    return Index(name, column, sqlite_where=text(f"{column} IS NOT NULL"))
+
+
 def _record(name: str, *parts: Any) -> Table:
     """Columns are in the order of the fields in olclassify.records."""
     return _table(name, _key("id", ID), _required("revision", Integer), _required("modified", String(10)), *parts)
@@ -58,7 +65,7 @@ editions = _record(
     _required("priority", BigInteger),
     Column("details", LargeBinary),
     Index("editions_by_work", "work"),
-    Index("editions_by_scan", "scan"),
+    _sparse_index("editions_by_scan", "scan"),
 )
 lost_claims = _table("lost_claims", _key("edition", ID), _required("revision", Integer), _required("scan", String(100)))
 works = _record(
@@ -69,6 +76,7 @@ works = _record(
     Column("subjects", LONG_TEXT),
     Column("merged_into", BigInteger),
     Column("details", LargeBinary),
+    _sparse_index("works_by_merge", "merged_into"),
 )
 authors = _record("authors", _required("name", Text))
 
@@ -87,7 +95,7 @@ ngrams = _table("ngrams", _key("scan", String(100)), _required("packed", BLOB), 
 top_ngrams = _table(
     "top_ngrams",
     _key("edition", BigInteger),
-    _key("place", SmallInteger),  # 1 is the most telling
+    _key("place", SmallInteger),  # 1 is the heaviest
     _required("term", String(100)),
     _required("occurrences", Integer),
     sqlite_with_rowid=False,
@@ -102,15 +110,29 @@ features = _table(
     mysql_key_block_size="8",
 )
 
-predictions = _table(
-    "predictions",
-    _key("edition", ID),
-    _required("revision", Integer),
-    Column("scan", String(100)),  # null if made from the record alone
+backlog = _table(
+    "backlog",
+    _key("kind", SmallInteger),
+    _key("work", BigInteger),
+    _required("stamp", BigInteger),
+    sqlite_with_rowid=False,
+)
+counts = _table("counts", _key("name", String(100)), _required("total", BigInteger), sqlite_with_rowid=False)
+
+generations = _table(
+    "generations",
+    Column("id", ID, primary_key=True, autoincrement=True),
     _required("model", String(60)),
-    Column("best", String(40)),
-    Column("accepted", String(40)),
-    _required("body", Text),
+    Column("dictionary", BLOB),
+)
+predictions = _table(
+    "packed_predictions",
+    _key("edition", ID),
+    Column("scan", String(100)),  # null if made from the record alone
+    _required("generation", Integer),
+    _required("day", Integer),  # on which it was made, counted from the year 1
+    _required("body", LargeBinary),
+    Index("predictions_by_generation", "generation"),
 )
 models = _table(
     "models",
@@ -120,19 +142,42 @@ models = _table(
     _required("summary", JSON),
 )
 
+# The columns of these three are explained in listings.py. The full-text table `search` differs by database.
 listings = _table(
-    "listings",
+    "listed",
     _key("edition", ID),
-    _required("stamp", String(250)),  # of all that it was made from
-    _required("shelf", String(700)),  # the codes on its path, each followed by a slash
-    _required("source", String(10)),  # of its class: "catalogued", "reviewed", "predicted" or "none"
-    _required("words", Text),
-    _required("stage", Integer),  # how far it has come towards having its neighbours listed
-    Column("profile", BLOB),
-    Index("listings_by_shelf", "shelf"),
-    Index("listings_by_stage", "stage"),
+    _required("source", SmallInteger),
+    _required("classes", Text),
+    _required("search_rank", SmallInteger),
+    _required("census", SmallInteger),
 )
-words = _table("words", _key("word", String(40)), _key("edition", BigInteger), sqlite_with_rowid=False)
+shelvings = _table(
+    "shelvings",
+    _key("source", SmallInteger),
+    _key("shelf", String(60)),
+    _key("edition", BigInteger),
+    sqlite_with_rowid=False,
+)
+cards = _table(
+    "cards",
+    _key("work", ID),
+    Column("position", SmallInteger),
+    _required("shelf", String(60)),
+    _required("asks_class", Boolean),
+    _required("headings", Text),
+    Column("export", SmallInteger),
+    _sparse_index("cards_by_position", "position"),
+    _sparse_index("cards_by_export", "export"),
+)
+profiles = _table(
+    "profiles",
+    _key("edition", ID),
+    _required("model", String(60)),
+    _required("stage", Integer),
+    Column("profile", BLOB),
+    Index("profiles_by_model", "model"),
+    Index("profiles_by_stage", "stage"),
+)
 neighbours = _table(
     "neighbours",
     _key("edition", BigInteger),
@@ -147,7 +192,7 @@ vectors = _table(
     _key("edition", BigInteger),
     _required("scan", String(100)),
     _required("cell", Integer),  # of the map
-    _required("stage", Integer),  # as for listings
+    _required("stage", Integer),  # as for profiles
     _required("book", BLOB),
     _required("passages", BLOB),
     Index("vectors_by_cell", "version", "cell"),

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
+from olclassify.browse import finding
 from olclassify.records import edition_key, parse_key
 from olclassify.similar.finder import LIMIT, MAX_LIMIT, PER_AUTHOR
 from olclassify.similar.index import site_list
@@ -33,6 +34,7 @@ async def health() -> Response:
     return _json(b'{"status":"ok"}')
 
 
+@router.get("/similar/{folder:int}/{edition}.json", include_in_schema=False)  # as on a static site
 @router.get("/similar/{edition}.json")
 async def stored_similar(edition: str, request: Request) -> Response:
     """The ten books most like an edition, as the last run listed them. The quickest way to ask."""
@@ -67,8 +69,12 @@ def book(edition: str, library: Current) -> dict[str, Any]:
 
 @router.get("/api/search")
 def search(q: Annotated[str, Query(max_length=500)], library: Current, limit: Limit = 20) -> dict[str, Any]:
-    """Books whose title and authors have a word that begins with each word of `q`."""
-    return {"books": library.search(q, limit)}
+    """Books whose title and authors have a word that begins with each word of `q`, the best first.
+
+    The `count` stops at 1,000, and then `more` is true.
+    """
+    found = finding.by_words(library.db, q)
+    return {"books": library.cards(found.editions[:limit]), "count": len(found.editions), "more": not found.is_complete}
 
 
 @router.post("/api/classify")

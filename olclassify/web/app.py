@@ -17,7 +17,7 @@ from olclassify.errors import Conflict, DatabaseError, Error, InputError, ModelE
 from olclassify.progress import log
 from olclassify.settings import Settings
 from olclassify.store import Database
-from olclassify.web import annif, api, discovery, pages, review
+from olclassify.web import annif, api, discovery, metrics, pages, review
 from olclassify.web.connections import MAX_CONNECTIONS, ImpatientProtocol
 from olclassify.web.library import Library
 from olclassify.web.middleware import MAX_BODY, Limits, Origins, problem
@@ -36,7 +36,7 @@ def create_app(settings: Settings, db: Database | None) -> FastAPI:
         Library(settings, db),
         review.load_token(settings) if db else secrets.token_hex(),
     )
-    for module in (api, discovery, annif, review, pages):
+    for module in (api, discovery, annif, review, metrics, pages):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(packages=[("olclassify.web", "static")]))
     app.add_middleware(Limits, per_minute=settings.texts_per_minute)
@@ -59,7 +59,7 @@ async def _refuse(request: Request, error: Exception) -> Response:
         log.warning("%s", describe(error))  # addresses and paths are not for visitors
         status, detail = 503, _UNAVAILABLE.get(type(error), "The server cannot do that just now")
     if "text/html" in request.headers.get("accept", ""):
-        return pages.render("problem", status, detail=detail)
+        return pages.render(request.app.state.library, "problem", status, detail=detail)
     return problem(status, detail, **headers)
 
 

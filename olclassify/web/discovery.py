@@ -8,13 +8,13 @@ from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
 
+from olclassify.browse import finding
 from olclassify.discovery import literature, passages, som
 from olclassify.discovery.folder import DiscoveryFolder
 from olclassify.records import edition_key, parse_key
-from olclassify.similar.listing import search_words
 from olclassify.slurs import Blocklist
 from olclassify.store import Database, discovery, listings, runs
-from olclassify.web.library import MAX_QUERY_WORDS, Current
+from olclassify.web.library import Current
 from olclassify.web.pages import render
 
 router = APIRouter(tags=["Discovery"])
@@ -55,14 +55,18 @@ def places(
     edition: Annotated[list[str], Query(max_length=MAX_LIT)] = [],  # noqa: B006  # FastAPI copies it
 ) -> dict[str, Any]:
     """The cell of each `edition`, and of up to 500 books that `q` finds by title or author."""
-    words = search_words(q)[:MAX_QUERY_WORDS]
-    found = listings.search(library.db, words, MAX_LIT) if words else []
-    found += listings.find(library.db, list(map(parse_key, edition)))
+    found = listings.find(library.db, [*finding.by_words(library.db, q).editions[:MAX_LIT], *map(parse_key, edition)])
     cells = discovery.values(library.db, library.discovered.version, "cell", [book.id for book, *_ in found])
     return {
         "books": [
-            {"edition": edition_key(b.id), "title": b.title, "year": b.year, "class": shelf[:1], "cell": cells[b.id]}
-            for b, shelf, _ in {row[0].id: row for row in found}.values()
+            {
+                "edition": edition_key(b.id),
+                "title": b.title,
+                "year": b.year,
+                "class": listed.classes[:1],
+                "cell": cells[b.id],
+            }
+            for b, listed in found
             if b.id in cells
         ]
     }
@@ -96,16 +100,20 @@ def citations_of_draft(body: Draft, library: Current) -> dict[str, Any]:
 
 @router.get("/map", include_in_schema=False)
 def map_page(library: Current, book: str = "") -> HTMLResponse:
-    return render("map", version=library.discovered.version, lit=[edition_key(parse_key(book))] if book else [])
+    return render(
+        library, "map", version=library.discovered.version, lit=[edition_key(parse_key(book))] if book else []
+    )
 
 
 @router.get("/books/{edition}/passages", include_in_schema=False)
 def passages_page(edition: str, library: Current, n: int = 0) -> HTMLResponse:
     id = parse_key(edition)
     book, own = library.book(id), passages.of_book(library.db, library.discovered, id)
-    return render("passages", book=book, passages=own, n=n, links=linked(edition, n, library)["linked"] if own else [])
+    return render(
+        library, "passages", book=book, passages=own, n=n, links=linked(edition, n, library)["linked"] if own else []
+    )
 
 
 @router.get("/books/{edition}/citations", include_in_schema=False)
 def citations_page(edition: str, library: Current) -> HTMLResponse:
-    return render("citations", book=library.book(parse_key(edition)), literature=citations(edition, library))
+    return render(library, "citations", book=library.book(parse_key(edition)), literature=citations(edition, library))

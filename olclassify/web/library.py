@@ -1,8 +1,6 @@
 """What a running server knows: the store, and whichever model is current."""
 
 import threading
-from collections import Counter, defaultdict
-from functools import lru_cache
 from typing import Annotated, Any
 
 import msgspec
@@ -13,23 +11,23 @@ from olclassify.book import Book
 from olclassify.browse.texts import classify_book, curator_for
 from olclassify.curation.lists import load_blocklist, load_curator
 from olclassify.curator import Curator
-from olclassify.discovery.folder import DiscoveryFolder
+from olclassify.discovery.folder import LABELS, DiscoveryFolder
 from olclassify.discovery.folder import current_folder as discovery_folder
 from olclassify.discovery.literature import of_draft
 from olclassify.errors import NotFound
 from olclassify.formats.texts import extract_text
 from olclassify.jobs import registry
+from olclassify.jobs.shelves import nodes_of, shelf_outline
 from olclassify.model.classifier import Model
 from olclassify.records import Author, Edition, edition_key, work_key
 from olclassify.settings import Settings
 from olclassify.similar import site
 from olclassify.similar.describing import describe
 from olclassify.similar.finder import LIMIT, PER_AUTHOR, Finder, SimilarBook
-from olclassify.similar.listing import search_words
 from olclassify.slurs import Blocklist
-from olclassify.store import Database, catalogue, discovery, listings, reviews, runs
+from olclassify.store import Database, catalogue, discovery, listings
+from olclassify.store.listings import CATALOGUED, SOURCES
 
-MAX_QUERY_WORDS = 12
 _EXTRACTIONS = 2  # at once, each in a process with its own limit of memory
 
 
@@ -57,7 +55,7 @@ class Library:
 
     @property
     def outline(self) -> Outline:
-        return self.settings.load_outline()
+        return shelf_outline(self.db, self.settings.load_outline())
 
     @property
     def has_current_lists(self) -> bool:
@@ -66,6 +64,10 @@ class Library:
         if blocklist is not self._checked and site.is_current(self.db, blocklist):
             self._checked = blocklist
         return blocklist is self._checked
+
+    @property
+    def has_map(self) -> bool:
+        return any((self.home / "discovery").glob(f"*/{LABELS}"))
 
     @property
     def discovered(self) -> DiscoveryFolder:
@@ -100,7 +102,6 @@ class Library:
         (described,) = describe(self.db, self.curator, [edition])
         return self._cards([edition])[0] | {
             "work": work_key(edition.work),
-            "subtitle": edition.subtitle,
             "description": edition.description,
             "scan": edition.scan,
             "classes": [
@@ -117,6 +118,7 @@ class Library:
             {
                 "edition": edition_key(edition.id),
                 "title": edition.title,
+                "subtitle": edition.subtitle,
                 "year": edition.year,
                 "authors": [
                     {"key": f"/authors/OL{a}A", "name": authors[a].name}
@@ -127,34 +129,15 @@ class Library:
             for edition in editions
         ]
 
-    def cards(self, found: list[tuple[Edition, str, str]]) -> list[dict[str, Any]]:
-        """Books as a list shows them."""
-        outline, cards = self.outline, self._cards([edition for edition, *_ in found])
-        for card, (_, shelf, source) in zip(cards, found, strict=True):
-            code = shelf.rstrip("/").rpartition("/")[2]
-            card |= {
-                "class": code or None,
-                "caption": outline[code].caption if code in outline else "",
-                "source": source,
-            }
+    def cards(self, ids: list[int]) -> list[dict[str, Any]]:
+        """Return books as a list shows them."""
+        found, outline = listings.find(self.db, ids), self.outline
+        cards = self._cards([edition for edition, _ in found])
+        for card, (_, listing) in zip(cards, found, strict=True):
+            node, source = next(iter(nodes_of(listing.source, listing.classes, outline)), None), SOURCES[listing.source]
+            card |= {"class": node and node.code, "caption": node.caption if node else "", "source": source}
+            card["call_numbers"] = listing.classes.split() if source == CATALOGUED else []
         return cards
-
-    def search(self, query: str, limit: int, offset: int = 0) -> list[dict[str, Any]]:
-        words = search_words(query)[:MAX_QUERY_WORDS]
-        return self.cards(listings.search(self.db, words, limit, offset)) if words else []
-
-    def shelf_counts(self) -> dict[str, Counter[str]]:
-        """By code, then by source. The whole collection is under ""."""
-        return _shelf_counts(self.db, (tuple(runs.latest(self.db, "run")), reviews.history_stamp(self.db)))
-
-
-@lru_cache(maxsize=1)
-def _shelf_counts(db: Database, _stamp: object) -> dict[str, Counter[str]]:
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for shelf, source, books in listings.shelf_counts(db):
-        for code in shelf.split("/"):
-            counts[code][source] += books
-    return counts
 
 
 async def _library(request: Request) -> Library:

@@ -10,15 +10,18 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 from starlette.datastructures import UploadFile
 
+from lcc_mapping import Node
+from lcc_mapping.sorting import first_key
+from olclassify.browse import finding
 from olclassify.curation.lists import authority_version
 from olclassify.errors import NotFound
 from olclassify.evaluation.figures import evaluation_of
 from olclassify.evaluation.report import render_report
+from olclassify.jobs.shelves import book_counts
 from olclassify.jobs.status import status_of, without_details
 from olclassify.model.classifier import Model
 from olclassify.records import Author, parse_key
 from olclassify.similar.finder import Finder
-from olclassify.similar.listing import author_word
 from olclassify.store import catalogue, listings
 from olclassify.templating import environment
 from olclassify.web.library import Current, Library
@@ -26,65 +29,68 @@ from olclassify.web.middleware import MAX_BODY
 from olclassify.web.review import has_token
 
 router = APIRouter(include_in_schema=False)
-PAGE = 30
-Page = Annotated[int, Query(ge=1, le=100_000)]
+PAGE, MAX_PAGES = 30, 200
+Page = Annotated[int, Query(ge=1, le=MAX_PAGES)]
 
 
-def render(template: str, status_code: int = 200, **values: Any) -> HTMLResponse:
-    return HTMLResponse(environment("olclassify.web").get_template(f"{template}.html").render(values), status_code)
+def render(library: Library, template: str, status_code: int = 200, **values: Any) -> HTMLResponse:
+    page = environment("olclassify.web").get_template(f"{template}.html")
+    return HTMLResponse(page.render(values, has_books=bool(library.store), has_map=library.has_map), status_code)
 
 
-def _paged(books: list[Any], page: int, **query: Any) -> dict[str, Any]:
-    """`books` has one more than a page, if there is a next."""
+def _paged(library: Library, editions: list[int], page: int, **query: Any) -> dict[str, Any]:
+    """Return one page of a list. `editions` runs from the start of the list to beyond this page, if there is a next."""
     return {
-        "books": books[:PAGE],
+        "books": library.cards(editions[(page - 1) * PAGE : page * PAGE]),
         "page": page,
-        "more": len(books) > PAGE,
+        "more": len(editions) > page * PAGE and page < MAX_PAGES,
         "query": {k: v for k, v in query.items() if v},
+    }
+
+
+def _shelves(library: Library, parent: Node | None) -> dict[str, Any]:
+    """Return the books under a node, and under each of its children that has any."""
+    children = sorted((node for node in library.outline if node.parent is parent), key=first_key)
+    counts = book_counts(library.db, [parent.code if parent else "", *(node.code for node in children)])
+    return {
+        "total": counts[parent.code if parent else ""],
+        "shelves": [(n, counts[n.code]) for n in children if counts[n.code]],
     }
 
 
 @router.get("/")
 def home(library: Current) -> HTMLResponse:
-    if not library.store:
-        return classify_form()
-    counts = library.shelf_counts()
-    shelves = [(node, counts[node.code]) for node in library.outline if not node.parent and counts[node.code]]
-    return render("home", total=counts[""], shelves=shelves)
+    return render(library, "home", **_shelves(library, None)) if library.store else classify_form(library)
 
 
 @router.get("/shelves/{code}")
 def shelf(
-    code: str, library: Current, page: Page = 1, source: Literal["catalogued", "reviewed", "predicted"] | None = None
+    code: str,
+    library: Current,
+    page: Page = 1,
+    source: Literal["catalogued", "reviewed", "predicted"] | None = None,
+    start: Annotated[str, Query(alias="from", max_length=60)] = "",
 ) -> HTMLResponse:
-    outline, counts = library.outline, library.shelf_counts()
-    node = outline[code] if code in outline else outline.lookup(code)
-    if not node:
+    outline = library.outline
+    if not (node := outline.node(code)):
         raise NotFound(f"'{code[:40]}' is no class of the outline")
-    below = sorted(
-        (n for n in outline if n.parent is node and counts[n.code]), key=lambda n: (n.subclass, n.span or ())
-    )
-    found = listings.on_shelf(
-        library.db, listings.shelf_of(n.code for n in node.path), source, PAGE + 1, (page - 1) * PAGE
-    )
-    values = {
-        "node": node,
-        "total": counts[node.code],
-        "shelves": [(n, counts[n.code]) for n in below],
-        "source": source,
-    }
-    return render("shelf", 200, **values, **_paged(library.cards(found), page, source=source))
+    sources = [source] if source else listings.SOURCES[:3]
+    editions = finding.on_shelf(library.db, node, outline, sources, start.strip(), 2 * (page + 1) * PAGE)
+    paged = _paged(library, editions, page, source=source, **{"from": start})
+    return render(library, "shelf", node=node, source=source, start=start, **_shelves(library, node), **paged)
 
 
 @router.get("/search")
 def search(library: Current, q: Annotated[str, Query(max_length=500)] = "", page: Page = 1) -> HTMLResponse:
-    return render("search", q=q, **_paged(library.search(q, PAGE + 1, (page - 1) * PAGE), page, q=q))
+    found = finding.by_words(library.db, q)
+    return render(library, "search", q=q, found=found, **_paged(library, found.editions, page, q=q))
 
 
 @router.get("/books/{edition}")
 def book(edition: str, library: Current) -> HTMLResponse:
     id = parse_key(edition)
     return render(
+        library,
         "book",
         book=library.book(id),
         similar=msgspec.to_builtins(library.similar(id)),
@@ -98,14 +104,16 @@ def author(author: str, library: Current, page: Page = 1) -> HTMLResponse:
     known = catalogue.find(library.db, Author, [id]).get(id)
     if not known:
         raise NotFound(f"OL{id}A is not among the stored authors")
-    found = listings.search(library.db, [author_word(id)], PAGE + 1, (page - 1) * PAGE)
-    similar = Finder(library.db, library.home, library.curator).like_author(id, [edition.id for edition, *_ in found])
-    return render("author", author=known, similar=msgspec.to_builtins(similar), **_paged(library.cards(found), page))
+    editions = finding.by_author(library.db, id)
+    similar = Finder(library.db, library.home, library.curator).like_author(id, editions)
+    return render(
+        library, "author", author=known, similar=msgspec.to_builtins(similar), **_paged(library, editions, page)
+    )
 
 
 @router.get("/classify")
-def classify_form() -> HTMLResponse:
-    return render("classify", said=None)
+def classify_form(library: Current) -> HTMLResponse:
+    return render(library, "classify", said=None)
 
 
 @router.post("/classify")
@@ -121,13 +129,13 @@ def _classified(library: Library, text: str | bytes, title: str) -> HTMLResponse
     said, literature = library.classify(text, title), None
     with suppress(NotFound):  # where nothing has been discovered
         literature = library.literature(text)
-    return render("classify", said=said, literature=literature)
+    return render(library, "classify", said=said, literature=literature)
 
 
 @router.get("/status")
 def status(request: Request, library: Current) -> HTMLResponse:
     found = status_of(library.db, library.settings)
-    return render("status", status=found if has_token(request) else without_details(found))
+    return render(library, "status", status=found if has_token(request) else without_details(found))
 
 
 @lru_cache(maxsize=1)
@@ -141,11 +149,11 @@ def report(library: Current) -> HTMLResponse:
 
 
 @router.get("/review")
-def review() -> HTMLResponse:
-    return render("review")
+def review(library: Current) -> HTMLResponse:
+    return render(library, "review")
 
 
 @router.get("/docs")
-def docs(request: Request) -> HTMLResponse:
+def docs(request: Request, library: Current) -> HTMLResponse:
     """FastAPI's own page would load its scripts from a third party."""
-    return render("docs", api=request.app.openapi(), base=str(request.base_url))
+    return render(library, "docs", api=request.app.openapi(), base=str(request.base_url))

@@ -75,14 +75,15 @@ def questions(
     kind: Literal["", "subject", "class"] = "",
     code: Annotated[str, Query(alias="class", max_length=40)] = "",
     heading: Annotated[str, Query(max_length=200)] = "",
-    after: Annotated[str, Query(pattern=r"^(-?\d\.\d{1,4}_-?\d{1,15})?$")] = "",
+    after: Annotated[str, Query(pattern=r"^(\d{1,5}_-?\d{1,15})?$")] = "",
 ) -> list[dict[str, Any]]:
     """The questions about 50 books, book by book, the most useful first. Needs `Authorization: Bearer TOKEN`.
 
-    Give the last `position` as `after` for the next books. The header `X-Total-Count` says how many books wait.
+    Give the last `position` as `after` for the next books. The header `X-Total-Count` says how many books wait; with a
+    filter, it stops at 10,000.
     """
-    priority, _, work = after.partition("_")
-    seen, position = reviews.latest_id(library.db), (float(priority), int(work)) if after else None
+    place, _, work = after.partition("_")
+    seen, position = reviews.latest_id(library.db), (int(place), int(work)) if after else None
     cards, total = waiting(library.db, library.curator, _BOOKS_AT_A_TIME, Filter(kind, code, heading.strip()), position)
     response.headers["X-Total-Count"] = str(total)
     authors = catalogue.author_names(library.db, [card.edition for card in cards])
@@ -99,7 +100,7 @@ def questions(
             "title": card.edition.full_title,
             "authors": authors[card.edition.id],
             "subjects": card.subjects,
-            "position": "{:.4f}_{}".format(*card.position),
+            "position": "{}_{}".format(*card.position),
             "seen": seen,
         }
         for card in cards

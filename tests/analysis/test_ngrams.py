@@ -9,8 +9,8 @@ from nltk.stem.snowball import EnglishStemmer
 from olclassify.analysis import analyser, lexicon
 from olclassify.analysis.analyser import analyse
 from olclassify.analysis.document import Document
+from olclassify.analysis.tokens import tokenise
 from olclassify.arrays import indicator
-from olclassify.features import vocabulary
 from olclassify.estimators.selection import SELECTORS, information_gain
 from olclassify.features.vocabulary import Vocabulary
 
@@ -77,15 +77,14 @@ def test_packing_loses_nothing(text):
 def test_a_packed_value_does_not_depend_on_earlier_books():
     analyse("spores ferns fern")
     packed = analyse("fern ferns spores").pack()
-    assert analyser._analyse("fern ferns spores", lexicon.Lexicon()).pack() == packed
+    assert analyser._analyse(tokenise("fern ferns spores"), lexicon.Lexicon()).pack() == packed
 
 
 def test_keys_are_the_same_in_every_release():
     assert analyse("spore case").ngrams(2).keys.tolist() == [16208960359071136897]
 
 
-def test_features_in_three_books_or_fewer_are_dropped(monkeypatch):
-    monkeypatch.setattr(vocabulary, "_MERGE_AT", 3)
+def test_features_in_three_books_or_fewer_are_dropped():
     books = [np.array(keys, np.uint64) for keys in ([9, 1], [1, 2], [2, 1, 9], [9, 2, 1], [9, 7])]
     found = Vocabulary.learn(books, min_docs=4, max_size=10)
     assert (found.keys.tolist(), found.doc_freq.tolist()) == ([1, 9], [4, 4])

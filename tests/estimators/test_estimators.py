@@ -23,7 +23,15 @@ from olclassify.estimators import (
 
 NODES = [builtin_outline().subclass(letters) for letters in ("QB", "QK", "QL", "TX")]
 Y = indicator([[n % 4] for n in range(80)], 4)
-SPARSE = [KNN(5), Centroid(), LabelTextSimilarity(), Ridge(), Ridge(max_labels=4), StandardisedRidge(), Forests(trees=10)]
+SPARSE = [
+    KNN(5),
+    Centroid(),
+    LabelTextSimilarity(),
+    Ridge(),
+    Ridge(max_labels=4),
+    StandardisedRidge(),
+    Forests(trees=10),
+]
 DENSE = [KNN(5), Centroid(), LabelTextSimilarity(), MLP(32)]
 
 
@@ -33,7 +41,9 @@ def books(seed):
     return normalize(np.random.default_rng(seed).random((80, 40)) < np.where(own, 0.95, 0.05)).astype(np.float32)
 
 
-@pytest.mark.parametrize(("estimator", "shape"), [(e, sparse.csr_array) for e in SPARSE] + [(e, np.asarray) for e in DENSE], ids=str)
+@pytest.mark.parametrize(
+    ("estimator", "shape"), [(e, sparse.csr_array) for e in SPARSE] + [(e, np.asarray) for e in DENSE], ids=str
+)
 def test_every_estimator_keeps_the_contract(estimator, shape, tmp_path):
     fitted = estimator.clone().fit(shape(books(0)), Y, LabelInfo(NODES, shape(normalize(Y.T @ books(0)))))
     fitted.save(tmp_path / "fitted.npz")
@@ -46,7 +56,9 @@ def test_every_estimator_keeps_the_contract(estimator, shape, tmp_path):
     assert (by_label.argmax(axis=1) == np.arange(80) % 4).mean() > 0.9
 
 
-@pytest.mark.parametrize(("estimator", "shape"), [(Ridge(), sparse.csr_array), (KNN(5), sparse.csr_array), (KNN(5), np.asarray)], ids=str)
+@pytest.mark.parametrize(
+    ("estimator", "shape"), [(Ridge(), sparse.csr_array), (KNN(5), sparse.csr_array), (KNN(5), np.asarray)], ids=str
+)
 def test_shared_work_scores_folds_as_separate_fits_would(estimator, shape):
     given = shape(books(0)), Y, LabelInfo(), [Split(np.arange(80) < 55, [shape(books(0)[60:])])]
     ((shared,),) = estimator.clone().fit_and_cross_validate(*given)
@@ -66,7 +78,9 @@ def test_a_dense_index_of_many_cells_finds_nearly_all_the_true_neighbours():
 def test_stored_trees_vote_as_scikit_learns_do():
     grown, forests = RandomForestClassifier(10, random_state=0).fit(books(0), np.arange(80) % 3 == 0), Forests()
     forests._flatten([(0, tree.tree_, np.arange(40)) for tree in grown.estimators_])
-    assert forests._descend(books(1)[:, forests.used_]).mean(axis=1) == pytest.approx(grown.predict_proba(books(1))[:, 1])
+    assert forests._descend(books(1)[:, forests.used_]).mean(axis=1) == pytest.approx(
+        grown.predict_proba(books(1))[:, 1]
+    )
 
 
 def test_both_ridge_solvers_agree(monkeypatch):

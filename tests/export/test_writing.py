@@ -6,12 +6,11 @@ import threading
 from olclassify.export import writing
 from olclassify.export.undoing import undo
 from olclassify.export.writing import Export
-from olclassify.headings.authority import Authority
-from tests.books import learned_from
 from olclassify.openlibrary.changes import catch_up
 from olclassify.records import Edition, Work
 from olclassify.store import catalogue, ledger, models, reviews, state
 from olclassify.store.runs import today
+from tests.books import learned_from
 from tests.predicted import predict
 from tests.services import HTML
 

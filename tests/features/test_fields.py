@@ -52,7 +52,11 @@ def test_a_name_in_either_order_is_one_author():
     assert name_key("Brontë, Charlotte, 1816-1855") == name_key("Charlotte Bronte") != name_key("Emily Bronte")
 
 
-@given(st.lists(st.text("ab É'’.-\x1e\n", max_size=12) | st.sampled_from(["The spore cases of ferns", "1066 and all that"])))
+@given(
+    st.lists(
+        st.text("ab É'’.-\x1e\n", max_size=12) | st.sampled_from(["The spore cases of ferns", "1066 and all that"])
+    )
+)
 def test_texts_analysed_together_have_the_stems_that_each_has_alone(texts):
     words = analyse_many(texts)
     for n, document in enumerate(map(analyse, texts)):
@@ -60,7 +64,11 @@ def test_texts_analysed_together_have_the_stems_that_each_has_alone(texts):
         assert words.joined[words.texts == n].tolist() == document.joined.tolist()
 
 
-@given(st.lists(st.lists(st.integers(-3, 9), min_size=6, max_size=6), min_size=1, max_size=5), st.integers(1, 7), st.booleans())
+@given(
+    st.lists(st.lists(st.integers(-3, 9), min_size=6, max_size=6), min_size=1, max_size=5),
+    st.integers(1, 7),
+    st.booleans(),
+)
 def test_top_k_keeps_each_rows_highest_positive_values(rows, count, is_sparse):
     matrix = np.array(rows, np.float32)
     kept = keep_top_k(sparse.csr_array(matrix) if is_sparse else matrix, count).toarray()

@@ -24,7 +24,10 @@ LINEAR = TrainingConfig(model="linear")
 
 def test_a_fold_learns_from_no_duplicate_and_knows_an_author_only_where_it_says_so():
     rng = np.random.default_rng(0)
-    books = [Example(f"A long title of book {n // 2}", groups=list(map(str, rng.integers(1, 400, n % 3))), id=str(n)) for n in range(600)]
+    books = [
+        Example(f"A long title of book {n // 2}", groups=list(map(str, rng.integers(1, 400, n % 3))), id=str(n))
+        for n in range(600)
+    ]
     folds = Folds.draw(books, np.arange(300), 0, None)
     splits = folds.allowed(600)
     for row, fold, knows_author in zip(folds.rows, folds.fold, folds.knows_author, strict=True):
@@ -39,8 +42,14 @@ def test_twin_texts_with_random_classes_teach_nothing():
     words = ["".join(rng.choices("bcdfghklmnprstvz", k=3)) + ending for ending in ("ana", "olo", "imi") * 500]
     twins = []
     for n in range(100):
-        text, classes = " and the ".join(rng.choices(rng.sample(words, 40), k=200)), [rng.choice(["QK", "QL", "TX", "PS"])]
-        twins += [Example(f"{kind} {words[n + at]}", text + kind, authors=[f"{kind} {words[n]}"], classes=classes) for at, kind in ((0, " one"), (200, " two"))]
+        text, classes = (
+            " and the ".join(rng.choices(rng.sample(words, 40), k=200)),
+            [rng.choice(["QK", "QL", "TX", "PS"])],
+        )
+        twins += [
+            Example(f"{kind} {words[n + at]}", text + kind, authors=[f"{kind} {words[n]}"], classes=classes)
+            for at, kind in ((0, " one"), (200, " two"))
+        ]
     assert olclassify.train(twins, LINEAR).files.manifest()["subclass"] < 0.45
 
 
@@ -99,10 +108,17 @@ def test_a_better_model_wins_and_so_does_an_equal_one_but_not_one_that_lost_its_
     books = records(600)
     blurred = [replace(book, title="Essays " + book.id, authors=[]) for book in books]
     good, poor, grown = (olclassify.train(own, LINEAR).files for own in (books, blurred, records(640)))
-    assert [compare(*pair)[0] for pair in ((good, poor), (poor, good), (grown, good), (good, grown))] == [True, False, True, True]
+    assert [compare(*pair)[0] for pair in ((good, poor), (poor, good), (grown, good), (good, grown))] == [
+        True,
+        False,
+        True,
+        True,
+    ]
     assert "on the same" in compare(grown, good)[1]
     rng = random.Random(0)
-    mixed = [replace(book, subjects=[*book.subjects, *(f"Topic {n}" for n in rng.sample(range(40), 6))]) for book in books]
+    mixed = [
+        replace(book, subjects=[*book.subjects, *(f"Topic {n}" for n in rng.sample(range(40), 6))]) for book in books
+    ]
     assert not compare(olclassify.train(mixed, LINEAR).files, good)[0]
 
 

@@ -57,7 +57,10 @@ def test_a_prediction_agrees_along_the_tree(model, book):
         (" \n 12 ;", "empty"),
         ("the of and the", "too short"),
         (" ".join("".join(random.Random(n).choices("qwxzkjv^~", k=6)) for n in range(300)), "noise"),
-        ("Les fougères sont des plantes sans fleurs qui se reproduisent par des spores sous la fronde.", "not in English"),
+        (
+            "Les fougères sont des plantes sans fleurs qui se reproduisent par des spores sous la fronde.",
+            "not in English",
+        ),
     ],
     ids=lambda value: value[:9],
 )
@@ -68,7 +71,9 @@ def test_what_is_no_english_text_gets_no_class(model, text, reason):
 
 
 def test_a_text_about_nothing_is_not_accepted(model):
-    bland = "The present volume grew out of notes, and the reader is invited to return to this point in a later chapter."
+    bland = (
+        "The present volume grew out of notes, and the reader is invited to return to this point in a later chapter."
+    )
     assert model.predict([Book(text=bland * 4)])[0].accepted is None
 
 
@@ -92,7 +97,9 @@ def test_a_model_file_runs_no_code_and_writes_nothing_outside_its_folder(model, 
 
 
 def test_the_documented_example_runs_with_no_store(tmp_path):
-    code = "\n".join(re.findall(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/python.md").read_text(), re.S))
+    code = "\n".join(
+        re.findall(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/python.md").read_text(), re.S)
+    )
     code += "\nimport sys\nassert not {'sqlalchemy', 'luigi', 'olclassify.settings'} & set(sys.modules)"
     printed = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert (printed.returncode, printed.stdout.split()[:1]) == (0, ["QK"]), printed.stderr
@@ -151,8 +158,18 @@ def test_a_stored_model_keeps_its_members_when_the_code_changes(monkeypatch, tmp
 
 
 def test_with_the_default_encoder_training_and_serving_build_the_same_features(tmp_path):
-    books = [replace(book, id=str(n), text=read_text(book.text), text_key=str(n), year=1900) for n, book in enumerate(demo_examples())]
-    prepare(tmp_path, [replace(book, text=None) for book in books], records(200), TrainingConfig(), builtin_outline(), Authority())
+    books = [
+        replace(book, id=str(n), text=read_text(book.text), text_key=str(n), year=1900)
+        for n, book in enumerate(demo_examples())
+    ]
+    prepare(
+        tmp_path,
+        [replace(book, text=None) for book in books],
+        records(200),
+        TrainingConfig(),
+        builtin_outline(),
+        Authority(),
+    )
     workspace = Workspace(tmp_path, lambda keys: (books[int(key)].text for key in keys))
     *stages, finish = stages_of(workspace).values()
     for stage in stages:
@@ -168,4 +185,6 @@ def test_with_the_default_encoder_training_and_serving_build_the_same_features(t
         for view in views:
             served = dense(model.batch([book, Book(book.title, book.text)])[view])
             assert served == pytest.approx(np.array([matrix[n] for matrix in trained[view]]), abs=1e-6), view
-    assert model.predict([Book("Seabirds and songbirds")])[0].subclasses[0].code == "QL", "in no word that it has learned"
+    assert model.predict([Book("Seabirds and songbirds")])[0].subclasses[0].code == "QL", (
+        "in no word that it has learned"
+    )

@@ -7,12 +7,11 @@ import pytest
 
 from olclassify import demo
 from olclassify.errors import DumpError, ServiceError
-from olclassify.headings.authority import Authority
-from tests.books import learned_from
 from olclassify.openlibrary.dumps import in_folder
 from olclassify.openlibrary.loading import load_newest
 from olclassify.records import Author, Edition, Work
 from olclassify.store import catalogue, open_database, scans, state
+from tests.books import learned_from
 from tests.services import HTML
 
 EDITIONS = "ol_dump_editions_{}.txt.gz"

@@ -39,7 +39,7 @@ def test_a_run_killed_again_and_again_ends_as_a_clean_one(tmp_path, services, cl
     program("run")
     assert program("predictions") == clean
     assert program.json("status")[0]["scans"] == {"counted": 100, "waiting": 0}
-    assert len(list((program.home / "site/similar").glob("*.json"))) == 100
+    assert len(list((program.home / "site/similar").glob("*/*.json"))) == 100
 
 
 @pytest.mark.skipif(not SERVER, reason="mariadbd is not installed")

@@ -4,12 +4,12 @@ from datetime import date, timedelta
 
 from olclassify import demo
 from olclassify.budget import Budget
-from olclassify.jobs.books import stored_works
 from olclassify.files import locked
+from olclassify.jobs.books import stored_works
 from olclassify.openlibrary import client
 from olclassify.openlibrary.changes import catch_up
 from olclassify.records import Edition
-from olclassify.store import catalogue, listings, state
+from olclassify.store import catalogue, profiles, state
 from olclassify.store.runs import today
 from tests.program import Program
 from tests.web.conftest import Server
@@ -131,13 +131,13 @@ def test_a_second_run_at_once_changes_nothing(trained, services):
 
 
 def test_a_new_model_gives_catalogued_books_new_profiles(keyed, bot, services):
-    before = listings.profiles(keyed[0], [1])
+    before = profiles.find(keyed[0], [1])
     for n in range(200, 212):
         add_book(services, n, like=0, lc_classifications=["QK524"])
     bot("run")
     assert bot.json("models")[0]["current"]
     assert "It accepted a class for" in bot.err
-    assert listings.profiles(keyed[0], [1]) != before
+    assert profiles.find(keyed[0], [1]) != before
 
 
 def test_a_version_that_returns_after_a_revert_is_judged_again(trained, services):
@@ -169,8 +169,14 @@ def test_a_model_file_classifies_with_no_home_and_can_be_imported(trained, tmp_p
 
 def test_editions_share_their_works_evidence_but_never_our_subjects(keyed, bot, services):
     bot("export", "--apply")
-    details = {"subjects": ["Mosses -- Identification"], "dewey_decimal_class": ["587/.3"], "isbn_10": ["0-439-02348-3"]}
-    services.edit("/books/OL300M", title="Les fougères", works=[{"key": "/works/OL9W"}], ocaid="x", language="eng", **details)
+    details = {
+        "subjects": ["Mosses -- Identification"],
+        "dewey_decimal_class": ["587/.3"],
+        "isbn_10": ["0-439-02348-3"],
+    }
+    services.edit(
+        "/books/OL300M", title="Les fougères", works=[{"key": "/works/OL9W"}], ocaid="x", language="eng", **details
+    )
     bot("run")
     stored = stored_works(keyed[0], [9])[9]
     book = stored.book(stored.editions[0])

@@ -34,6 +34,7 @@ def test_the_forests_over_http_with_faults(tmp_path, services):
     assert not services.asked("/download") + services.asked("/metadata")
     assert set(program.last_run()["stages"]) <= {
         "encoder",
+        "profile",
         "ledger",
         "dump",
         "changes",

@@ -9,12 +9,12 @@ from olclassify.browse.predictions import stored
 from olclassify.curation.lists import load_curator
 from olclassify.errors import InputError
 from olclassify.export.writing import Export
-from tests.books import learned_from
 from olclassify.records import Edition
 from olclassify.review.corrections import CorrectionReader
 from olclassify.review.queue import Filter, waiting
 from olclassify.review.sheet import import_sheet, write_sheet
 from olclassify.store import catalogue, labels, reviews
+from tests.books import learned_from
 from tests.predicted import predict
 
 FERNS = "/works/OL9W"

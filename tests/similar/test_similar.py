@@ -2,9 +2,7 @@ import json
 import random
 
 from olclassify.analysis.reading import read_text
-from olclassify.settings import Settings
 from olclassify.similar.profile import profile_of
-from olclassify.store import open_database
 from tests.pipelines.test_nights import BOOKS, add_book
 
 
@@ -24,7 +22,7 @@ def test_no_list_has_the_same_work_the_same_text_or_too_much_of_one_author(train
     assert len(set(range(3, 8)) & set(found)) == 2
     assert len(set(range(3, 8)) & set(listed(trained, "OL1M", "--per-author", 0))) > 2
 
-    lists = {path.stem: path.read_text() for path in (trained.home / "site/similar").iterdir()}
+    lists = {path.stem: path.read_text() for path in (trained.home / "site/similar").glob("*/*")}
     assert "OL10M" not in lists
     assert not any('"/books/OL10M"' in text for text in lists.values())
     assert [int(book["edition"][9:-1]) for book in json.loads(lists["OL1M"])["similar"]] == found[:10]

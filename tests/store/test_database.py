@@ -10,11 +10,16 @@ from olclassify.store import catalogue, database, scans, schema
 from olclassify.store.scans import Scan
 
 
+def differences(connection):
+    options = {"include_name": lambda name, kind, _: not (kind == "table" and name.startswith("search"))}
+    return compare_metadata(MigrationContext.configure(connection, opts=options), schema.metadata)
+
+
 def test_migrations_build_the_schema_and_can_be_rerun_after_a_crash(db):
     db.execute(text("DELETE FROM alembic_version"))
     database._migrate(db)
     with db.begin() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+        assert differences(connection) == []
     assert database._revision(db) == database.REVISION
 
 
@@ -49,4 +54,4 @@ def test_a_load_leaves_its_table_indexed_even_after_a_crash(db):
     with catalogue.bulk_load(db, Edition) as held:
         assert list(held) == [1]
     with db.begin() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+        assert differences(connection) == []

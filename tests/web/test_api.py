@@ -47,7 +47,14 @@ def test_errors_are_problems(server, path, status):
 
 @pytest.mark.parametrize(
     "path",
-    ["/shelves/QK?source=predicted", "/shelves/QK", "/search?q=<b>fronds", "/books/OL9M", "/books/OL1M", "/authors/OL2A"],
+    [
+        "/shelves/QK?source=predicted",
+        "/shelves/QK",
+        "/search?q=<b>fronds",
+        "/books/OL9M",
+        "/books/OL1M",
+        "/authors/OL2A",
+    ],
 )
 def test_pages_show_markup_as_text(server, path):
     page = server.get(path).text

@@ -18,9 +18,13 @@ def create_table(name: str, *parts: Any, **options: Any) -> None:
     op.create_table(name, *parts, if_not_exists=True, mysql_charset="utf8mb4", mysql_collate="utf8mb4_bin", **options)
 
 
-def create_index(name: str, table: str, *columns: str) -> None:
+def create_index(name: str, table: str, *columns: str, **options: Any) -> None:
     if not sa.inspect(op.get_bind()).has_index(table, name):
-        op.create_index(name, table, list(columns))
+        op.create_index(name, table, list(columns), **options)
+
+
+def has_table(name: str) -> bool:
+    return sa.inspect(op.get_bind()).has_table(name)
 
 
 def has_column(table: str, name: str) -> bool:

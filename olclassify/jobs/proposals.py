@@ -1,6 +1,6 @@
 """What the predictions propose for each work, less all that it has, had or was refused."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -8,12 +8,12 @@ import msgspec
 from olclassify.curator import Curator
 from olclassify.headings import heading_key
 from olclassify.headings.unattended import choose_unattended
+from olclassify.jobs.books import StoredWork, stored_works
 from olclassify.prediction import Prediction, Subject
 from olclassify.records import Edition, Work
-from olclassify.store import Database, catalogue, labels, ledger, models, predictions, reviews
+from olclassify.store import Database, ledger, models, predictions
 from olclassify.store.database import batches
 from olclassify.store.ledger import Entry
-from olclassify.store.reviews import APPROVED, SUBJECT
 from olclassify.work_labels import WorkLabels
 
 
@@ -49,28 +49,32 @@ class WorkProposals:
         return [subjects[heading] for heading in approved + chosen]
 
 
-def all_proposals(db: Database, curator: Curator) -> Iterator[WorkProposals]:
-    """Yield the proposals for each work that has an approved subject, and then for the others with a prediction."""
-    approved = dict.fromkeys(reviews.works_with(db, SUBJECT, APPROVED))
-    yield from proposals_for(db, curator, approved)
-    yield from proposals_for(db, curator, (work for work in predictions.works(db) if work not in approved))
+def withdrawn_models(db: Database) -> set[str]:
+    """Return the models that were rolled back. Nothing that they said is proposed."""
+    return {row.version for row in models.newest_first(db) if row.verdict == models.ROLLED_BACK}
 
 
 def proposals_for(db: Database, curator: Curator, ids: Iterable[int]) -> Iterator[WorkProposals]:
-    withdrawn = {row.version for row in models.newest_first(db) if row.verdict == models.ROLLED_BACK}
+    """Yield the proposals for each of these works."""
+    withdrawn = withdrawn_models(db)
     for batch in batches(ids, 500):
-        works, known, sent = catalogue.find(db, Work, batch), labels.of_works(db, batch), ledger.of_works(db, batch)
-        stored = predictions.of_works(db, batch)
-        for id in batch:
-            raw = [(edition, msgspec.json.decode(body, type=Prediction)) for edition, body in stored[id]]
-            raw = [pair for pair in raw if not pair[1].reason and pair[1].model not in withdrawn]
-            raw = [pair for pair in raw if pair[1].basis != "record"] or raw  # a text knows better than a title
-            predicted = [(edition, curator.curate(prediction, known[id])) for edition, prediction in raw]
-            each = [prediction for _, prediction in predicted] or [curator.curate(Prediction("", ""), known[id])]
-            subjects = _agreed([prediction.subjects for prediction in each]) if id > 0 else []
-            is_literature = any(curator.may_be_literature(prediction, known[id]) for _, prediction in raw)
-            work = works.get(id, Work(id, 0, ""))
-            yield WorkProposals(work, predicted, known[id], subjects, sent[id], is_literature, curator)
+        works, sent = stored_works(db, batch), ledger.of_works(db, batch)
+        said = predictions.find(db, (edition.id for stored in works.values() for edition in stored.editions))
+        yield from (proposals_of(works[id], said, sent[id], curator, withdrawn) for id in batch)
+
+
+def proposals_of(
+    stored: StoredWork, said: Mapping[int, Prediction], sent: list[Entry], curator: Curator, withdrawn: set[str]
+) -> WorkProposals:
+    """Return one work's proposals. `said` has its editions' stored predictions."""
+    known, raw = stored.known, [(edition, said[edition.id]) for edition in stored.editions if edition.id in said]
+    raw = [pair for pair in raw if not pair[1].reason and pair[1].model not in withdrawn]
+    raw = [pair for pair in raw if pair[1].basis != "record"] or raw  # a text knows better than a title
+    predicted = [(edition, curator.curate(prediction, known)) for edition, prediction in raw]
+    each = [prediction for _, prediction in predicted] or [curator.curate(Prediction("", ""), known)]
+    subjects = _agreed([prediction.subjects for prediction in each]) if stored.work.id > 0 else []
+    is_literature = any(curator.may_be_literature(prediction, known) for _, prediction in raw)
+    return WorkProposals(stored.work, predicted, known, subjects, sent, is_literature, curator)
 
 
 def _agreed(editions: list[list[Subject]]) -> list[Subject]:

@@ -1,0 +1,32 @@
+"""Titles and names as the words that a search matches, whatever their accents, apostrophes or spelling."""
+
+import re
+import unicodedata
+
+from olclassify.analysis.stop_words import STOP_WORDS
+from olclassify.headings.spelling import american_spelling
+
+_MAX_WORDS, _MAX_LETTERS = 60, 30
+# The letters that Unicode does not take apart, and the apostrophes.
+_PLAIN = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "'": "", "’": ""})
+_INITIALS = re.compile(r"(?<![^\W_])(?:[^\W_]\. ?){2,}")
+
+
+def without_accents(text: str) -> str:
+    """Strip accents and casefold."""
+    if not text.isascii():
+        text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return text.casefold()
+
+
+def search_words(text: str) -> list[str]:
+    """Return a text's distinct words. Initials count apart and together, so that "HG Wells" finds "H. G. Wells"."""
+    plain = without_accents(text).translate(_PLAIN)
+    words = re.findall(r"[^\W_]+", plain) + [re.sub(r"\W", "", initials) for initials in _INITIALS.findall(plain)]
+    return list(dict.fromkeys(american_spelling(word[:_MAX_LETTERS]) for word in words))[:_MAX_WORDS]
+
+
+def query_words(query: str) -> list[str]:
+    """Return the words that a book must have. Those such as "the" and "by" count only if there are no others."""
+    words = search_words(query.replace(".", " "))[:12]
+    return [word for word in words if word not in STOP_WORDS and word not in ("by", "the", "of", "and")] or words

@@ -1,0 +1,135 @@
+"""Editions' predictions as JSON Lines, CSV, Parquet, MARCXML or a search index's fields, written as they are read."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
+from os.path import commonprefix
+from typing import IO, Any, NamedTuple
+
+import msgspec
+
+from lcc_mapping import Outline
+from lcc_mapping.sorting import openlibrary_sortable
+from olclassify.formats.spreadsheet import safe_cell
+from olclassify.prediction import Prediction
+from olclassify.records import Edition, details_of, edition_key, work_key
+
+_CSV_COLUMNS = """edition work title model basis subclass score best accepted accepted_caption subjects evidence reason reviewed
+    reviewed_subjects unattended_subjects subject_scores numbers isbns authors year""".split()
+
+
+class Predicted(NamedTuple):
+    edition: Edition
+    authors: list[str]
+    prediction: Prediction
+
+    def to_dict(self) -> dict[str, Any]:
+        edition = self.edition
+        keys = {"edition": edition_key(edition.id), "work": work_key(edition.work), "title": edition.title}
+        return (
+            keys
+            | self.prediction.to_dict()
+            | {"isbns": details_of(edition).isbns, "authors": self.authors, "year": edition.year}
+        )
+
+
+def write_predictions(predicted: Iterator[Predicted], format: str, file: IO[bytes], outline: Outline) -> None:
+    if format == "solr":
+        write_lines(_index_fields(predicted, outline), file)
+    elif format == "jsonl":
+        write_lines(map(Predicted.to_dict, predicted), file)
+    else:
+        {"csv": _write_csv, "parquet": _write_parquet, "marcxml": _write_marcxml}[format](predicted, file)
+    file.flush()
+
+
+def write_lines(objects: Iterable[Any], file: IO[bytes]) -> None:
+    for one in objects:
+        file.write(msgspec.json.encode(one).replace("\u2028".encode(), b"\\u2028") + b"\n")
+
+
+def _index_fields(predicted: Iterable[Predicted], outline: Outline) -> Iterator[dict[str, Any]]:
+    """Yield each work with the narrowest accepted class that its editions share, if that is a subclass or narrower."""
+    for work, own in groupby(predicted, lambda row: row.edition.work):
+        paths: Any = [[node.code for node in row.prediction.accepted_path] for row in own if row.prediction.accepted]
+        shared = commonprefix(paths)
+        if work > 0 and shared and (node := outline.node(shared[-1])) and (code := openlibrary_sortable(node)):
+            yield {"key": work_key(work), "lcc": [code], "lcc_sort": code}
+
+
+def _write_csv(predicted: Iterator[Predicted], file: IO[bytes]) -> None:
+    import pandas as pd
+
+    def row(one: Predicted) -> dict[str, Any]:
+        said, plain = one.prediction, one.to_dict()
+        return plain | {
+            "subclass": said.subclasses[0].code if said.subclasses else None,
+            "score": said.subclasses[0].score if said.subclasses else None,
+            "accepted_caption": " / ".join(step.caption for step in said.accepted_path),
+            "subjects": "; ".join(subject.heading for subject in said.subjects),
+            "subject_scores": "; ".join(str(subject.score) for subject in said.subjects),
+            "reviewed_subjects": "; ".join(subject.heading for subject in said.subjects if subject.reviewed),
+            "unattended_subjects": "; ".join(subject.heading for subject in said.subjects if subject.unattended),
+            "numbers": "; ".join(number.number for number in said.numbers),
+            "year": str(one.edition.year or ""),
+            **{name: "; ".join(plain[name]) for name in ("evidence", "isbns", "authors")},
+        }
+
+    pd.DataFrame(columns=_CSV_COLUMNS).to_csv(file, index=False)
+    while rows := list(map(row, islice(predicted, 2_000))):
+        pd.DataFrame(rows)[_CSV_COLUMNS].map(safe_cell).to_csv(file, index=False, header=False)
+
+
+def _write_parquet(predicted: Iterator[Predicted], file: IO[bytes]) -> None:
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    text, texts, score, flag = pa.string(), pa.list_(pa.string()), pa.float64(), pa.bool_()
+
+    def items(**fields: Any) -> Any:
+        return pa.list_(pa.struct(fields))
+
+    schema = pa.schema(
+        {
+            **dict.fromkeys(("edition", "work", "title", "model", "basis", "best", "accepted", "reason"), text),
+            **dict.fromkeys(("isbns", "authors", "evidence"), texts),
+            "year": pa.int16(),
+            "reviewed": flag,
+            "subclasses": items(code=text, score=score),
+            "path": items(code=text, caption=text, score=score),
+            "numbers": items(number=text, score=score, precedents=items(edition=text, title=text, call_number=text)),
+            "subjects": items(
+                heading=text, score=score, unattended=flag, field=text, uri=text, reviewed=flag, evidence=texts
+            ),
+        }
+    )
+    with parquet.ParquetWriter(file, schema, compression="zstd") as writer:
+        while rows := [one.to_dict() for one in islice(predicted, 20_000)]:
+            writer.write_table(pa.Table.from_pylist(rows, schema))
+
+
+def _write_marcxml(predicted: Iterator[Predicted], file: IO[bytes]) -> None:
+    """Only what is accepted, unattended or reviewed is written, since a catalogue shows no doubt."""
+    from pymarc import Field, Indicators, Record, Subfield, XMLWriter
+
+    def field(tag: str, indicators: str, *subfields: tuple[str, str]) -> Field:
+        return Field(tag, Indicators(*indicators), [Subfield(*subfield) for subfield in subfields if subfield[1]])
+
+    writer = XMLWriter(file)
+    for edition, _, said in predicted:
+        record = Record(force_utf8=True, leader="00000nam a22000005u 4500")
+        record.add_field(Field("001", data=f"OL{edition.id}M"))
+        record.add_field(field("245", "00", ("a", edition.title), ("b", edition.subtitle)))
+        # An 050's second indicator 4 says that the Library of Congress did not assign it.
+        made = [("050", " 4", step.code, step.score, said.reviewed) for step in said.accepted_path[-1:]]
+        made += [("653", "  ", s.heading, s.score, s.reviewed) for s in said.subjects if s.unattended or s.reviewed]
+        for number, (tag, indicators, value, score, reviewed) in enumerate(made, 1):
+            link = (
+                "8",
+                f"{number}\\p",
+            )  # ties the field to its 883, whose indicator is "fully" or "partially" generated
+            process = ("a", f"olclassify {said.model}" + (", reviewed" if reviewed else ""))
+            record.add_ordered_field(field(tag, indicators, link, ("a", value)))
+            record.add_ordered_field(field("883", "1 " if reviewed else "0 ", link, process, ("c", f"{score:.2f}")))
+        writer.write(record)
+    writer.close(close_fh=False)
+    file.write(b"\n")
