@@ -10,16 +10,19 @@ _ENCLOSED = re.compile(r'"([^"]|"")*"')
 _HEADER_WITHIN = 20  # lines; a title may stand above it
 
 
-def decode(data: bytes) -> str:
+def encoding_of(data: bytes) -> str:
+    """Return the encoding that text was saved in; UTF-8 if it is valid as that. Raises ValueError."""
     from charset_normalizer import from_bytes
 
     readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
-    text = min(
-        readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None
-    )  # if it is valid
+    text = min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None)
     if text is None or "\0" in str(text):
         raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(text)
+    return "utf_8" if "utf_8" in text.could_be_from_charset else text.encoding
+
+
+def decode(data: bytes) -> str:
+    return data.decode(encoding_of(data)).removeprefix("\ufeff")
 
 
 def read_table(

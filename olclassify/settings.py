@@ -64,6 +64,7 @@ class Settings(BaseSettings):
 
     dumps: Place | None = None
     texts: Place | None = None
+    editions: Place | None = None
     limit: PositiveInt | None = None
     workers: PositiveInt = Field(default_factory=_default_workers)
     scheduler: Url | None = None

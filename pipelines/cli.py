@@ -21,6 +21,7 @@ def run(
         Path | None, typer.Option(help="A folder of ID/*_djvu.txt, in place of the Internet Archive.")
     ] = None,
     limit: Annotated[int | None, typer.Option(help="A first run: only a sample of this many books.")] = None,
+    editions: Annotated[Path | None, typer.Option(help="A list of keys or ISBNs: these books come first.")] = None,
     workers: Annotated[int | None, typer.Option(help="Processes. Default: one a core, up to 4.")] = None,
     model: Annotated[str | None, typer.Option(help="ensemble (the default), linear or forest.")] = None,
     records: Annotated[
@@ -41,7 +42,15 @@ def run(
 
     context.obj |= ({"retrain_share": 0} if retrain else {}) | ({"scheduler": scheduler} if scheduler else {})
     settings = settings_of(
-        context, dumps=dumps, texts=texts, limit=limit, workers=workers, model=model, records=records, discover=discover
+        context,
+        dumps=dumps,
+        texts=texts,
+        editions=editions,
+        limit=limit,
+        workers=workers,
+        model=model,
+        records=records,
+        discover=discover,
     )
     show_run(settings, night.run(settings, forget_records=records is False))
 

@@ -6,6 +6,7 @@ import luigi
 
 from olclassify.analysis.reading import analyser_version
 from olclassify.archive import fetching
+from olclassify.browse.editions import put_first
 from olclassify.errors import DumpError, ServiceError
 from olclassify.features import encoder
 from olclassify.jobs import counting, registry
@@ -51,11 +52,22 @@ class CatchUp(Step):
         return changes.catch_up(self.db, self.settings, self.service_deadline(CATCHING_UP_SHARE))
 
 
+class PutChosenFirst(Step):
+    stage, title = "plan", "Finding the chosen books"
+    non_fatal_errors = (ServiceError,)
+
+    def requires(self) -> luigi.Task:
+        return CatchUp(self.run_id)
+
+    def work(self) -> Counts:
+        return put_first(self.db, self.settings, self.service_deadline(CATCHING_UP_SHARE))
+
+
 class PlanTexts(Step):
     stage, title = "plan", "Choosing the texts to fetch"
 
     def requires(self) -> luigi.Task:
-        return CatchUp(self.run_id)
+        return PutChosenFirst(self.run_id)
 
     def work(self) -> Counts:
         uncounted = scans.to_count(self.db, analyser_version(), 10 * self.settings.max_books)

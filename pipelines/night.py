@@ -13,6 +13,7 @@ from luigi.rpc import RemoteScheduler, RPCError
 from luigi.scheduler import Scheduler
 from luigi.worker import Worker
 
+from olclassify.browse.editions import read_chosen
 from olclassify.curation.lists import load_curator
 from olclassify.errors import Busy, Error, InputError, describe
 from olclassify.files import fingerprint, locked
@@ -40,6 +41,8 @@ PATIENCE = timedelta(seconds=10)
 def run(settings: Settings, command: str = "run", forget_records: bool = False) -> str:
     """Do tonight's work, and return the run's id. Any failure is raised as its first cause."""
     load_curator(settings)  # a bad file fails the run now, not after the downloads
+    if settings.editions:
+        read_chosen(settings.editions)
     db = open_database(settings, create=True)
     if settings.scheduler and db.is_sqlite:
         raise InputError("--scheduler needs MySQL or MariaDB in the setting 'database'; machines cannot share SQLite")

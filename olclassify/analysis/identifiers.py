@@ -1,11 +1,17 @@
-"""Dewey numbers, ISBNs and people's names, as catalogues really write them."""
+"""Dewey numbers, ISBNs, people's names, languages and dates, as catalogues really write them."""
 
 import re
 import unicodedata
+from functools import lru_cache
 from itertools import accumulate
 
 _DEWEY = re.compile(r"(?:[A-Za-z]{1,3}\W?)?(\d{3})(?: ?\.(\d+))?(?!\d)")
 _ISBN = re.compile(r"(?<!\d)(?:97[89]\d{10}|\d{9}[\dXx])(?!\d)", re.ASCII)
+_YEAR = re.compile(r"(?<!\d)(?:1[4-9]|20)\d\d(?!\d)", re.ASCII)
+_LANGUAGES = {  # any other name starts with its code
+    **{"en": "eng", "de": "ger", "deu": "ger", "deutsch": "ger", "fr": "fre", "fra": "fre", "es": "spa", "it": "ita"},
+    **{"japanese": "jpn", "romanian": "rum", "serbian": "srp"},
+}
 _SEGMENTS = re.compile(r"[/'’′*]")  # they mark where a small library may cut the number short
 _NO_NUMBER = {"fic": "Fic", "f": "Fic", "e": "E", "b": "B", "92": "B"}  # fiction, easy reading and biography
 
@@ -34,3 +40,20 @@ def name_key(name: str) -> str:
     """Return a key that "Darwin, Charles, 1809-1882" and "Charles Darwin" share."""
     plain = unicodedata.normalize("NFKD", re.sub(r"\(.*?\)|\b\d{4}\b", " ", name).casefold())
     return " ".join(sorted(re.findall(r"\w+", "".join(c for c in plain if not unicodedata.combining(c)))))
+
+
+@lru_cache(maxsize=4_096)
+def language_codes(name: str) -> tuple[str, ...]:
+    """Return the MARC codes in "/languages/eng", "English", "en-US" or "engfre"."""
+    name = re.split(r"[-_]", name.rpartition("/")[2].lower().strip(". \t\n"))[0]
+    if not name.isalpha():
+        return ()
+    if len(name) in (6, 9) and "eng" in (name[:3], name[3:6], name[6:]):  # codes run together
+        return tuple(re.findall("...", name))
+    return (_LANGUAGES.get(name, name[:3]),)
+
+
+@lru_cache(maxsize=4_096)
+def year_in(date: str) -> int | None:
+    found = _YEAR.search(date)
+    return int(found[0]) if found else None

@@ -20,7 +20,7 @@ from olclassify.errors import InputError, OutOfTime, PartlyDone, ServiceError, U
 from olclassify.http import NodeDown
 from olclassify.progress import Progress, log
 from olclassify.settings import Settings
-from olclassify.store import Database, scans
+from olclassify.store import Database, catalogue, scans
 from olclassify.store.runs import days_from_today, today
 from olclassify.store.scans import FETCHED, LONG_WAIT, Scan
 
@@ -50,7 +50,7 @@ def source_of(settings: Settings) -> str:
 
 
 def plan(db: Database, settings: Settings) -> list[str]:
-    """Return tonight's scans: by turns one to learn from, one to classify, and one that failed before."""
+    """Return tonight's scans: the chosen books', and then by turns one to learn from, one to classify, and one that failed before."""
     if settings.texts and not settings.texts.is_dir():
         raise InputError(f"There is no folder {settings.texts} to read texts from")
     budget = min(settings.max_books, settings.limit or settings.max_books)
@@ -59,7 +59,9 @@ def plan(db: Database, settings: Settings) -> list[str]:
         retries += [s for s in scans.failed_as(db, "missing") if any((settings.texts / s).glob(f"*{TEXT_SUFFIX}"))]
     untried = [scans.untried(db, classed, budget) for classed in (True, False)]
     by_turns = chain(*zip_longest(*untried, retries[: max(int(budget * _RETRY_SHARE), 1)]), retries)
-    return list(dict.fromkeys(filter(None, by_turns)))[:budget]
+    chosen = [edition.scan for edition in catalogue.chosen(db) if edition.scan]
+    first = sorted(set(chosen) - scans.counted(db, chosen))
+    return list(dict.fromkeys(filter(None, chain(first, by_turns))))[:budget]
 
 
 def fetch(db: Database, settings: Settings, wanted: Sequence[str], deadline: float) -> Counter[str]:

@@ -9,6 +9,7 @@ from lcc_mapping import subclass_letters
 from olclassify.analysis.document import Document
 from olclassify.analysis.reading import read_text
 from olclassify.book import Book
+from olclassify.browse.backlogs import classify_books
 from olclassify.curation.lists import load_curator
 from olclassify.curator import Curator
 from olclassify.errors import InputError
@@ -54,13 +55,22 @@ def curator_for(model: Model, settings: Settings) -> Curator:
 
 
 def classify_and_match(
-    db: Database | None, settings: Settings, book: Book, limit: int = LIMIT, per_author: int = PER_AUTHOR
+    db: Database | None,
+    settings: Settings,
+    book: Book,
+    limit: int = LIMIT,
+    per_author: int = PER_AUTHOR,
+    known: WorkLabels | None = None,
 ) -> tuple[Prediction, list[SimilarBook]]:
     """Return a book's prediction and, if there is a store, the books most like it."""
     model = registry.current_model(db, settings)
     curator = curator_for(model, settings)
     book.text = read_text(book.text) if isinstance(book.text, str) else book.text
-    (said,) = map(curator.curate, model.predict_uncurated([book]))
+    if known and book.text and model.rejection_reason(book.text):  # a catalogued book still has its record
+        book.text = None
+    (said,) = (
+        [curator.curate(model.predict_uncurated([book])[0], known)] if known else classify_books(model, curator, [book])
+    )
     if said.reason or not db:
         return said, []
     document = book.text or record_document(book.title, book.description)
@@ -68,15 +78,17 @@ def classify_and_match(
     return said, Finder(db, settings.home, curator).like(query, limit, per_author)
 
 
-def classify_book(db: Database | None, settings: Settings, book: Book, limit: int = LIMIT) -> dict[str, Any]:
+def classify_book(
+    db: Database | None, settings: Settings, book: Book, limit: int = LIMIT, known: WorkLabels | None = None
+) -> dict[str, Any]:
     """Return a prediction with `similar`, the books most like it, and `nearest`, the first catalogued ones of those."""
-    said, similar = classify_and_match(db, settings, book, limit)
+    said, similar = classify_and_match(db, settings, book, limit, known=known)
     nearest = []
     if db:
         editions = catalogue.find(db, Edition, [parse_key(other.edition) for other in similar])
-        known = labels.of_works(db, (edition.work for edition in editions.values()))
+        given = labels.of_works(db, (edition.work for edition in editions.values()))
         for other in similar:
-            if classes := known[editions[parse_key(other.edition)].work].catalogued_classes:
+            if classes := given[editions[parse_key(other.edition)].work].catalogued_classes:
                 letters = list(dict.fromkeys(map(subclass_letters, classes)))
                 nearest.append(
                     {"edition": other.edition, "title": other.title, "classes": letters, "score": other.score}

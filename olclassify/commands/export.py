@@ -3,8 +3,9 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,6 +14,8 @@ from olclassify.errors import ServiceError
 
 if TYPE_CHECKING:
     from olclassify.export.changes import Change
+    from olclassify.export.job import Job
+    from olclassify.settings import Settings
 
 PANEL = "Write back"
 app = typer.Typer()
@@ -23,21 +26,20 @@ def _show(changes: Iterable["Change"], as_json: bool) -> list["Change"]:
 
     shown = []
     for change in changes:
-        edit = [f"+ {added['heading']} ({added['score']:.0%})" for added in change.added] + [
+        edit = [f"+ {a['heading']}" + f" ({a['score']:.0%})" * bool(change.work) for a in change.added] + [
             f"- {h}" for h in change.removed
         ]
+        name = change.work or change.edition or f"line {change.line}"
         if as_json:
             print_json(msgspec.to_builtins(change))
         else:
             print(
                 plain(
-                    f"{change.work}  {change.title[:60]}  {'  '.join(edit)}"
-                    if edit
-                    else f"{change.work}  skipped: {change.outcome}"
+                    f"{name}  {change.title[:60]}  {'  '.join(edit)}" if edit else f"{name}  skipped: {change.outcome}"
                 )
             )
         if change.raced:
-            typer.echo(f"{change.work}: {change.raced}", err=True)
+            typer.echo(f"{name}: {change.raced}", err=True)
         sys.stdout.flush()
         shown.append(change)
     return shown
@@ -55,28 +57,67 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Show the subjects that would be added to each work; with --apply, add them."""
-    import msgspec
-
     from olclassify.export import dry_run
-    from olclassify.export.changes import PROPOSED, WRITTEN
-    from olclassify.export.writing import CAPPED, UNAPPROVED_WORKS, Export
-    from olclassify.files import atomic
+    from olclassify.export.writing import Export
 
     if apply and offline:
         raise typer.BadParameter("--offline is for a dry run")
     settings, db = store_of(context)
     job = Export(db, settings, limit, dry_run.read_reviewed(reviewed) if reviewed else None)
     changes = _show(job.apply() if apply else job.preview(offline), as_json)
-    done = [change for change in changes if change.outcome in (WRITTEN, PROPOSED)]
-    reasons = Counter(change.outcome for change in changes if change.outcome not in (WRITTEN, PROPOSED))
     # A dry run of a reviewed file must not replace that file.
     name = job.run if apply else "dry-run-of-reviewed" if reviewed else "dry-run"
+    page = None if apply else settings.home / "exports" / f"{name}.html"
+    if page:
+        dry_run.write_page(page, [change for change in changes if change.added], db, settings)
+    _conclude(job, changes, settings, name, apply, as_json, "works", page)
+
+
+@app.command(rich_help_panel=PANEL)
+def identifiers(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="A table with ISBNs and another site's ids: CSV, TSV or XLSX.")],
+    name: Annotated[str, typer.Option(help="The identifier's name on Open Library, such as goodreads.")],
+    column: Annotated[str, typer.Option(help="The column that holds the ids.")],
+    dumps: Annotated[Path | None, typer.Option(help="A folder with an editions dump, in place of a download.")] = None,
+    apply: Annotated[bool, typer.Option("--apply", help="Log in and write. Without it, nothing is changed.")] = False,
+    limit: Annotated[int | None, typer.Option(min=1, help="At most this many editions.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Match another site's ids to editions by ISBN, and show what would be added; with --apply, add them."""
+    from olclassify.export.identifiers import IdentifierExport, check_name, editions_dump, find_editions, read_ids
+    from olclassify.store import open_database
+
+    check_name(name)
+    settings, matches = settings_of(context, dumps=dumps), read_ids(file, column)
+    db = open_database(settings, create=True)
+    find_editions(matches, editions_dump(settings))
+    job = IdentifierExport(db, settings, name, matches, limit)
+    changes = _show(chain(job.unmatched(), job.apply() if apply else job.preview()), as_json)
+    _conclude(job, changes, settings, job.run if apply else f"dry-run-of-{name}", apply, as_json, "editions")
+
+
+def _conclude(
+    job: "Job[Any]",
+    changes: list["Change"],
+    settings: "Settings",
+    name: str | None,
+    apply: bool,
+    as_json: bool,
+    unit: str,
+    page: Path | None = None,
+) -> None:
+    """Save a job's changes under a name, and sum them up."""
+    import msgspec
+
+    from olclassify.export.job import CAPPED, UNAPPROVED_WORKS
+    from olclassify.files import atomic
+
+    done, reasons = [c for c in changes if c.added], Counter(change.outcome for change in changes if not change.added)
     path = settings.home / "exports" / f"{name}.jsonl"
     if name:
         with atomic(path) as file:
             file.write(msgspec.json.Encoder().encode_lines(done))
-    if not apply:
-        dry_run.write_page(path.with_suffix(".html"), done, db, settings)
     if job.is_capped:
         typer.echo(CAPPED, err=True)
     if as_json:
@@ -86,20 +127,21 @@ def export(
             "skipped": reasons.total(),
             "reasons": reasons,
         }
-        summary |= {"raced": [change.work for change in done if change.raced], "proposed": len(done)}
-        print_json(summary | {"file": name and str(path), "page": None if apply else str(path.with_suffix(".html"))})
+        summary |= {"raced": [change.work or change.edition for change in done if change.raced], "proposed": len(done)}
+        print_json(summary | {"file": name and str(path), "page": page and str(page)})
     elif apply:
         undoing = f" To take it back: olclassify undo {job.run}" if job.written else ""
-        print(f"Wrote {job.written:,} works and skipped {reasons.total():,}.{undoing}")
+        print(f"Wrote {job.written:,} {unit} and skipped {reasons.total():,}.{undoing}")
     else:
-        cap = "" if settings.bot_approval else f", for {UNAPPROVED_WORKS} works in all until 'bot_approval' is set"
-        print(f"Dry run: {len(done):,} works would change, as {path} shows exactly. --apply writes them{cap}.")
-        print(f"A page for people to review: {path.with_suffix('.html')}")
+        cap = "" if settings.bot_approval else f", for {UNAPPROVED_WORKS} {unit} in all until 'bot_approval' is set"
+        print(f"Dry run: {len(done):,} {unit} would change, as {path} shows exactly. --apply writes them{cap}.")
+        if page:
+            print(f"A page for people to review: {page}")
 
 
 @app.command(rich_help_panel=PANEL)
 def undo(context: typer.Context, run: str, as_json: Json = False) -> None:
-    """Remove the subjects that an export added. People's later edits stay."""
+    """Remove the subjects or identifiers that a run added. People's later edits stay."""
     from olclassify.export import undoing
 
     settings, db = store_of(context)

@@ -5,11 +5,11 @@ from contextlib import nullcontext
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from olclassify.commands.options import Json, catch_up, plain, print_json, print_table, store_if_any, store_of
+from olclassify.commands.options import Json, catch_up, print_json, print_table, store_if_any, store_of
 from olclassify.errors import InputError
 
 app = typer.Typer()
@@ -63,53 +63,6 @@ def predictions(
     )
     with atomic(output) if output else nullcontext(sys.stdout.buffer) as file:
         write_predictions(predicted, format, file, curator.outline)
-
-
-@app.command(rich_help_panel=PANEL)
-def classify(
-    context: typer.Context,
-    files: Annotated[list[Path], typer.Argument(help="Plain text, HTML, PDF or EPUB; - is standard input.")],
-    title: Annotated[str, typer.Option(help="The book's title, which helps.")] = "",
-    as_json: Json = False,
-) -> None:
-    """Classify any text, and show the nearest catalogued books."""
-    from olclassify.book import Book
-    from olclassify.browse.texts import classify_book
-    from olclassify.errors import describe
-    from olclassify.formats.texts import read_file
-
-    settings, db = store_if_any(context)
-    failed = False
-    for file in files:
-        try:
-            result = {"file": str(file), **classify_book(db, settings, Book(title, read_file(file)))}
-        except (InputError, OSError) as error:
-            typer.echo(f"olclassify: {describe(error)}", err=True)
-            failed = True
-        else:
-            (print_json if as_json else _print_classified)(result)
-    raise typer.Exit(failed)
-
-
-def _print_classified(result: Any) -> None:
-    print(plain(result["file"]))
-    if result["reason"]:
-        print(f"  No class: {result['reason']}")
-        return
-    lines = {
-        "Class": " / ".join(f"{step['code']} {step['caption']} ({step['score']:.0%})" for step in result["path"]),
-        "Accepted": result["accepted"] or "nothing; the model is not sure enough",
-        "Or": ", ".join(f"{other['code']} ({other['score']:.0%})" for other in result["subclasses"][1:]),
-        "Numbers": ", ".join(f"{number['number']} ({number['score']:.0%})" for number in result["numbers"]),
-        "Subjects": "; ".join(f"{subject['heading']} ({subject['score']:.0%})" for subject in result["subjects"]),
-        "Evidence": ", ".join(result["evidence"]),
-    }
-    nearest = [
-        ("Near", f"{book['title']} [{', '.join(book['classes'])}] {book['edition']}") for book in result["nearest"]
-    ]
-    for name, text in [*lines.items(), *nearest]:
-        if text:
-            print(f"  {name:9}{plain(text)}")
 
 
 @app.command(rich_help_panel=PANEL)

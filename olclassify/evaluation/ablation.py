@@ -6,7 +6,7 @@ from olclassify.arrays import Array, load_arrays
 from olclassify.files import write_json
 from olclassify.model.calibrating import cases_of, held_out_scores, teaching
 from olclassify.model.candidates import Candidates, features, shortlist
-from olclassify.model.labels import HEADINGS, LABEL_TYPES, RANGES, SUBCLASSES
+from olclassify.model.labels import HEADINGS, LABEL_TYPES, SUBCLASSES
 from olclassify.model.scores import MemberScores
 from olclassify.model.spec import Scorer
 from olclassify.model.stacking import Stacker

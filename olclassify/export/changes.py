@@ -32,6 +32,13 @@ class Change(Struct, omit_defaults=True):
     basis: str = ""  # of the prediction
     comment: str = ""
     raced: str = ""  # says which of a person's revisions ours replaced, and whether it was restored
+    edition: str | None = None  # in place of the work, where an edition is changed
+    line: int | None = None  # of the table that asks for it
+
+    @staticmethod
+    def of(id: int, outcome: str, **fields: Any) -> "Change":
+        """Return a change to the record with an id as the ledger has it."""
+        return Change(work_key(id), outcome, edition=None if id > 0 else edition_key(-id), **fields)
 
 
 class Unwritable(Exception):
@@ -59,6 +66,17 @@ def read_work(db: Database, read: Reader, id: int) -> Json:
         catalogue.follow_merges(db)
         id = target
     raise Unwritable("its redirects go round in a circle")
+
+
+def read_edition(read: Reader, id: int) -> Json:
+    """Return an edition as it stands, unless it is gone or its identifiers are not lists of strings."""
+    record = read(edition_key(id)) or {}
+    if type_of(record) != "edition":
+        raise Unwritable(DELETED)
+    lists = record.get("identifiers") or {}
+    if not isinstance(lists, dict) or not all(isinstance(own, list) for own in lists.values()):
+        raise Unwritable("its identifiers are malformed")
+    return record
 
 
 def check_same_book(record: Json, editions: Sequence[Edition], read: Reader) -> None:

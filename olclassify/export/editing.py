@@ -11,7 +11,6 @@ from olclassify.export.changes import Unwritable, type_of
 from olclassify.http import TRIES
 from olclassify.openlibrary.bot import Answer, Bot
 from olclassify.openlibrary.client import Json
-from olclassify.records import work_key
 from olclassify.store import Database, alerts, ledger, runs
 from olclassify.store.ledger import SENDING, UNDOING, UNDONE, WRITTEN, Entry
 
@@ -48,12 +47,20 @@ class Edit(NamedTuple):
                 values.remove(entry.heading)
             elif not self.is_undo and entry.heading not in values:
                 values.append(entry.heading)
-            record = {**record, entry.field: values}
-        return {name: value for name, value in record.items() if value != []}
+            record = _with_values(record, entry.field, values)
+        return record
 
 
 def values_of(record: Json, field: str) -> list[str]:
-    return list(record.get(field) or [])
+    """Return a list in a record. A field such as "identifiers.goodreads" is one within another."""
+    outer, _, inner = field.partition(".")
+    return values_of(record.get(outer) or {}, inner) if inner else list(record.get(field) or [])
+
+
+def _with_values(record: Json, field: str, values: list[str]) -> Json:
+    outer, _, inner = field.partition(".")
+    changed = {**record, outer: _with_values(record.get(outer) or {}, inner, values) if inner else values}
+    return {name: value for name, value in changed.items() if value not in ([], {})}
 
 
 def comment_for(action: str, model: str, run: str) -> str:
@@ -91,7 +98,7 @@ class Editor:
         """Find out what became of the edits whose replies a crash lost."""
         entries = sorted(ledger.in_doubt(self._db), key=_one_edit)
         for (work, _, revision), same in groupby(entries, _one_edit):
-            record = self._bot.record(str(work_key(work)), revision)
+            record = self._bot.record(ledger.key_of(work), revision)
             edit = Edit(record or {}, list(same), "")
             self._recover(edit) if record else self._forget(edit)
 

@@ -54,9 +54,8 @@ def reconcile_before_training(db: Database, settings: Settings, deadline: float 
 
 def _restore(db: Database, service: OpenLibrary, changeset: Json, change: Json, comment: re.Match[str]) -> int:
     """Bring the ledger up to date with one edit, and return how many entries that changed."""
-    if not change["key"].startswith("/works/"):
-        return 0
-    work, run, revision = parse_key(change["key"], "W"), comment["undone"] or comment["run"], change["revision"]
+    work = parse_key(change["key"], "W") if change["key"].startswith("/works/") else -parse_key(change["key"])
+    run, revision = comment["undone"] or comment["run"], change["revision"]
     known = [entry for entry in ledger.touching(db, work) if entry.run == run and entry.state != ledger.REFUSED]
     if comment["undone"] or comment["again"] == "undoing":
         written = [entry for entry in known if entry.state == ledger.WRITTEN]
@@ -71,7 +70,7 @@ def _restore(db: Database, service: OpenLibrary, changeset: Json, change: Json, 
     time = f"{changeset['timestamp']}+00:00"
     entries = [
         Entry(work, work, heading, run, ledger.WRITTEN, revision - 1, comment["model"], 0.0, time, _RESTORED, field)
-        for field in FIELDS
+        for field in (FIELDS if work > 0 else [f"identifiers.{name}" for name in after.get("identifiers") or {}])
         for heading in values_of(after, field)
         if heading not in values_of(before, field)
     ]

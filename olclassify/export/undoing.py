@@ -5,15 +5,16 @@ from collections.abc import Iterator
 
 from olclassify import __version__
 from olclassify.errors import InputError
-from olclassify.export.changes import DELETED, Change, Unwritable, modified, read_work
+from olclassify.export.changes import DELETED, Change, Unwritable, modified, read_edition, read_work
 from olclassify.export.editing import Edit, Editor, values_of
 from olclassify.export.reconciling import reconcile
 from olclassify.files import locked
+from olclassify.headings import SUBJECTS
 from olclassify.openlibrary.bot import Bot
 from olclassify.openlibrary.client import Json
 from olclassify.openlibrary.parsing import id_of
 from olclassify.progress import Progress
-from olclassify.records import Work, work_key
+from olclassify.records import Work
 from olclassify.settings import Settings
 from olclassify.store import Database, alerts, catalogue, ledger, runs
 from olclassify.store.ledger import Entry
@@ -42,7 +43,7 @@ def undo(db: Database, settings: Settings, run: str) -> Iterator[Change]:
             try:
                 change = _undo_work(db, bot, editor, entries)
             except Unwritable as reason:
-                change = Change(work_key(work), str(reason))
+                change = Change.of(work, str(reason))
             if change.outcome in (UNDONE, GONE, DELETED):  # also those that were not there to take off
                 left = (
                     e
@@ -56,18 +57,24 @@ def undo(db: Database, settings: Settings, run: str) -> Iterator[Change]:
 
 
 def _undo_work(db: Database, bot: Bot, editor: Editor, entries: list[Entry]) -> Change:
-    change = Change(None, UNDONE)
+    id = entries[0].written_to
+    change, shown = Change.of(id, UNDONE), SUBJECTS if id > 0 else entries[0].field
 
     def plan() -> Edit:
-        record = read_work(db, bot.record, entries[0].written_to)
+        record = read_work(db, bot.record, id) if id > 0 else read_edition(bot.record, -id)
         standing = (entry for entry in entries if entry.heading in values_of(record, entry.field))
-        now = {"state": ledger.UNDOING, "work": id_of(record["key"]), "revision": record.get("revision", 0)}
-        ours = [entry._replace(**now) for entry in standing if not _is_its_own(db, record, entry)]
+        now = {
+            "state": ledger.UNDOING,
+            "work": id_of(record["key"]) if id > 0 else id,
+            "revision": record.get("revision", 0),
+        }
+        ours = [entry._replace(**now) for entry in standing if id < 0 or not _is_its_own(db, record, entry)]
         if not ours:
             raise Unwritable(GONE)
         edit = Edit(record, ours, f"Undo run {ours[0].run} (olclassify {__version__}, model {ours[0].model})")
-        change.work, change.title, change.revision = record["key"], str(record.get("title", "")), ours[0].revision
-        change.before, change.after = values_of(record, "subjects"), values_of(edit.applied_to(record), "subjects")
+        change.work = record["key"] if id > 0 else None
+        change.title, change.revision = str(record.get("title", "")), ours[0].revision
+        change.before, change.after = values_of(record, shown), values_of(edit.applied_to(record), shown)
         change.removed, change.comment = [entry.heading for entry in ours], edit.comment
         return edit
 

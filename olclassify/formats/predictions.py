@@ -9,6 +9,7 @@ import msgspec
 
 from lcc_mapping import Outline
 from lcc_mapping.sorting import openlibrary_sortable
+from olclassify.book import Book
 from olclassify.formats.spreadsheet import safe_cell
 from olclassify.prediction import Prediction
 from olclassify.records import Edition, details_of, edition_key, work_key
@@ -108,28 +109,21 @@ def _write_parquet(predicted: Iterator[Predicted], file: IO[bytes]) -> None:
 
 
 def _write_marcxml(predicted: Iterator[Predicted], file: IO[bytes]) -> None:
-    """Only what is accepted, unattended or reviewed is written, since a catalogue shows no doubt."""
-    from pymarc import Field, Indicators, Record, Subfield, XMLWriter
+    from pymarc import XMLWriter
 
-    def field(tag: str, indicators: str, *subfields: tuple[str, str]) -> Field:
-        return Field(tag, Indicators(*indicators), [Subfield(*subfield) for subfield in subfields if subfield[1]])
+    from olclassify.formats.marc_fields import new_record
 
     writer = XMLWriter(file)
-    for edition, _, said in predicted:
-        record = Record(force_utf8=True, leader="00000nam a22000005u 4500")
-        record.add_field(Field("001", data=f"OL{edition.id}M"))
-        record.add_field(field("245", "00", ("a", edition.title), ("b", edition.subtitle)))
-        # An 050's second indicator 4 says that the Library of Congress did not assign it.
-        made = [("050", " 4", step.code, step.score, said.reviewed) for step in said.accepted_path[-1:]]
-        made += [("653", "  ", s.heading, s.score, s.reviewed) for s in said.subjects if s.unattended or s.reviewed]
-        for number, (tag, indicators, value, score, reviewed) in enumerate(made, 1):
-            link = (
-                "8",
-                f"{number}\\p",
-            )  # ties the field to its 883, whose indicator is "fully" or "partially" generated
-            process = ("a", f"olclassify {said.model}" + (", reviewed" if reviewed else ""))
-            record.add_ordered_field(field(tag, indicators, link, ("a", value)))
-            record.add_ordered_field(field("883", "1 " if reviewed else "0 ", link, process, ("c", f"{score:.2f}")))
-        writer.write(record)
+    for edition, authors, said in predicted:
+        book = Book(
+            edition.full_title,
+            None,
+            "",
+            authors,
+            edition.year,
+            edition.languages.split(),
+            isbns=details_of(edition).isbns,
+        )
+        writer.write(new_record(f"OL{edition.id}M", book, said))
     writer.close(close_fh=False)
     file.write(b"\n")

@@ -2,16 +2,15 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 
 from olclassify.analysis.document import Document
 from olclassify.book import Book
 from olclassify.jobs import registry
-from olclassify.jobs.books import stored_works
+from olclassify.jobs.books import StoredWork, stored_works
 from olclassify.model.classifier import Model
 from olclassify.model.spec import RECORD
-from olclassify.prediction import Prediction
 from olclassify.progress import Progress
 from olclassify.records import Edition
 from olclassify.settings import Settings
@@ -35,17 +34,21 @@ def plan(db: Database, settings: Settings) -> tuple[list[int], list[int]]:
     # Classifying is quick beside fetching, so a new model gets through old books faster than they came.
     limits = {True: 10 * settings.max_books, False: settings.max_records if records else 0}
     chosen: dict[bool, dict[int, None]] = {True: {}, False: {}}
+    first = {edition.work for edition in catalogue.chosen(db)}
+    for batch in batches(first):
+        for work, has_text in predictions.needing_any(db, batch).items():
+            chosen[has_text][work] = None
     keeps_records = bool(state.get(db, "records queued"))  # they wait for a night with --records
     for tickets in chain(backlog.pages(db, backlog.NEW), backlog.pages(db, backlog.CHANGED)):
         needing = predictions.needing_any(db, [work for _, work, _ in tickets])
-        needing = {work: has_text for work, has_text in needing.items() if has_text or keeps_records}
+        needing = {work: has_text for work, has_text in needing.items() if has_text or keeps_records or work in first}
         backlog.pass_on(db, [ticket for ticket in tickets if ticket[1] not in needing])
         for work, has_text in sorted(needing.items()):
             if len(chosen[has_text]) < limits[has_text]:
                 chosen[has_text][work] = None
     for has_text, limit in limits.items():
         chosen[has_text] |= dict.fromkeys(
-            predictions.outdated(db, model.version, has_text, limit - len(chosen[has_text]))
+            predictions.outdated(db, model.version, has_text, max(limit - len(chosen[has_text]), 0))
         )
     return list(chosen[True]), [work for work in chosen[False] if work not in chosen[True]]
 
@@ -83,6 +86,7 @@ def classify(db: Database, settings: Settings, wanted: Sequence[int], deadline: 
     progress = Progress(f"Classifying {'texts' if with_text else 'records'}", len(wanted))
     model = registry.home_model(db, settings)
     records = settings.records and RECORD in model.spec.bases
+    first = {edition.id for edition in catalogue.chosen(db)}
     with_titles = model.version in (state.get(db, "imported models") or [])  # whose precedents this store may lack
     for batch in batches(wanted, _TEXTS_AT_ONCE if with_text else _RECORDS_AT_ONCE):
         if time.time() > deadline:
@@ -91,7 +95,7 @@ def classify(db: Database, settings: Settings, wanted: Sequence[int], deadline: 
         editions = [edition for stored in works.values() for edition in stored.editions]
         counted = scans.counted(db, {edition.scan for edition in editions if edition.scan})
         lacking = [edition for edition in editions if works[edition.work].lacks_labels]
-        due = [e for e in lacking if e.scan in counted or (records and (e.title or e.details))]
+        due = [e for e in lacking if e.scan in counted or e.id in first or (records and (e.title or e.details))]
         rows = predict_editions(db, model, works, due, counts)
         dropped = [edition.id for edition in editions if not works[edition.work].lacks_labels]
         predictions.save(db, rows, dropped, tickets, with_titles)

@@ -7,7 +7,6 @@ from typing import Any
 
 from olclassify.curation.lists import load_authority
 from olclassify.files import is_locked
-from olclassify.records import work_key
 from olclassify.settings import Settings
 from olclassify.store import Database, alerts, clock, ledger, models, predictions, runs, scans, state
 
@@ -103,7 +102,7 @@ def status_of(db: Database, settings: Settings) -> dict[str, Any]:
 def _export_of(db: Database, run: Any) -> dict[str, Any]:
     entries = ledger.of_run(db, run.id)
     subjects = Counter(entry.state for entry in entries)
-    notes = {work_key(entry.written_to): entry.note for entry in entries if entry.note}  # races and refusals
+    notes = {ledger.key_of(entry.written_to): entry.note for entry in entries if entry.note}  # races and refusals
     return {"run": run.id, "outcome": run.outcome, "problem": run.problem, "subjects": subjects, "notes": notes}
 
 

@@ -4,7 +4,7 @@ import hashlib
 import re
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -55,8 +55,9 @@ def listed_files(archive: Archive, date: str) -> dict[str, dict[str, str]]:
     return {kind: listed[_name(kind, date)] for kind in KINDS if _name(kind, date) in listed}
 
 
-def download(archive: Archive, date: str, folder: Path) -> Dump:
-    listed = listed_files(archive, date)
+def download(archive: Archive, date: str, folder: Path, kinds: Sequence[str] = KINDS) -> Dump:
+    """Download the files of a dump that the folder lacks."""
+    listed = {kind: file for kind, file in listed_files(archive, date).items() if kind in kinds}
     if "editions" not in listed:
         raise DumpError(f"The latest dump is of {date}, but the Internet Archive has no editions file for it")
     (folder / date).mkdir(parents=True, exist_ok=True)

@@ -4,14 +4,13 @@ import json
 import re
 import unicodedata
 from datetime import date
-from functools import lru_cache
 from itertools import starmap
 from typing import Any
 
 import msgspec
 
 from lcc_mapping.call_numbers import MAX_LENGTH, parse, subclasses
-from olclassify.analysis.identifiers import isbn13
+from olclassify.analysis.identifiers import isbn13, language_codes, year_in
 from olclassify.headings import FIELDS, filed_headings, with_prefix
 from olclassify.records import HASH_RANGE, Author, Details, Edition, Work, sample_hash
 
@@ -28,10 +27,7 @@ _THIS_YEAR = date.today().year
 _KEY = re.compile(r"/(?:books|works|authors|b|a)/OL(\d{1,15})[MWA]", re.ASCII)
 _USUAL_CALL_NUMBER = re.compile(r"(([A-Z]{1,3})[1-9]\d{0,3}(?:\.\d{0,5}[1-9])?) ?(\.[A-Z]\d+)(?: |$)", re.ASCII)
 _SCAN = re.compile(r"[A-Za-z0-9][\w.-]{0,99}", re.ASCII)
-_YEAR = re.compile(r"(?<!\d)(?:1[4-9]|20)\d\d(?!\d)", re.ASCII)
 _UNSTORABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-# Other names start with their codes.
-_LANGUAGE_NAMES = {"en": "eng", "japanese": "jpn", "romanian": "rum", "serbian": "srp"}
 
 
 class Fields(msgspec.Struct, gc=False):
@@ -76,6 +72,10 @@ def decode(data: bytes) -> Fields:
         return _DECODER.decode(data)
     except ValueError:
         return msgspec.convert(json.loads(data), Fields)  # msgspec refuses lone surrogates, which real rows have
+
+
+def fields_of(document: dict[str, Any]) -> Fields:
+    return msgspec.convert(document, Fields)
 
 
 def id_of(key: Any) -> int | None:
@@ -159,18 +159,8 @@ def languages_of(fields: Fields) -> list[str]:
     codes: list[str] = []
     for value in listed(fields.languages or fields.language):
         name = value.get("key") if type(value) is dict else value
-        codes += _language_codes(name[:40]) if type(name) is str else ()
+        codes += language_codes(name[:40]) if type(name) is str else ()
     return codes
-
-
-@lru_cache(maxsize=4_096)
-def _language_codes(name: str) -> tuple[str, ...]:
-    name = _text(name).rpartition("/")[2].lower().strip(". ")
-    if not name.isalpha():
-        return ()
-    if len(name) in (6, 9) and "eng" in (name[:3], name[3:6], name[6:]):  # codes run together
-        return tuple(re.findall("...", name))
-    return (_LANGUAGE_NAMES.get(name, name[:3]),)
 
 
 def work_of(edition: int, works: Any) -> int:
@@ -183,17 +173,11 @@ def _openness(scan: str, year: int | None) -> int:
     return LIKELY_OPEN if scan.endswith("goog") else LIKELY_RESTRICTED if scan.startswith("isbn_") else UNDATED
 
 
-@lru_cache(maxsize=4_096)
-def _year(date: str) -> int | None:
-    found = _YEAR.search(date)
-    return int(found[0]) if found else None
-
-
 def to_edition(id: int, revision: int, modified: str, fields: Fields, known: tuple[int, str] | None = None) -> Edition:
     """`known` is its work and its classes, if the caller has read them already."""
     work, classes = known or (work_of(id, fields.works), classes_of(fields.lc_classifications))
     languages, scan, title = languages_of(fields), _text(fields.ocaid).strip("/"), _text(fields.title).strip()
-    year = _year(str(fields.publish_date)[:100]) if type(fields.publish_date) in (str, int) else None
+    year = year_in(str(fields.publish_date)[:100]) if type(fields.publish_date) in (str, int) else None
     return Edition(
         id,
         revision,
@@ -237,7 +221,7 @@ def from_api(document: dict[str, Any]) -> Edition | Work | Author | None:
         return None
     stamp = id, int(document.get("revision", 1)), _text(document.get("last_modified"), 10)
     gone = (kind.get("key") if isinstance(kind, dict) else kind) in ("/type/redirect", "/type/delete")
-    fields = msgspec.convert({} if gone else document, Fields)
+    fields = fields_of({} if gone else document)
     if key.endswith("W"):
         return Work(*stamp, merged_into=id_of(document.get("location"))) if gone else to_work(*stamp, fields)
     return to_edition(*stamp, fields) if key.endswith("M") else to_author(*stamp, fields)

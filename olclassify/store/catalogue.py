@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, s
 
 from olclassify.headings import heading_key
 from olclassify.records import Author, Edition, Work
-from olclassify.store import backlog, counts, reviews
+from olclassify.store import backlog, counts, reviews, state
 from olclassify.store.database import Database, batches, replace
 from olclassify.store.schema import authors, decisions, editions, ledger, works
 from olclassify.store.schema import reviews as reviews_table
@@ -107,6 +107,11 @@ def find(db: Database, kind: type[Record], ids: Iterable[int]) -> dict[int, Reco
     table = _TABLES[kind]
     rows = (row for batch in batches(ids) for row in db.rows(select(table).where(table.c.id.in_(batch))))
     return {row[0]: kind(*row) for row in rows}
+
+
+def chosen(db: Database) -> list[Edition]:
+    """Return the editions that tonight's run was told to put first."""
+    return list(find(db, Edition, state.get(db, "chosen editions") or []).values())
 
 
 def editions_of(db: Database, work_ids: Iterable[int]) -> Iterator[Edition]:

@@ -1,4 +1,7 @@
-"""Every subject that was ever sent to Open Library, recorded before it is sent and again after."""
+"""Every subject and identifier that was ever sent to Open Library, recorded before it is sent and again after.
+
+A work is named by its id, and an edition by minus its id.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,6 +11,7 @@ from sqlalchemy import delete, func, select
 
 from olclassify.files import fingerprint
 from olclassify.headings import SUBJECTS, heading_key
+from olclassify.records import edition_key, work_key
 from olclassify.store import backlog
 from olclassify.store.database import Database, batches, replace
 from olclassify.store.runs import today
@@ -34,7 +38,7 @@ class Entry(NamedTuple):
 
     @property
     def item(self) -> str:
-        return fingerprint(heading_key(self.heading))
+        return fingerprint(heading_key(self.heading)) if self.work > 0 else fingerprint(self.field, self.heading)
 
     def closes(self, revision: int) -> bool:
         """Tell whether its heading is not to be sent to this revision of the work."""
@@ -44,6 +48,10 @@ class Entry(NamedTuple):
 _ENTRIES = select(*(ledger.c[name] for name in Entry._fields)).order_by(
     ledger.c.time, ledger.c.written_to, ledger.c.item
 )
+
+
+def key_of(id: int) -> str:
+    return work_key(id) or edition_key(-id)
 
 
 def save(db: Database, entries: Iterable[Entry], **changes: str | None) -> None:
@@ -65,13 +73,17 @@ def of_run(db: Database, run: str) -> list[Entry]:
     return [Entry(*row) for row in db.rows(_ENTRIES.where(ledger.c.run == run))]
 
 
+def in_field(db: Database, field: str) -> list[Entry]:
+    return [Entry(*row) for row in db.rows(_ENTRIES.where(ledger.c.work < 0, ledger.c.field == field))]
+
+
 def in_doubt(db: Database) -> list[Entry]:
     return [Entry(*row) for row in db.rows(_ENTRIES.where(ledger.c.state.in_([SENDING, UNDOING])))]
 
 
 def of_works(db: Database, works: Iterable[int]) -> dict[int, list[Entry]]:
     found = defaultdict(list)
-    for batch in batches(works):
+    for batch in batches(work for work in works if work > 0):
         for row in db.rows(_ENTRIES.where(ledger.c.work.in_(batch))):
             found[row.work].append(Entry(*row))
     return found

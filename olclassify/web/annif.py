@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 from olclassify import __version__
 from olclassify.book import Book
 from olclassify.errors import NotFound
+from olclassify.formats.fields import book_of_object
 from olclassify.model.labels import HEADINGS, SUBCLASSES, Labels
 from olclassify.prediction import Prediction, Subject
 from olclassify.web.library import Current, Library
@@ -28,7 +29,7 @@ class Options(BaseModel):
 
 class SuggestForm(Options):
     text: str
-    metadata_title: str = ""
+    metadata_title: str = Field("", description="Any other field of a record goes the same way, as metadata_subjects")
 
 
 class SuggestDocument(BaseModel):
@@ -103,6 +104,16 @@ def vocabulary_file(vocab_id: str, library: Current) -> str:
     )
 
 
+def _book(document: SuggestDocument) -> Book:
+    """Return a document as a book. Beside a record, a few sentences are its description and not its full text."""
+    book = book_of_object(document.metadata)
+    if (book.subjects or book.dewey or (book.title and not document.text.strip())) and len(document.text) < 2_000:
+        book.description = book.description or document.text
+    else:
+        book.text = document.text
+    return book
+
+
 def _suggest(
     library: Library, project: str, documents: Sequence[SuggestDocument], options: Options
 ) -> list[list[dict[str, Any]]]:
@@ -110,9 +121,7 @@ def _suggest(
     labels = model.spec.labels
     _concepts(labels, project, [])
     results = []
-    for _, found in model.predict_with_probabilities(
-        Book(d.metadata.get("title", "")[:1_000], d.text) for d in documents
-    ):
+    for _, found in model.predict_with_probabilities(map(_book, documents)):
         subjects = [Subject(heading, score, False) for heading, score in found.headings]
         curated = library.curator.curate(Prediction("", "", subjects=subjects)).subjects
         ranked = found.subclasses if project == "lcc" else [(subject.heading, subject.score) for subject in curated]
@@ -129,8 +138,12 @@ _FORM = {"requestBody": {"content": {"application/x-www-form-urlencoded": {"sche
 @router.post("/projects/{project_id}/suggest", openapi_extra=_FORM)
 async def suggest(project_id: str, request: Request, library: Current) -> dict[str, Any]:
     """Up to ten suggestions for one text, sent as a form."""
-    form = SuggestForm.model_validate(dict(await request.form(max_part_size=MAX_BODY)))  # FastAPI's own stops at 1 MB
-    document = SuggestDocument(text=form.text, metadata={"title": form.metadata_title})
+    given = dict(await request.form(max_part_size=MAX_BODY))  # FastAPI's own stops at 1 MB
+    metadata = {
+        name.removeprefix("metadata_"): str(value) for name, value in given.items() if name.startswith("metadata_")
+    }
+    form = SuggestForm.model_validate(given)
+    document = SuggestDocument(text=form.text, metadata=metadata)
     return {"results": (await run_in_threadpool(_suggest, library, project_id, [document], form))[0]}
 
 

@@ -7,7 +7,10 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
+from olclassify.book import Book
 from olclassify.browse import finding
+from olclassify.browse.backlogs import classify_books
+from olclassify.formats.fields import book_of_object
 from olclassify.records import edition_key, parse_key
 from olclassify.similar.finder import LIMIT, MAX_LIMIT, PER_AUTHOR
 from olclassify.similar.index import site_list
@@ -15,6 +18,7 @@ from olclassify.similar.site import WIDGET
 from olclassify.web.library import Current, Library
 
 router = APIRouter(tags=["Books"])
+MAX_RECORDS = 1_000
 Limit = Annotated[int, Query(ge=1, le=MAX_LIMIT)]
 
 
@@ -22,6 +26,10 @@ class Text(BaseModel):
     text: str
     title: str = Field("", max_length=1_000)
     limit: int = Field(LIMIT, ge=1, le=MAX_LIMIT)
+
+
+class Records(BaseModel):
+    records: list[dict[str, Any]] = Field(max_length=MAX_RECORDS, description="Fields go by their usual names")
 
 
 def _json(body: bytes) -> Response:
@@ -80,13 +88,23 @@ def search(q: Annotated[str, Query(max_length=500)], library: Current, limit: Li
 @router.post("/api/classify")
 def classify(body: Text, library: Current) -> dict[str, Any]:
     """The class and subjects of any text, and books like it. The text is neither stored nor logged."""
-    return library.classify(body.text, body.title, body.limit)
+    return library.classify(Book(body.title, body.text), body.limit)
+
+
+@router.post("/api/classify-records")
+def classify_records(body: Records, library: Current) -> Response:
+    """A prediction for each of up to 1,000 records, which may have a `title`, `authors`, `subjects`, `dewey` and more."""
+    found = classify_books(library.model, library.curator, list(map(book_of_object, body.records)))
+    return _json(msgspec.json.encode({"results": found}))
 
 
 @router.post("/api/classify-file", openapi_extra={"requestBody": {"content": {"application/octet-stream": {}}}})
 async def classify_file(request: Request, library: Current, limit: Limit = LIMIT) -> dict[str, Any]:
-    """The same for a file, sent as the whole body: plain text, HTML, PDF or EPUB."""
-    return await run_in_threadpool(library.classify, await request.body(), "", limit)
+    """The same for a file, sent as the whole body: a text as plain text, HTML, PDF or EPUB.
+
+    A MARC file or a table gives `results`, one for each record.
+    """
+    return await run_in_threadpool(library.classify_file, await request.body(), limit)
 
 
 @router.get("/widget.js", include_in_schema=False)

@@ -3,6 +3,7 @@
 import secrets
 import socket
 from contextlib import suppress
+from functools import partial
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
@@ -13,6 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartParser
 
 from olclassify import __version__
+from olclassify.book import Book
 from olclassify.errors import Conflict, DatabaseError, Error, InputError, ModelError, NotFound, TooBig, describe
 from olclassify.progress import log
 from olclassify.settings import Settings
@@ -20,7 +22,7 @@ from olclassify.store import Database
 from olclassify.web import annif, api, discovery, metrics, pages, review
 from olclassify.web.connections import MAX_CONNECTIONS, ImpatientProtocol
 from olclassify.web.library import Library
-from olclassify.web.middleware import MAX_BODY, Limits, Origins, problem
+from olclassify.web.middleware import MAX_BODY, Limits, Origins, problem, wants_page
 
 _STATUSES = {NotFound: 404, Conflict: 409, TooBig: 413, InputError: 400}
 _UNAVAILABLE: dict[type, str] = {
@@ -39,7 +41,7 @@ def create_app(settings: Settings, db: Database | None) -> FastAPI:
     for module in (api, discovery, annif, review, metrics, pages):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(packages=[("olclassify.web", "static")]))
-    app.add_middleware(Limits, per_minute=settings.texts_per_minute)
+    app.add_middleware(Limits, per_minute=settings.texts_per_minute, as_page=partial(pages.problem, app.state.library))
     app.add_middleware(Origins)
     for kind in (Error, OSError, MemoryError, HTTPException, RequestValidationError, ValidationError):
         app.add_exception_handler(kind, _refuse)
@@ -52,14 +54,14 @@ async def _refuse(request: Request, error: Exception) -> Response:
         status, detail, headers = error.status_code, error.detail, dict(error.headers or {})
     elif isinstance(error, RequestValidationError | ValidationError):
         first = error.errors()[0]
-        status, detail = 400, f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        status, detail = 400, f"The value for '{(first['loc'] or ['body'])[-1]}' will not do. {first['msg']}."
     elif isinstance(error, InputError):
         status, detail = _STATUSES[type(error)], describe(error)
     else:
         log.warning("%s", describe(error))  # addresses and paths are not for visitors
         status, detail = 503, _UNAVAILABLE.get(type(error), "The server cannot do that just now")
-    if "text/html" in request.headers.get("accept", ""):
-        return pages.render(request.app.state.library, "problem", status, detail=detail)
+    if wants_page(request.scope):
+        return pages.problem(request.app.state.library, status, detail)
     return problem(status, detail, **headers)
 
 
@@ -72,7 +74,9 @@ def serve(settings: Settings, db: Database | None, host: str, port: int) -> None
         raise InputError(f"Cannot listen on {host}, port {port}: {str(error.strerror).partition(' (')[0]}") from error
     app = create_app(settings, db)
     with suppress(ModelError):  # load the model now, not in the first visitor's time
-        app.state.library.classify("The history of the people, and the world in which they lived and worked.")
+        app.state.library.classify(
+            Book("History", "The history of the people, and the world in which they lived and worked.")
+        )
     log.info("Serving http://%s:%d", f"[{host}]" if ":" in host else host, listener.getsockname()[1])
     if db and not settings.review_token:
         log.info("The token for /review is in %s", review.token_file(settings))

@@ -1,6 +1,9 @@
 """What a running server knows: the store, and whichever model is current."""
 
+import io
 import threading
+from collections import Counter
+from itertools import islice
 from typing import Annotated, Any
 
 import msgspec
@@ -8,13 +11,17 @@ from fastapi import Depends, Request
 
 from lcc_mapping import Outline
 from olclassify.book import Book
+from olclassify.browse.backlogs import classify_items, result_of
 from olclassify.browse.texts import classify_book, curator_for
 from olclassify.curation.lists import load_blocklist, load_curator
 from olclassify.curator import Curator
 from olclassify.discovery.folder import LABELS, DiscoveryFolder
 from olclassify.discovery.folder import current_folder as discovery_folder
 from olclassify.discovery.literature import of_draft
-from olclassify.errors import NotFound
+from olclassify.errors import InputError, NotFound, TooBig
+from olclassify.formats.detection import open_records
+from olclassify.formats.fields import column_names
+from olclassify.formats.record_file import Answered, RecordFile
 from olclassify.formats.texts import extract_text
 from olclassify.jobs import registry
 from olclassify.jobs.shelves import nodes_of, shelf_outline
@@ -28,6 +35,7 @@ from olclassify.slurs import Blocklist
 from olclassify.store import Database, catalogue, discovery, listings
 from olclassify.store.listings import CATALOGUED, SOURCES
 
+MAX_UPLOADED_RECORDS = 10_000
 _EXTRACTIONS = 2  # at once, each in a process with its own limit of memory
 
 
@@ -73,12 +81,10 @@ class Library:
     def discovered(self) -> DiscoveryFolder:
         return discovery_folder(self.db, self.home)
 
-    def text_of(self, text: str | bytes) -> str:
-        """Return a text as it is, or the text in the bytes of a file."""
-        if isinstance(text, str):
-            return text
+    def text_of(self, data: bytes, name: str = "The file") -> str:
+        """Return the text in the bytes of a file."""
         with self._extracting:
-            return extract_text(text, "The file")
+            return extract_text(data, name)
 
     def literature(self, text: str) -> dict[str, Any]:
         with self._embedding:
@@ -87,9 +93,30 @@ class Library:
     def is_discovered(self, id: int) -> bool:
         return bool(discovery.values(self.db, discovery.current(self.db) or "", "cell", [id]))
 
-    def classify(self, text: str | bytes, title: str = "", limit: int = LIMIT) -> dict[str, Any]:
-        """Classify a text, or the bytes of a file."""
-        return classify_book(self.store, self.settings, Book(title, self.text_of(text)), limit)
+    def classify(self, book: Book, limit: int = LIMIT) -> dict[str, Any]:
+        return classify_book(self.store, self.settings, book, limit)
+
+    def classify_file(self, data: bytes, limit: int) -> dict[str, Any]:
+        """Classify the text in a file, or each of its records."""
+        if records := open_records(io.BytesIO(data), "The file", column_names()):
+            return {"results": self.results_of(records)}
+        return self.classify(Book(text=self.text_of(data)), limit)
+
+    def answers(self, records: RecordFile) -> Answered:
+        """Yield each part of an uploaded file with its prediction."""
+        items = list(islice(records.items(), 2 * MAX_UPLOADED_RECORDS + 30))
+        if (count := sum(bool(item.book or item.problem) for item in items)) > MAX_UPLOADED_RECORDS or len(
+            items
+        ) == 2 * MAX_UPLOADED_RECORDS + 30:
+            raise TooBig(
+                f"{records.name} has more than {MAX_UPLOADED_RECORDS:,} records; 'olclassify classify' takes any number"
+            )
+        if not count:
+            raise InputError(f"{records.name} holds no record")
+        return classify_items(self.model, self.curator, items, Counter())
+
+    def results_of(self, records: RecordFile) -> list[dict[str, Any]]:
+        return [result for item, said in self.answers(records) if (result := result_of(item, said))]
 
     def similar(self, id: int, limit: int = LIMIT, per_author: int = PER_AUTHOR) -> list[SimilarBook]:
         finder = Finder(self.db, self.home, self.curator)

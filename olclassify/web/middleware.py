@@ -1,13 +1,15 @@
 """What every request passes first: limits on size and rate, and which paths other sites may use."""
 
 import asyncio
+import json
 import time
 from collections import Counter
+from collections.abc import Callable
 from contextlib import nullcontext
 
 from starlette.datastructures import Headers
 from starlette.middleware.cors import CORSMiddleware
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MAX_BODY = 20_000_000
@@ -35,6 +37,12 @@ def problem(status: int, detail: str, **headers: str) -> JSONResponse:
     return JSONResponse({"status": status, "detail": detail}, status, headers, "application/problem+json")
 
 
+def wants_page(scope: Scope) -> bool:
+    """Tell whether a request is a person's, so that its error should be a page."""
+    is_api = scope["path"].startswith((*_OPEN, "/review/", "/metrics"))
+    return not is_api or "text/html" in Headers(scope=scope).get("accept", "")
+
+
 class Origins:
     """The open endpoints change nothing, and any site may call them. No other site may call the rest."""
 
@@ -55,8 +63,8 @@ class Origins:
 
 
 class Limits:
-    def __init__(self, app: ASGIApp, per_minute: int) -> None:
-        self._app, self._per_minute = app, per_minute
+    def __init__(self, app: ASGIApp, per_minute: int, as_page: Callable[[int, str], Response]) -> None:
+        self._app, self._per_minute, self._as_page = app, per_minute, as_page
         self._allowances: dict[str, tuple[float, float]] = {}  # by address: requests left, and as of when
         self._arriving: Counter[str] = Counter()
         self._waiting = self._held = 0
@@ -75,8 +83,13 @@ class Limits:
         if scope["type"] != "http" or scope["method"] != "POST":
             return await self._app(scope, receive, send)
         address, body = (scope.get("client") or [""])[0], bytearray()
+
+        async def refuse(refusal: JSONResponse) -> None:
+            page = wants_page(scope) and self._as_page(refusal.status_code, json.loads(bytes(refusal.body))["detail"])
+            await (page or refusal)(scope, receive, send)
+
         if refusal := self._refusal(scope, address):
-            return await refusal(scope, receive, send)
+            return await refuse(refusal)
 
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
@@ -84,7 +97,7 @@ class Limits:
         self._waiting += 1
         try:
             if refusal := await self._read(receive, address, body):
-                return await refusal(scope, receive, send)
+                return await refuse(refusal)
             unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
             async with nullcontext() if scope["path"].startswith("/review/") else self._turn:
                 return await self._app(scope, replay, send)

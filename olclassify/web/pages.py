@@ -1,11 +1,13 @@
 """The pages."""
 
+import io
 from contextlib import suppress
 from functools import lru_cache
 from typing import Annotated, Any, Literal
+from urllib.parse import quote
 
 import msgspec
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 from starlette.datastructures import UploadFile
@@ -14,9 +16,12 @@ from lcc_mapping import Node
 from lcc_mapping.sorting import first_key
 from olclassify.browse import finding
 from olclassify.curation.lists import authority_version
-from olclassify.errors import NotFound
+from olclassify.errors import InputError, NotFound
 from olclassify.evaluation.figures import evaluation_of
 from olclassify.evaluation.report import render_report
+from olclassify.formats.detection import open_records
+from olclassify.formats.fields import book_of_object, column_names
+from olclassify.formats.record_file import RecordFile
 from olclassify.jobs.shelves import book_counts
 from olclassify.jobs.status import status_of, without_details
 from olclassify.model.classifier import Model
@@ -36,6 +41,10 @@ Page = Annotated[int, Query(ge=1, le=MAX_PAGES)]
 def render(library: Library, template: str, status_code: int = 200, **values: Any) -> HTMLResponse:
     page = environment("olclassify.web").get_template(f"{template}.html")
     return HTMLResponse(page.render(values, has_books=bool(library.store), has_map=library.has_map), status_code)
+
+
+def problem(library: Library, status_code: int, detail: str) -> HTMLResponse:
+    return render(library, "problem", status_code, detail=detail)
 
 
 def _paged(library: Library, editions: list[int], page: int, **query: Any) -> dict[str, Any]:
@@ -113,23 +122,40 @@ def author(author: str, library: Current, page: Page = 1) -> HTMLResponse:
 
 @router.get("/classify")
 def classify_form(library: Current) -> HTMLResponse:
-    return render(library, "classify", said=None)
+    return render(library, "classify", form={})
 
 
 @router.post("/classify")
-async def classify(request: Request, library: Current) -> HTMLResponse:
+async def classify(request: Request, library: Current) -> Response:
     async with request.form(max_files=1, max_part_size=MAX_BODY) as form:
-        file, title = form.get("file"), str(form.get("title", ""))[:1_000]
-        text = await file.read() if isinstance(file, UploadFile) and file.filename else str(form.get("text", ""))
-    return await run_in_threadpool(_classified, library, text, title)
+        file, fields = form.get("file"), {name: value for name, value in form.items() if isinstance(value, str)}
+        upload = (file.filename, await file.read()) if isinstance(file, UploadFile) and file.filename else None
+    return await run_in_threadpool(_classified, library, fields, upload)
 
 
-def _classified(library: Library, text: str | bytes, title: str) -> HTMLResponse:
-    text = library.text_of(text)
-    said, literature = library.classify(text, title), None
+def _classified(library: Library, form: dict[str, str], upload: tuple[str, bytes] | None) -> Response:
+    book, literature = book_of_object({name: value.strip() for name, value in form.items()}), None
+    read = "your text" if book.text else "your record"
+    if upload and not book.text:  # a browser may send again a file that was chosen earlier
+        read, data = upload[0][:100], upload[1]
+        if records := open_records(io.BytesIO(data), read, column_names()):
+            return (
+                _enriched(library, records)
+                if form.get("download")
+                else render(library, "classify", form=form, read=read, results=library.results_of(records))
+            )
+        book.text = library.text_of(data, read)
+    if book.text is None and not (book.title or book.subjects or book.dewey):
+        raise InputError("Give a title, subjects, a Dewey number, a text or a file")
     with suppress(NotFound):  # where nothing has been discovered
-        literature = library.literature(text)
-    return render(library, "classify", said=said, literature=literature)
+        literature = library.literature(book.text) if book.text else None
+    return render(library, "classify", form=form, read=read, said=library.classify(book), literature=literature)
+
+
+def _enriched(library: Library, records: RecordFile) -> Response:
+    records.write(library.answers(records), output := io.BytesIO(), best_guess=False)
+    saved_as = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(f'classified-{records.name}', safe='')}"}
+    return Response(output.getvalue(), media_type="application/octet-stream", headers=saved_as)
 
 
 @router.get("/status")

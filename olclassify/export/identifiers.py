@@ -1,0 +1,183 @@
+"""Add another site's ids to editions, where an ISBN ties exactly one id to exactly one edition."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from olclassify.analysis.identifiers import isbn13
+from olclassify.archive.client import Archive
+from olclassify.errors import InputError
+from olclassify.export.changes import PROPOSED, Change, Reader, Unwritable, read_edition
+from olclassify.export.editing import Edit, comment_for, entries_for, values_of
+from olclassify.export.job import NOTHING_LEFT, Job
+from olclassify.formats.detection import is_workbook
+from olclassify.formats.fields import plain_name
+from olclassify.formats.tables import read_delimited, read_sheet
+from olclassify.openlibrary import dumps, parsing
+from olclassify.openlibrary.bot import Bot
+from olclassify.openlibrary.client import OpenLibrary
+from olclassify.openlibrary.rows import ParseStats, file_blocks, split_rows
+from olclassify.records import edition_key
+from olclassify.settings import Settings
+from olclassify.store import Database, ledger, runs
+from olclassify.store.database import batches
+
+# Each of these makes an edition readable online, which a shared ISBN does not prove.
+_PROVIDERS = ("project_gutenberg", "librivox", "standard_ebooks", "wikisource")
+_ISBN_COLUMN = re.compile(r"isbn ?(10|13)?s?|ean")
+_ROUNDED = re.compile(r"\d[.,]\d+e\+?\d+", re.I)
+
+
+@dataclass(slots=True)
+class Match:
+    line: int
+    id: str
+    isbns: set[str]
+    reason: str = ""  # why it is not written
+    editions: set[int] = field(default_factory=set)  # that have one of its ISBNs
+
+    @property
+    def edition(self) -> int:
+        return next(iter(self.editions))
+
+
+def read_ids(path: Path, column: str) -> list[Match]:
+    """Return each row of a table of ISBNs and ids, with the reason if it cannot be used."""
+    wanted = plain_name(column)
+
+    def is_header(names: list[str]) -> int:
+        return names.count(wanted) == 1 and any(map(_ISBN_COLUMN.fullmatch, names))
+
+    with path.open("rb") as file:
+        if not (table := (read_sheet if is_workbook(file) else read_delimited)(file, str(path), is_header)):
+            raise InputError(f"{path} has no header with one column '{column}' and a column of ISBNs")
+        names = [plain_name(cell or "") for cell in table.header.cells or []]
+        rows = (row for row in table.rows if row.cells is None or (any(row.cells) and row.cells != table.header.cells))
+        return [_match(row.number, names, row.cells, wanted) for row in rows]
+
+
+def _match(line: int, names: list[str], cells: list[Any] | None, column: str) -> Match:
+    if cells is None or any(cells[len(names) :]):
+        return Match(line, "", set(), "its cells do not match the header")
+    pairs = [(name, str(cell or "").strip("=\"' \t\xa0")) for name, cell in zip(names, cells, strict=False)]
+    id, written = dict(pairs).get(column, ""), [cell for name, cell in pairs if cell and _ISBN_COLUMN.fullmatch(name)]
+    whole = (cell.removesuffix(".0") for cell in written if not _ROUNDED.fullmatch(cell))
+    isbns = set(filter(None, (isbn13(cell.zfill(10) if len(cell) >= 7 else cell) for cell in whole)))
+    if not re.fullmatch(r"[\w-]{1,100}", id):
+        return Match(line, id, isbns, f"'{id[:40]}' is no id" if id else "it has no id")
+    if isbns or not written:
+        return Match(line, id, isbns, "" if isbns else "it has no ISBN")
+    if rounded := next(filter(_ROUNDED.fullmatch, written), None):
+        return Match(line, id, isbns, f"a spreadsheet has rounded its ISBN to {rounded}")
+    return Match(line, id, isbns, f"'{written[0][:40]}' is no ISBN: its length or its check digit is wrong")
+
+
+def find_editions(matches: Sequence[Match], dump: Path) -> None:
+    """Give each row the editions of a dump that have its ISBNs, and a reason unless the match is one to one."""
+    by_isbn, total = defaultdict(list), ParseStats()
+    for match in (match for match in matches if not match.reason):
+        for isbn in match.isbns:
+            by_isbn[isbn].append(match)
+    for block in file_blocks(dump):
+        stats = ParseStats()
+        for line, id, _, _, data in split_rows(block, b"/type/edition", stats):
+            try:
+                fields = parsing.decode(data) if b'"isbn_1' in data else None
+            except (ValueError, RecursionError):
+                stats.reject(line, id)
+                continue
+            for match in (m for isbn in parsing.isbns_of(fields) for m in by_isbn.get(isbn, ())) if fields else ():
+                match.editions.add(id)
+        total.add(stats, dump.name)
+    total.check(dump.name)
+    pairs = {(match.id, edition) for match in matches for edition in match.editions}
+    editions_of, ids_of, seen = Counter(id for id, _ in pairs), Counter(edition for _, edition in pairs), set()
+    for match in (match for match in matches if not match.reason):
+        if len(match.editions) != 1:
+            match.reason = "its ISBN is on several editions" if match.editions else "no edition has its ISBN"
+        elif editions_of[match.id] > 1 or ids_of[match.edition] > 1:
+            match.reason = (
+                "the table gives its id to several editions"
+                if editions_of[match.id] > 1
+                else "the table gives its edition several ids"
+            )
+        elif match.id in seen:
+            match.reason = "it repeats an earlier row"
+        seen.add(match.id if not match.reason else "")
+
+
+def editions_dump(settings: Settings) -> Path:
+    """Return the newest editions file: in the folder of dumps, or downloaded into the home."""
+    if settings.dumps:
+        return dumps.in_folder(settings.dumps)[0].files["editions"]
+    date = OpenLibrary(settings).latest_dump()
+    return dumps.download(Archive(settings), date, settings.home / "dumps", ["editions"]).files["editions"]
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,27}", name):
+        raise InputError(f"'{name[:40]}' is no name of an identifier; Open Library's are such as goodreads")
+    if name in _PROVIDERS:
+        raise InputError(f"A {name} id makes an edition readable online, so it is never added by ISBN")
+
+
+class IdentifierExport(Job[Match]):
+    kind = "identifiers"
+
+    def __init__(
+        self, db: Database, settings: Settings, name: str, matches: Sequence[Match], limit: int | None
+    ) -> None:
+        super().__init__(db, settings, limit or settings.max_exports)
+        self._name, self._field, self._matches = name, f"identifiers.{name}", matches
+
+    def unmatched(self) -> Iterator[Change]:
+        return (Change(None, match.reason, line=match.line) for match in self._matches if match.reason)
+
+    def _due(self) -> list[Match]:
+        """Return the matches that were never sent. One that was undone, or that somebody removed, stays off."""
+        sent = {(e.written_to, e.heading) for e in ledger.in_field(self._db, self._field) if e.closes(e.revision)}
+        return [match for match in self._matches if not match.reason and (-match.edition, match.id) not in sent]
+
+    def _target(self, due: Match) -> int:
+        return -due.edition
+
+    def _plan_live(self, bot: Bot, due: Match) -> tuple[Change, Edit]:
+        return self._plan(due, bot.record)
+
+    def _plan(self, match: Match, read: Reader) -> tuple[Change, Edit]:
+        record, run = read_edition(read, match.edition), self.run or "RUN"
+        if before := values_of(record, self._field):
+            raise Unwritable(NOTHING_LEFT if match.id in map(str, before) else f"it has another {self._name} id")
+        if match.isbns.isdisjoint(parsing.isbns_of(parsing.fields_of(record))):
+            raise Unwritable("it no longer has that ISBN")
+        entries = entries_for([(match.id, self._field, 1.0)], -match.edition, record, run, "none")
+        edit = Edit(record, entries, comment_for(f"Add {self._name} identifier", "none", run))
+        shown = {
+            "title": str(record.get("title", "")),
+            "revision": record.get("revision", 0),
+            "before": [],
+            "after": [match.id],
+        }
+        added = [{"heading": match.id, "field": self._field, "score": 1.0}]
+        return Change.of(-match.edition, PROPOSED, **shown, added=added, comment=edit.comment, line=match.line), edit
+
+    def _refuse(self, due: Match, reason: str) -> None:
+        entries = entries_for([(due.id, self._field, 1.0)], -due.edition, {}, str(self.run), "none")
+        ledger.save(self._db, entries, state=ledger.REFUSED, note=reason, retry=runs.days_from_today(ledger.RETRY_DAYS))
+
+    def preview(self, offline: bool = False) -> Iterator[Change]:
+        service, left = OpenLibrary(self._settings), self._limit
+        for due in batches(self._due(), 100):
+            live = {record["key"]: record for record in service.records(edition_key(match.edition) for match in due)}
+            for match in due:
+                try:
+                    change, _ = self._plan(match, live.get)
+                except Unwritable as reason:
+                    change = Change.of(-match.edition, str(reason), line=match.line)
+                yield change
+                left -= change.outcome == PROPOSED
+                if not left:
+                    return

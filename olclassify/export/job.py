@@ -1,0 +1,138 @@
+"""One run of edits to Open Library: within the cap, resumed after a crash, and stopped when the site blocks it."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from typing import Generic, TypeVar
+
+from olclassify.errors import Error, InputError, ServiceError, describe
+from olclassify.export.changes import WRITTEN, Change, Unwritable
+from olclassify.export.editing import Blocked, Edit, Editor
+from olclassify.export.reconciling import reconcile
+from olclassify.files import locked
+from olclassify.openlibrary.bot import Bot
+from olclassify.progress import Progress, log
+from olclassify.settings import Settings
+from olclassify.store import Database, alerts, ledger, runs, state
+
+UNAPPROVED_WORKS = 100  # Open Library's rule for a bot that it has not reviewed
+CAPPED = (
+    f"Stopped at the {UNAPPROVED_WORKS} works that a bot may edit until Open Library approves it; see 'bot_approval'"
+)
+MAX_BLOCKED = 10  # writes in a row; then it is the site, and not the works
+NOTHING_LEFT = "nothing left to add"
+_LAST_WRITE_SECONDS = 5  # no record is begun this close to the deadline
+
+Due = TypeVar("Due")
+
+
+class Job(Generic[Due]):
+    """A subclass says what is due, and how each of those becomes an edit."""
+
+    kind = ""  # only a job of the same kind resumes a run
+
+    def __init__(self, db: Database, settings: Settings, limit: int) -> None:
+        self._db, self._settings, self._limit = db, settings, limit
+        self.run: str | None = None
+        self.is_capped = False  # it stopped at the records that an unapproved bot may edit
+
+    def _due(self) -> Sequence[Due]:
+        raise NotImplementedError
+
+    def _target(self, due: Due) -> int:
+        """Return the record's id as the ledger has it."""
+        raise NotImplementedError
+
+    def _plan_live(self, bot: Bot, due: Due) -> tuple[Change, Edit]:
+        """Read the record as it stands, and return the change to it. Raises Unwritable."""
+        raise NotImplementedError
+
+    def _refuse(self, due: Due, reason: str) -> None:
+        """Note that the record is not to be tried again for now."""
+        raise NotImplementedError
+
+    def preview(self, offline: bool = False) -> Iterator[Change]:
+        """Yield what `apply` would do."""
+        raise NotImplementedError
+
+    def apply(self, deadline: float = math.inf) -> Iterator[Change]:
+        """Write until the limit, the cap or the deadline, and yield each change."""
+        db = self._db
+        if state.get(db, "demo"):
+            raise InputError("The demo's books are made up, and cannot be written to Open Library")
+        with locked(self._settings.home, "export", wait=2):
+            bot = Bot(self._settings, deadline)
+            # An export that died goes on under its own name, so that one undo takes back all of it.
+            died = [
+                run.id for run in runs.latest(db, "export") if run.outcome == runs.RUNNING and run.settings == self.kind
+            ]
+            if not died and not ledger.in_doubt(db) and self._reached_cap():
+                return
+            earlier = alerts.raised(db)
+            self.run = run = died[0] if died else runs.start(db, "export", self.kind)
+            try:
+                account, editor = bot.log_in(), Editor(db, bot)
+                editor.recover_all()
+                reconcile(db, bot, account)
+                if due := self._due():
+                    log.info("Export %s %s", run, "resumes" if died else "starts")
+                yield from self._write_all(bot, editor, due, deadline)
+            except Error as error:
+                runs.finish(db, run, describe(error))
+                raise ServiceError(f"Export {run} stopped: {describe(error)}") from error
+            runs.finish(db, run)
+            if not ledger.of_run(db, run):
+                runs.forget(db, run)
+                alerts.dismiss_export(db)  # an earlier failure is over
+                self.run = None
+            alerts.raise_new(db, earlier)
+
+    def _reached_cap(self) -> bool:
+        self.is_capped = not self._settings.bot_approval and ledger.works_written(self._db) >= UNAPPROVED_WORKS
+        return self.is_capped
+
+    @property
+    def written(self) -> int:
+        """How many records this run has written, before any crash too."""
+        return len({e.written_to for e in ledger.of_run(self._db, self.run or "") if e.state == ledger.WRITTEN})
+
+    def _write_all(self, bot: Bot, editor: Editor, due: Sequence[Due], deadline: float) -> Iterator[Change]:
+        left, progress = self._limit - self.written, Progress("Writing", unit="records")
+        blocked: list[tuple[Due, str]] = []  # a fact about these works only once a later write goes through
+        for one in due:
+            if left <= 0 or self._reached_cap() or time.time() > deadline - _LAST_WRITE_SECONDS:
+                break
+            try:
+                change = self._write(bot, editor, one)
+            except Unwritable as reason:
+                change = Change.of(self._target(one), str(reason))
+                if isinstance(reason, Blocked) and not any(
+                    e.note == change.outcome for e in ledger.touching(self._db, self._target(one))
+                ):
+                    blocked.append((one, change.outcome))
+                elif change.outcome != NOTHING_LEFT:
+                    self._refuse(one, change.outcome)
+            if len(blocked) == MAX_BLOCKED:
+                break
+            if change.outcome == WRITTEN:
+                left -= 1
+                while blocked:
+                    self._refuse(*blocked.pop())
+            progress.advance()
+            yield change
+        if len(blocked) > 1 or (blocked and not self.written):
+            raise ServiceError(f"The last {len(blocked)} writes were all {blocked[-1][1]}; those works stay due")
+
+    def _write(self, bot: Bot, editor: Editor, due: Due) -> Change:
+        planned: list[tuple[Change, Edit]] = []
+
+        def plan() -> Edit:
+            planned.append(self._plan_live(bot, due))
+            return planned[-1][1]
+
+        raced = editor.send(plan)
+        change, id = planned[-1][0], planned[-1][1].entries[0].written_to
+        change.outcome, change.raced = WRITTEN, raced
+        if raced and not any(e.state == ledger.WRITTEN and e.run == self.run for e in ledger.touching(self._db, id)):
+            return Change.of(id, "deleted or merged while we wrote", raced=raced)
+        return change
