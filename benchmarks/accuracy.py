@@ -5,14 +5,11 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from olclassify.models.classifier import Book, Classifier
-from olclassify.models.folder import ModelFolder
-
+import olclassify
 from benchmarks import annif, corpus
 from benchmarks.bench import Bench
 from benchmarks.damage import as_scanned
 from benchmarks.timing import print_table
-from olclassify.analysis.reading import read_text
 
 Ranked = dict[str, list[str]]  # subclasses by edition, the likeliest first
 
@@ -30,14 +27,14 @@ def score(ranked: Ranked, answers: dict[str, list[str]]) -> list[float]:
     ]
 
 
-def on_damaged_texts(folder: Path, model: ModelFolder, scored: dict[str, Any]) -> Ranked:
+def on_damaged_texts(folder: Path, model: Path, scored: dict[str, Any]) -> Ranked:
     editions = [edition for edition in corpus.editions(folder) if edition["key"] in scored]
     books = []
     for edition in editions:
         text = path.read_text(errors="replace") if (path := corpus.text_path(folder, edition)) else ""
         title = ": ".join(filter(None, [edition.get("title"), edition.get("subtitle")]))
-        books.append(Book(title, text=read_text(as_scanned(text, title))))
-    said = Classifier(model).classify(books)
+        books.append(olclassify.Book(title, as_scanned(text, title)))
+    said = olclassify.load(model).predict(books)
     return {e["key"]: [subclass.code for subclass in p.subclasses] for e, p in zip(editions, said, strict=True)}
 
 
@@ -50,7 +47,7 @@ def run(bench: Bench) -> None:
         ranked = {p["edition"]: [subclass["code"] for subclass in p["subclasses"]] for p in predictions}
         rows.append([f"olclassify {model}", *score(ranked, answers), *map(round, home.texts_to_predictions())])
         if model == "ensemble":
-            damaged = on_damaged_texts(bench.folder, ModelFolder(home.path, predictions[0]["model"]), answers)
+            damaged = on_damaged_texts(bench.folder, home.path / "models" / predictions[0]["model"], answers)
             rows.append(["the same, on texts with OCR damage", *score(damaged, answers), "", ""])
     for name, (scores, cost) in annif.run(bench.folder, bench.work / "annif").items():
         ranked = {edition: [subclass for subclass, _ in hits.most_common(3)] for edition, hits in scores.items()}

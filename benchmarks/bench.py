@@ -36,6 +36,10 @@ class Home:
         shutil.rmtree(self.path, ignore_errors=True)
         return self
 
+    def stage_seconds(self) -> dict[str, float]:
+        """The seconds that each stage of the first run took, in all its tasks together."""
+        return dict(self.sql("SELECT stage, SUM(seconds) FROM steps WHERE run = (SELECT MIN(id) FROM runs) GROUP BY 1"))
+
     def first_run(self) -> Cost:
         if not (self.path / "cost").exists():
             (self.path / "cost").write_text(
@@ -69,6 +73,9 @@ class Bench:
     answers: Path
     work: Path
     ocr: Path | None
+    class_counts: Path | None = None
+    sizes: tuple[int, ...] = ()
+    databases: tuple[str, ...] = ()
 
     def trained(self, model: str = "ensemble") -> Home:
         home = Home(self.work / model, self.folder, (f"model={model}",))

@@ -28,7 +28,7 @@ def run(bench: Bench) -> None:
     with subprocess.Popen(home.command("serve", "--port", 0), stderr=subprocess.PIPE, text=True) as server:
         try:
             url = re.findall(r"http://\S+", server.stderr.readline())[0]
-            books = [f"/similar/{path.name}" for path in (home.path / "site/similar").glob("*.json")]
+            books = [f"/similar/{path.name}" for path in (home.path / "site/similar").glob("*/*.json")]
             (health, _), (stored, errors) = load(url, ["/health"]), load(url, books)
             times = []
             for text in [text for text in texts if text.stat().st_size > 40_000][:30]:

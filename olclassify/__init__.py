@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from olclassify.model.train import load, train
     from olclassify.prediction import Prediction
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Book", "Example", "Model", "Prediction", "TrainingConfig", "load", "train"]
 
 _MODULES = ("book", "prediction", "model.config", "model.classifier", "model.train")  # the lightest first

@@ -18,8 +18,10 @@ from olclassify.model.classifier import Model
 from olclassify.prediction import Prediction
 from olclassify.records import Edition, edition_key, parse_key
 from olclassify.settings import Settings
-from olclassify.similar.describing import Description, record_document
-from olclassify.similar.finder import LIMIT, PER_AUTHOR, Finder, SimilarBook
+from olclassify.similar.books import LIMIT, PER_AUTHOR, SimilarBook
+from olclassify.similar.by_record import like_record
+from olclassify.similar.describing import Description
+from olclassify.similar.finder import Finder
 from olclassify.store import Database, catalogue, labels, scans
 from olclassify.work_labels import WorkLabels
 
@@ -73,8 +75,9 @@ def classify_and_match(
     )
     if said.reason or not db:
         return said, []
-    document = book.text or record_document(book.title, book.description)
-    query = Description([], WorkLabels(), said).profile(document, model)
+    if book.text is None:
+        return said, like_record(db, model, curator, book, said, limit, per_author)
+    query = Description([], WorkLabels(), said).profile(book.text, model)
     return said, Finder(db, settings.home, curator).like(query, limit, per_author)
 
 

@@ -14,28 +14,29 @@ app = typer.Typer()
 @app.command(rich_help_panel="Results")
 def similar(
     context: typer.Context,
-    editions: Annotated[list[str] | None, typer.Argument(help="Such as OL123M.")] = None,
+    editions: Annotated[list[str] | None, typer.Argument(help="Such as OL123M; or a work's key, or an ISBN.")] = None,
     file: Annotated[Path | None, typer.Option(help="Any text instead; - is standard input.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=200)] = 10,
     per_author: Annotated[int, typer.Option(min=0, help="At most this many by one author; 0 for no cap.")] = 2,
+    readable: Annotated[bool, typer.Option("--readable", help="Only books whose text is open.")] = False,
     as_json: Json = False,
 ) -> None:
     """List books like an edition or a text, and say why each is alike."""
     import msgspec
 
     from olclassify.book import Book
+    from olclassify.browse.finding import edition_of
+    from olclassify.browse.similar import like_edition
     from olclassify.browse.texts import classify_and_match
-    from olclassify.curation.lists import load_curator
     from olclassify.formats.texts import read_file
     from olclassify.jobs.registry import current_files
-    from olclassify.records import edition_key, parse_key
-    from olclassify.similar.finder import Finder
+    from olclassify.records import edition_key
 
     if not editions and not file:
         raise InputError("Name an edition, such as OL123M, or give a text with --file")
     settings, db = store_of(context)
     current_files(db, settings.home).manifest()
-    finder, failed = Finder(db, settings.home, load_curator(settings)), False
+    failed = False
 
     def show(about: dict[str, Any], name: str, books: list[Any]) -> None:
         if as_json:
@@ -49,11 +50,11 @@ def similar(
 
     for edition in editions or []:
         try:
-            id = parse_key(edition)
+            id = edition_of(db, edition)
             show(
                 {"edition": edition_key(id)},
                 edition_key(id),
-                finder.like(finder.profile_of(id, settings), limit, per_author),
+                like_edition(db, settings, id, limit, per_author, readable),
             )
         except InputError as error:
             typer.echo(f"olclassify: {describe(error)}", err=True)

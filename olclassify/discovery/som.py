@@ -9,17 +9,19 @@ import numpy as np
 from olclassify.arrays import Array, l2_normalize, load_arrays, save_arrays
 from olclassify.discovery.folder import LABELS, MAP, TRAINED, DiscoveryFolder
 from olclassify.files import fingerprint, read_json, write_json
+from olclassify.headings import is_generic
 from olclassify.records import edition_key, sample_hash
-from olclassify.similar.profile import TERM, Profile, unpack
+from olclassify.similar.profile import HEADING, TERM, Profile, unpack
 from olclassify.slurs import Blocklist
 from olclassify.store import Database, discovery, profiles
 
 BOOKS_SHOWN = 100  # in one cell
 _BOOKS_PER_CELL, _MAX_CELLS = 8, 2_400
 _KEYWORDS, _LABELLING_BOOKS = 3, 30
+_LABELLING = 2  # raise it, and every cell is labelled anew
 _SPARE_KEYWORDS = 7  # stored too, to take the place of blocked ones
 
-Labels = dict[int, tuple[str, list[str]]]  # by cell: a fingerprint of its books, and its keywords
+CellLabels = dict[int, tuple[str, list[str]]]  # by cell: a fingerprint of its books, and its keywords
 
 
 def draw(folder: DiscoveryFolder) -> None:
@@ -44,34 +46,35 @@ def label(db: Database, folder: DiscoveryFolder, books: Iterable[Any]) -> None:
     members = defaultdict(list)
     for book in books:
         members[book.cell].append(book.edition)
-    known, labels = read_json(folder / LABELS, Labels) if (folder / LABELS).exists() else {}, {}
+    known, labels = read_json(folder / LABELS, CellLabels) if (folder / LABELS).exists() else {}, {}
     for cell, ids in members.items():
         sample = sorted(ids, key=sample_hash)[:_LABELLING_BOOKS]
-        if cell not in known or known[cell][0] != fingerprint(sample):
-            known[cell] = fingerprint(sample), keywords(list(map(unpack, profiles.find(db, sample).values())))
+        if cell not in known or known[cell][0] != fingerprint(sample, _LABELLING):
+            known[cell] = (
+                fingerprint(sample, _LABELLING),
+                keywords(list(map(unpack, profiles.find(db, sample).values()))),
+            )
         labels[cell] = known[cell]
     write_json(folder / LABELS, labels)
 
 
 def keywords(books_of_cell: Sequence[Profile]) -> list[str]:
-    """The telling words that books have in common. What only one has is often just its hero's name."""
+    """Return the headings that a cell's books share, and then their classes' captions."""
     weights, books, names = defaultdict[int, float](float), Counter[int](), {}
     for profile in books_of_cell:
         for key, weight, name in zip(profile.keys.tolist(), profile.weights.tolist(), profile.names, strict=True):
-            if key & 3 == TERM and min(map(len, name.split())) > 3:  # shorter ones are mostly "mrs" and "fig"
-                weights[key] += weight
+            if key & 3 != TERM:
+                weights[key] += weight * (0.3 if is_generic(name) else 1)
                 books[key] += 1
                 names[key] = name
-    chosen: list[str] = []
-    for key in sorted(weights, key=lambda key: (-weights[key] * (books[key] - 0.9), key))[:50]:
-        if not any(word[:5] in other for word in names[key].split() for other in chosen):
-            chosen.append(names[key])
-    return chosen[: _KEYWORDS + _SPARE_KEYWORDS]
+    shared = max(min(2, len(books_of_cell)), len(books_of_cell) // 5)
+    ranked = sorted(weights, key=lambda key: (books[key] < shared, key & 3 != HEADING, -weights[key] * books[key], key))
+    return list(dict.fromkeys(names[key] for key in ranked))[: _KEYWORDS + _SPARE_KEYWORDS]
 
 
 def overview(db: Database, folder: DiscoveryFolder, blocklist: Blocklist) -> dict[str, Any]:
     """Its size does not grow with the books, but only with the cells, classes and years."""
-    labels, counts = read_json(folder / LABELS, Labels), defaultdict(list)
+    labels, counts = read_json(folder / LABELS, CellLabels), defaultdict(list)
     for cell, main, year, books in discovery.census(db, folder.version):
         counts[cell].append((main, year, books))
     cells = [

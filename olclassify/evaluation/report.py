@@ -7,8 +7,9 @@ from olclassify.files import atomic
 from olclassify.templating import environment
 
 
-def render_report(evaluation: dict[str, Any]) -> str:
-    return environment("olclassify.evaluation").get_template("report.html").render(evaluation)
+def render_report(evaluation: dict[str, Any], header: str = "") -> str:
+    """Return the report as a page, perhaps under a site's `header`, which is HTML."""
+    return environment("olclassify.evaluation").get_template("report.html").render(evaluation, header=header)
 
 
 def write_report(evaluation: dict[str, Any], path: Path) -> None:

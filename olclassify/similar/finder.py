@@ -1,44 +1,26 @@
-"""Find books like an edition, an author or any text, and say why each is alike."""
+"""Find books whose texts are like a profile, and say why each is alike."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
-from msgspec import Struct
 
 from olclassify.analysis.document import Document
 from olclassify.curator import Curator
-from olclassify.errors import NotFound
 from olclassify.jobs import registry
-from olclassify.records import Edition, edition_key
+from olclassify.records import Edition
 from olclassify.settings import Settings
 from olclassify.similar import index
+from olclassify.similar.books import LIMIT, PER_AUTHOR, SimilarBook, Why, similar_books
 from olclassify.similar.describing import describe, record_document
 from olclassify.similar.profile import CLASS, HEADING, TERM, Profile, profile_of, unpack
 from olclassify.store import Database, catalogue, discovery, scans
 from olclassify.store import profiles as stored_profiles
 
-LIMIT, MAX_LIMIT = 10, 200
-PER_AUTHOR = 2
 _MIN_SCORE = 0.03
 _CANDIDATES = 120
 _MAX_REMEMBERED = 20_000
-
-
-class Why(Struct):
-    classes: list[str]
-    subjects: list[str]
-    phrases: list[str]
-
-
-class SimilarBook(Struct):
-    edition: str
-    title: str
-    authors: list[str]
-    year: int | None
-    score: float
-    why: Why
 
 
 class Finder:
@@ -58,15 +40,13 @@ class Finder:
             self._profiles[id].embedding = vector
         return {id: self._profiles[id] for id in ids if id in self._profiles}
 
-    def profile_of(self, id: int, settings: Settings) -> Profile:
-        """Return an edition's profile. One with no text of its own goes by another of its work or, failing that, by its record."""
-        if own := self.profiles([id]):
-            return own[id]
-        edition = catalogue.find(self._db, Edition, [id]).get(id)
-        if not edition or not (edition.title or edition.classes):
-            raise NotFound(f"{edition_key(id)} is not among the stored editions")
-        if others := self.profiles([other.id for other in catalogue.editions_of(self._db, [edition.work])]):
-            return next(iter(others.values()))
+    def stored_profile(self, edition: Edition) -> Profile | None:
+        """Return the profile of an edition's text, or of another edition's of its work."""
+        ids = [edition.id, *(other.id for other in catalogue.editions_of(self._db, [edition.work]) if other.scan)]
+        return next(iter(self.profiles(ids).values()), None)
+
+    def new_profile(self, edition: Edition, settings: Settings) -> Profile:
+        """Make a profile for an edition that has none stored, from its text or else from its record."""
         packed = next(scans.packed_ngrams(self._db, [edition.scan]))
         document = Document.unpack(packed) if packed else record_document(edition.full_title, edition.description)
         model = registry.usable_model(self._db, settings)
@@ -78,7 +58,7 @@ class Finder:
     def nearest(
         self, query: Profile, limit: int = LIMIT, per_author: int = PER_AUTHOR, not_by: Collection[int] = ()
     ) -> list[tuple[int, float]]:
-        """Never the same work or the same text twice, the query's own included. A `per_author` of 0 is no cap."""
+        """Return editions and their scores: no work or text twice, nor the query's own. A `per_author` of 0 is no cap."""
         count = _CANDIDATES + 3 * limit
         while True:
             found = index.candidates(self._home, query, count)
@@ -109,24 +89,22 @@ class Finder:
         return chosen, len(chosen) < limit
 
     def explain(self, lists: Sequence[tuple[Profile, list[tuple[int, float]]]]) -> list[list[SimilarBook]]:
-        """Each query's nearest books, with their titles and reasons."""
+        """Return each query's nearest books, with their titles and reasons."""
         ids = sorted({id for _, nearest in lists for id, _ in nearest})
         editions, profiles = catalogue.find(self._db, Edition, ids), self.profiles(ids)
-        names = catalogue.author_names(self._db, list(editions.values()))
 
-        def neighbour(query: Profile, id: int, score: float) -> SimilarBook:
-            edition, shared = editions[id], query.shared(profiles[id], self._curator.blocklist)
-            why = Why(shared[CLASS], shared[HEADING], shared[TERM])
-            return SimilarBook(edition_key(id), edition.title, names[id], edition.year, round(min(score, 1), 4), why)
+        def found(query: Profile, id: int, score: float) -> tuple[Edition, float, Why, bool]:
+            shared = query.shared(profiles[id], self._curator.blocklist)
+            return editions[id], score, Why(shared[CLASS], shared[HEADING], shared[TERM]), True
 
-        return [[neighbour(query, *pair) for pair in nearest if pair[0] in editions] for query, nearest in lists]
+        return similar_books(
+            self._db, [[found(query, *pair) for pair in own if pair[0] in editions] for query, own in lists]
+        )
 
     def like(self, query: Profile, limit: int = LIMIT, per_author: int = PER_AUTHOR) -> list[SimilarBook]:
         return self.explain([(query, self.nearest(query, limit, per_author))])[0]
 
-    def like_author(self, author: int, editions: Sequence[int], limit: int = LIMIT) -> list[SimilarBook]:
-        """The nearest books by others, to any of the author's first few."""
+    def like_each(self, editions: Sequence[int], not_by: int) -> list[list[SimilarBook]]:
+        """Return the books by other authors that are like each of the first few of these editions with a text."""
         queries = list(self.profiles(editions).values())[:8]
-        found = self.explain([(query, self.nearest(query, limit, not_by=[author])) for query in queries])
-        best = sorted((book for books in found for book in books), key=lambda book: book.score)
-        return sorted({book.edition: book for book in best}.values(), key=lambda book: -book.score)[:limit]
+        return self.explain([(query, self.nearest(query, not_by=[not_by])) for query in queries])

@@ -1,21 +1,38 @@
-// <pages-like-this edition="OL123M"> lists books like that one. With no edition, it lists books like the page.
+// <pages-like-this edition="OL123M"> lists books like that one; `work` and `isbn` do too. With none, it reads the page.
 // All that comes from a catalogue is set as text, never as markup. On any failure it shows nothing.
 (() => {
-  const base = new URL(".", document.currentScript.src);
-  const MAX_CHARACTERS = 60000;
+  // A module has no current script, but its address is in any stack trace.
+  const script = document.currentScript?.src ?? new Error().stack.match(/https?:\/\/[^\s()]+?\.js/)?.[0] ?? location.href;
+  const COVERS = "https://covers.openlibrary.org/b/id/{cover}-M.jpg?default=false";
+  const MIN_CHARACTERS = 100, MAX_CHARACTERS = 60000, PATIENCE = 8000, SURE_SUBJECT = 0.7;
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(`
-    :host { display: block; }
-    section { all: initial; display: block; box-sizing: border-box; margin: 1em 0; padding: 16px 20px;
-      font: 15px/1.45 system-ui, sans-serif; color: #26221c; background: #fbf9f4;
-      border: 1px solid #e2dbcd; border-radius: 8px; overflow-wrap: anywhere; }
+    :host { display: block; --_paper: #fbf9f4; --_ink: #26221c; --_link: #1d5c63; }
+    :host([hidden]) { display: none !important; }
+    @media (prefers-color-scheme: dark) { :host { --_paper: #1c1a17; --_ink: #ece6da; --_link: #7cc4cb; } }
+    section { all: initial; display: block; box-sizing: border-box; margin: 1em 0; padding: 16px 20px; contain: inline-size;
+      font: 14px/1.35 system-ui, sans-serif; color: var(--plt-text, var(--_ink)); background: var(--plt-background, var(--_paper));
+      border: 1px solid color-mix(in srgb, currentColor 16%, transparent); border-radius: 8px; overflow-wrap: anywhere; }
     h2 { margin: 0; font: 20px/1.3 Georgia, serif; }
-    p { margin: 2px 0 0; color: #6b6457; font-size: 13px; }
-    ul { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(230px, 100%), 1fr)); gap: 14px 24px;
-      margin: 14px 0 0; padding: 0; list-style: none; }
-    a { color: #1d5c63; font-weight: 600; text-decoration: none; }
+    p { margin: 2px 0 0; font-size: 12.5px; opacity: .78; }
+    ul { margin: 14px 0 0; padding: 0; list-style: none; display: grid; gap: 14px 20px; }
+    a { color: var(--plt-link, var(--_link)); font-weight: 600; text-decoration: none; }
     a:hover { text-decoration: underline; }
-    a:focus-visible { outline: 2px solid #1d5c63; outline-offset: 2px; }`);
+    a:focus-visible { outline: 2px solid; outline-offset: -2px; }
+    .title, .cover span, .carousel p { display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 3; overflow: hidden; }
+    .read { display: inline-block; margin-top: 6px; padding: 2px 12px; font-size: 12.5px; border: 1px solid; border-radius: 1em; }
+    .cover { position: relative; display: grid; place-content: center; box-sizing: border-box; aspect-ratio: 2 / 3; padding: 8% 8% 8% 14%;
+      overflow: hidden; text-align: center; font: 14px/1.25 Georgia, serif; color: #f7f1e3; border-radius: 2px 5px 5px 2px;
+      background: linear-gradient(90deg, #0004 5%, #fff2 6%, #0000 9%), hsl(var(--hue) 32% 30%); box-shadow: 0 1px 4px #0005; }
+    .cover span { -webkit-line-clamp: 6; padding: 8px 0; border-block: 1px solid #f7f1e366; overflow-wrap: normal; }
+    .cover img { position: absolute; inset: 0; width: 100%; height: 100%; object-fit: cover; }
+    .carousel { grid-auto-flow: column; grid-auto-columns: 128px; padding-bottom: 8px; overflow-x: auto; scroll-snap-type: x proximity; scrollbar-width: thin; }
+    .carousel li { display: flex; flex-direction: column; gap: 8px; scroll-snap-align: start; }
+    .carousel div { display: flex; flex: 1; flex-direction: column; align-items: start; gap: 0; }
+    .carousel p:last-of-type { margin-bottom: 6px; } .carousel .read { margin-top: auto; }
+    .list { grid-template-columns: repeat(auto-fill, minmax(min(260px, 100%), 1fr)); }
+    .list li { display: flex; gap: 12px; align-items: start; }
+    .list .cover { flex: 0 0 52px; } .list .cover span { font-size: 0; width: 28px; height: 12px; }`);
 
   function make(tag, properties, ...children) {
     const element = Object.assign(document.createElement(tag), properties);
@@ -23,30 +40,64 @@
     return element;
   }
 
-  function item({ edition, title, authors, year, why }) {
-    const link = make("a", { href: `https://openlibrary.org/books/${encodeURIComponent(edition.split("/").pop())}` }, title || "Untitled");
-    const byline = [authors.slice(0, 2).join(", "), year].filter(Boolean).join(" · ");
-    const shared = [...why.classes.slice(0, 1), why.phrases.slice(0, 3).join(", ")].filter(Boolean).join(": ");
-    return make("li", {}, link, byline && make("p", {}, byline), shared && make("p", {}, shared));
+  const filled = (pattern, values) => pattern.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(values[name] ?? ""));
+
+  function item(book, { link, covers, layout }) {
+    const values = { ...book, edition: book.edition.split("/").pop() }, title = book.title || "Untitled", href = filled(link, values);
+    let cover = null;
+    if (covers !== "none") {
+      const image = book.cover && make("img", { alt: "", loading: "lazy", referrerPolicy: "no-referrer", src: filled(covers, values), onerror: () => image.remove() });
+      cover = make("a", { className: "cover", href, tabIndex: -1, ariaHidden: "true" }, make("span", {}, title), image);
+      cover.style.setProperty("--hue", (values.edition.match(/\d+/)[0] * 47) % 360);
+    }
+    const byline = [book.authors.slice(0, 2).join(", "), book.year].filter(Boolean).join(" · ");
+    const shared = layout === "list" && [...book.why.subjects.slice(0, 2), ...book.why.classes.slice(0, 1)].slice(0, 2).join("; ");
+    const read = book.scan && make("a", { className: "read", href: filled("https://archive.org/details/{scan}", book), ariaLabel: `Read ${title}` }, "Read");
+    return make("li", {}, cover, make("div", {}, make("a", { className: "title", href }, title), make("p", {}, byline), shared && make("p", {}, shared), read));
   }
 
   function about({ path = [], accepted, subjects = [] }) {
     const sure = path.find((step) => step.code === accepted);
-    const topics = subjects.map((subject) => subject.heading).slice(0, 3).join("; ");
-    const shelf = sure ? sure.caption : path.at(-1)?.caption;
-    return shelf && `This page ${sure ? "is" : "may be"} about ${shelf}${topics ? ` (${topics})` : ""}.`;
+    const topics = subjects.filter((subject) => subject.score >= SURE_SUBJECT).map((subject) => subject.heading).slice(0, 3).join("; ");
+    return sure && `This page is about ${sure.caption}${topics ? ` (${topics})` : ""}.`;
   }
 
-  async function ask(edition) {
-    if (edition) return fetch(new URL(`similar/${String(edition.match(/\d+/)[0] % 100).padStart(2, "0")}/${edition.toUpperCase().match(/OL\d+M/)[0]}.json`, base), { credentials: "omit" });
+  // Text that a reader can see, less the site's own furniture.
+  function visibleText() {
+    const root = document.querySelector("main:not([hidden]), article:not([hidden])") ?? document.body, parts = [];
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+    for (let length = 0; length < MAX_CHARACTERS && walker.nextNode(); ) {
+      const { parentElement: parent, data } = walker.currentNode;
+      const isSeen = parent.checkVisibility?.({ opacityProperty: true, visibilityProperty: true }) ?? parent.getClientRects().length;
+      if (data.trim() && isSeen && !parent.closest("nav, footer, textarea, select, [contenteditable], [aria-hidden=true]")) length += parts[parts.push(data) - 1].length;
+    }
+    return parts.join(" ").replace(/\s+/g, " ").slice(0, MAX_CHARACTERS).toWellFormed();
+  }
+
+  // A page may fill itself in late. It is read once it has enough text, and that has stopped changing.
+  async function pageText() {
     if (document.readyState === "loading") await new Promise((ready) => addEventListener("DOMContentLoaded", ready));
-    const text = (document.querySelector("main") ?? document.body).innerText.slice(0, MAX_CHARACTERS).toWellFormed();
-    const headers = { "Content-Type": "application/json" };
-    return fetch(new URL("api/classify", base), { method: "POST", headers, body: JSON.stringify({ text }), credentials: "omit", referrerPolicy: "no-referrer" });
+    let text = visibleText();
+    for (let waited = 0, before = null; waited < PATIENCE && (text !== before || text.length < MIN_CHARACTERS); waited += 250) {
+      await new Promise((later) => setTimeout(later, 250));
+      [before, text] = [text, visibleText()];
+    }
+    return text;
+  }
+
+  async function ask(base, key, readable) {
+    const get = (path, options) => fetch(new URL(path, base), { credentials: "omit", referrerPolicy: "no-referrer", signal: AbortSignal.timeout(PATIENCE), ...options });
+    if (key === null) {
+      const text = await pageText();
+      if (text.length < MIN_CHARACTERS) throw new Error("The page says too little");
+      return get("api/classify", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ text }) });
+    }
+    const [name, id] = key.toUpperCase().match(/OL(\d+)[MW]/) ?? [key.replace(/[^\dX]/gi, ""), "0"];
+    return get(`similar/${id.slice(-2).padStart(2, "0")}/${name}.json${readable ? "?readable=true" : ""}`);
   }
 
   class PagesLikeThis extends HTMLElement {
-    static observedAttributes = ["edition", "limit"];
+    static observedAttributes = ["edition", "work", "isbn", "limit", "heading", "layout", "link", "covers", "readable", "server", "hidden"];
     #root = this.attachShadow({ mode: "open" });
     #turn = 0;
 
@@ -54,20 +105,23 @@
     attributeChangedCallback() { this.#show(); }
 
     async #show() {
-      const turn = ++this.#turn;
+      const turn = ++this.#turn, given = (name) => this.getAttribute(name);
       await null; // the callbacks of one change make one request
       if (turn !== this.#turn || !this.isConnected) return;
       this.#root.adoptedStyleSheets = [sheet];
       this.#root.replaceChildren();
-      const edition = this.getAttribute("edition");
       try {
-        const found = await (await ask(edition)).json();
-        const books = found.similar.slice(0, Number(this.getAttribute("limit")) || 6);
+        if (this.hidden) return;
+        const key = given("edition") || given("work") || given("isbn") || null;
+        const base = given("server") ? new URL(given("server").replace(/\/?$/, "/"), location.href) : new URL(".", script);
+        const found = await (await ask(base, key, this.hasAttribute("readable"))).json();
+        const books = found.similar.filter((book) => book.recommended !== false).slice(0, Number(given("limit")) || 6);
         if (turn !== this.#turn || !books.length) return;
-        const heading = edition ? "Books like this" : "Books like this page";
-        const topic = about(found);
-        this.#root.append(make("section", { ariaLabel: heading },
-          make("h2", {}, heading), topic && make("p", {}, topic), make("ul", {}, ...books.map(item))));
+        const heading = given("heading") ?? (key ? "Books like this" : "Books like this page"), topic = about(found);
+        const layout = given("layout") === "list" || given("covers") === "none" ? "list" : "carousel";
+        const options = { layout, link: given("link") ?? "https://openlibrary.org/books/{edition}", covers: given("covers") ?? COVERS };
+        this.#root.append(make("section", { ariaLabel: heading || "Similar books" }, heading && make("h2", {}, heading), topic && make("p", {}, topic),
+          make("ul", { className: layout }, ...books.map((book) => item(book, options)))));
       } catch {
         // A reader has no use for our errors.
       } finally {

@@ -24,8 +24,12 @@ class Listing(NamedTuple):
     edition: int
     source: int  # a place in SOURCES
     classes: str  # call numbers, or the code of one node
-    rank: int  # in a search; lower is better
+    rank: int  # in a search; lower is better. It is even if the book has a text
     census: int  # 1 for the one edition by which its work is counted, and 2 if that work has a text
+
+    @property
+    def has_text(self) -> bool:
+        return self.rank % 2 == 0
 
 
 class Card(NamedTuple):
@@ -79,7 +83,7 @@ def save(
         indexed = [(search.key_of(row.rank, row.edition), words) for row, words in new.listings]
         search.update(connection, [search.key_of(row.rank, row.edition) for row in old], indexed)
         profiles.mark_stale(
-            connection, new.with_text, {row.edition for row in old if row.rank % 2 == 0}.difference(new.with_text)
+            connection, new.with_text, {row.edition for row in old if row.has_text}.difference(new.with_text)
         )
         counts.add(connection, totals)
         backlog.close(connection, done)

@@ -50,6 +50,11 @@ def at_stage(db: Database, stage: int) -> list[int]:
     ]
 
 
+def some(db: Database) -> list[int]:
+    """Return one book that has its list of similar books, if any has."""
+    return [row.edition for row in db.rows(select(profiles.c.edition).filter_by(stage=DONE).limit(1))]
+
+
 def all_editions(db: Database) -> list[int]:
     return [row.edition for row in db.rows(select(profiles.c.edition).where(profiles.c.profile.is_not(None)))]
 

@@ -1,5 +1,7 @@
 """The JSON API. Nothing here changes anything."""
 
+import zlib
+from contextlib import suppress
 from typing import Annotated, Any
 
 import msgspec
@@ -10,12 +12,15 @@ from pydantic import BaseModel, Field
 from olclassify.book import Book
 from olclassify.browse import finding
 from olclassify.browse.backlogs import classify_books
+from olclassify.errors import InputError
 from olclassify.formats.fields import book_of_object
 from olclassify.records import edition_key, parse_key
-from olclassify.similar.finder import LIMIT, MAX_LIMIT, PER_AUTHOR
+from olclassify.similar.books import LIMIT, MAX_LIMIT, PER_AUTHOR
 from olclassify.similar.index import site_list
 from olclassify.similar.site import WIDGET
-from olclassify.web.library import Current, Library
+from olclassify.store.listings import SOURCES
+from olclassify.web.keys import EditionId
+from olclassify.web.library import Current
 
 router = APIRouter(tags=["Books"])
 MAX_RECORDS = 1_000
@@ -43,36 +48,65 @@ async def health() -> Response:
 
 
 @router.get("/similar/{folder:int}/{edition}.json", include_in_schema=False)  # as on a static site
-@router.get("/similar/{edition}.json")
-async def stored_similar(edition: str, request: Request) -> Response:
-    """The ten books most like an edition, as the last run listed them. The quickest way to ask."""
-    library, id = request.app.state.library, parse_key(edition)
-    try:
-        if library.has_current_lists and (stored := site_list(library.home, id).read_bytes()):
-            return _json(stored)
-    except FileNotFoundError:
-        pass
-    return await run_in_threadpool(_similar, library, id, LIMIT, PER_AUTHOR)
+@router.get("/similar/{edition:key}.json")
+async def stored_similar(edition: str, request: Request, readable: bool = False) -> Response:
+    """The ten books most like an edition, a work or an ISBN. For a book with a text, the last run has listed them."""
+    library = request.app.state.library
+    with suppress(InputError, FileNotFoundError):
+        if library.has_current_lists and (stored := site_list(library.home, parse_key(edition)).read_bytes()):
+            return _cacheable(stored, request)
+    return await run_in_threadpool(_similar, request, edition, LIMIT, PER_AUTHOR, readable)
 
 
-def _similar(library: Library, id: int, limit: int, per_author: int) -> Response:
-    return _json(msgspec.json.encode({"edition": edition_key(id), "similar": library.similar(id, limit, per_author)}))
+def _similar(request: Request, name: str, limit: int, per_author: int, readable: bool) -> Response:
+    library = request.app.state.library
+    id = finding.edition_of(library.db, name)
+    found = {"edition": edition_key(id), "similar": library.similar(id, limit, per_author, readable)}
+    return _cacheable(msgspec.json.encode(found), request)
 
 
-@router.get("/api/books/{edition}/similar")
+def _cacheable(body: bytes, request: Request, media_type: str = "application/json") -> Response:
+    headers = {"Cache-Control": "public, max-age=3600", "ETag": f'"{zlib.crc32(body):x}"'}
+    if headers["ETag"] in request.headers.get("if-none-match", ""):
+        return Response(status_code=304, headers=headers)
+    return Response(body, headers=headers, media_type=media_type)
+
+
+@router.get("/api/books/{edition:key}/similar")
 async def similar(
-    edition: str, request: Request, limit: Limit = LIMIT, per_author: Annotated[int, Query(ge=0)] = PER_AUTHOR
+    edition: str,
+    request: Request,
+    limit: Limit = LIMIT,
+    per_author: Annotated[int, Query(ge=0)] = PER_AUTHOR,
+    readable: bool = False,
 ) -> Response:
     """Books like an edition, each with what the two have in common. A `per_author` of 0 lifts the cap."""
     if (limit, per_author) == (LIMIT, PER_AUTHOR):
-        return await stored_similar(edition, request)
-    return await run_in_threadpool(_similar, request.app.state.library, parse_key(edition), limit, per_author)
+        return await stored_similar(edition, request, readable)
+    return await run_in_threadpool(_similar, request, edition, limit, per_author, readable)
 
 
-@router.get("/api/books/{edition}")
-def book(edition: str, library: Current) -> dict[str, Any]:
-    """An edition, such as OL123M: its catalogued classes and subjects, and the model's prediction."""
-    return library.book(parse_key(edition))
+@router.get("/api/books/{edition:key}")
+def book(id: EditionId, library: Current) -> dict[str, Any]:
+    """An edition, by its key, its work's or its ISBN: its catalogued classes and subjects, and the model's prediction."""
+    return library.book(id)
+
+
+@router.get("/api/authors/{author:key}")
+def author(author: str, library: Current, limit: Limit = 20) -> dict[str, Any]:
+    """An author's name and books."""
+    known = library.author(author)
+    return {"name": known.name, "books": library.cards(finding.by_author(library.db, known.id)[:limit])}
+
+
+@router.get("/api/shelves/{code}")
+def shelf(
+    code: str, library: Current, limit: Limit = 20, start: Annotated[str, Query(alias="from", max_length=60)] = ""
+) -> dict[str, Any]:
+    """The books in a class, in call-number order, perhaps `from` a call number on."""
+    node = library.node(code)
+    editions = finding.on_shelf(library.db, node, library.outline, SOURCES[:3], start, 2 * limit)
+    return {"code": node.code, "caption": node.caption, "books": library.cards(editions[:limit])}
 
 
 @router.get("/api/search")
@@ -108,5 +142,5 @@ async def classify_file(request: Request, library: Current, limit: Limit = LIMIT
 
 
 @router.get("/widget.js", include_in_schema=False)
-async def widget() -> Response:
-    return Response(WIDGET.read_bytes(), media_type="text/javascript", headers={"Cache-Control": "max-age=3600"})
+async def widget(request: Request) -> Response:
+    return _cacheable(WIDGET.read_bytes(), request, "text/javascript")

@@ -14,6 +14,7 @@ from olclassify.discovery.folder import DiscoveryFolder
 from olclassify.records import edition_key, parse_key
 from olclassify.slurs import Blocklist
 from olclassify.store import Database, discovery, listings, runs
+from olclassify.web.keys import EditionId
 from olclassify.web.library import Current
 from olclassify.web.pages import render
 
@@ -72,24 +73,24 @@ def places(
     }
 
 
-@router.get("/api/books/{edition}/passages")
-def passages_of(edition: str, library: Current) -> dict[str, Any]:
+@router.get("/api/books/{edition:key}/passages")
+def passages_of(id: EditionId, library: Current) -> dict[str, Any]:
     """The passages kept of a book, numbered from 0."""
-    library.book(parse_key(edition))  # which refuses an unknown one
-    return {"passages": passages.of_book(library.db, library.discovered, parse_key(edition))}
+    library.book(id)  # which refuses an unknown one
+    return {"passages": passages.of_book(library.db, library.discovered, id)}
 
 
-@router.get("/api/books/{edition}/passages/{number}")
-def linked(edition: str, number: int, library: Current) -> dict[str, Any]:
+@router.get("/api/books/{edition:key}/passages/{number}")
+def linked(id: EditionId, number: int, library: Current) -> dict[str, Any]:
     """Other books' passages on the topic of this one."""
-    links = passages.linked(library.db, library.discovered, library.curator, parse_key(edition), number)
+    links = passages.linked(library.db, library.discovered, library.curator, id, number)
     return {"linked": msgspec.to_builtins(links)}
 
 
-@router.get("/api/books/{edition}/citations")
-def citations(edition: str, library: Current) -> dict[str, Any]:
-    """What a book cites; what its nearest books, and the books that cite the same, cite besides; and what cites it."""
-    return msgspec.to_builtins(literature.of_edition(library.db, library.discovered, parse_key(edition)))
+@router.get("/api/books/{edition:key}/citations")
+def citations(id: EditionId, library: Current) -> dict[str, Any]:
+    """What a book cites, what its nearest books cite besides, and what cites it."""
+    return msgspec.to_builtins(literature.of_edition(library.db, library.discovered, id))
 
 
 @router.post("/api/citations")
@@ -106,14 +107,13 @@ def map_page(library: Current, book: str = "") -> HTMLResponse:
 
 
 @router.get("/books/{edition}/passages", include_in_schema=False)
-def passages_page(edition: str, library: Current, n: int = 0) -> HTMLResponse:
-    id = parse_key(edition)
+def passages_page(id: EditionId, library: Current, n: int = 0) -> HTMLResponse:
     book, own = library.book(id), passages.of_book(library.db, library.discovered, id)
     return render(
-        library, "passages", book=book, passages=own, n=n, links=linked(edition, n, library)["linked"] if own else []
+        library, "passages", book=book, passages=own, n=n, links=linked(id, n, library)["linked"] if own else []
     )
 
 
 @router.get("/books/{edition}/citations", include_in_schema=False)
-def citations_page(edition: str, library: Current) -> HTMLResponse:
-    return render(library, "citations", book=library.book(parse_key(edition)), literature=citations(edition, library))
+def citations_page(id: EditionId, library: Current) -> HTMLResponse:
+    return render(library, "citations", book=library.book(id), literature=citations(id, library))

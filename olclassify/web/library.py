@@ -9,9 +9,10 @@ from typing import Annotated, Any
 import msgspec
 from fastapi import Depends, Request
 
-from lcc_mapping import Outline
+from lcc_mapping import Node, Outline
 from olclassify.book import Book
 from olclassify.browse.backlogs import classify_items, result_of
+from olclassify.browse.similar import like_edition
 from olclassify.browse.texts import classify_book, curator_for
 from olclassify.curation.lists import load_blocklist, load_curator
 from olclassify.curator import Curator
@@ -26,11 +27,11 @@ from olclassify.formats.texts import extract_text
 from olclassify.jobs import registry
 from olclassify.jobs.shelves import nodes_of, shelf_outline
 from olclassify.model.classifier import Model
-from olclassify.records import Author, Edition, edition_key, work_key
+from olclassify.records import Author, Edition, edition_key, parse_key, work_key
 from olclassify.settings import Settings
 from olclassify.similar import site
+from olclassify.similar.books import LIMIT, PER_AUTHOR, SimilarBook
 from olclassify.similar.describing import describe
-from olclassify.similar.finder import LIMIT, PER_AUTHOR, Finder, SimilarBook
 from olclassify.slurs import Blocklist
 from olclassify.store import Database, catalogue, discovery, listings
 from olclassify.store.listings import CATALOGUED, SOURCES
@@ -63,7 +64,7 @@ class Library:
 
     @property
     def outline(self) -> Outline:
-        return shelf_outline(self.db, self.settings.load_outline())
+        return shelf_outline(self.store, self.settings.load_outline()) if self.store else self.model.spec.labels.outline
 
     @property
     def has_current_lists(self) -> bool:
@@ -118,9 +119,21 @@ class Library:
     def results_of(self, records: RecordFile) -> list[dict[str, Any]]:
         return [result for item, said in self.answers(records) if (result := result_of(item, said))]
 
-    def similar(self, id: int, limit: int = LIMIT, per_author: int = PER_AUTHOR) -> list[SimilarBook]:
-        finder = Finder(self.db, self.home, self.curator)
-        return finder.like(finder.profile_of(id, self.settings), limit, per_author)
+    def similar(
+        self, id: int, limit: int = LIMIT, per_author: int = PER_AUTHOR, readable: bool = False
+    ) -> list[SimilarBook]:
+        return like_edition(self.db, self.settings, id, limit, per_author, readable)
+
+    def author(self, key: str) -> Author:
+        id = parse_key(key, "A")
+        if not (found := catalogue.find(self.db, Author, [id]).get(id)):
+            raise NotFound(f"OL{id}A is not among the stored authors")
+        return found
+
+    def node(self, code: str) -> Node:
+        if not (node := self.outline.node(code)):
+            raise NotFound(f"'{code[:40]}' is no class of the outline")
+        return node
 
     def book(self, id: int) -> dict[str, Any]:
         edition = catalogue.find(self.db, Edition, [id]).get(id)

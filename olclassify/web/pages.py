@@ -15,6 +15,7 @@ from starlette.datastructures import UploadFile
 from lcc_mapping import Node
 from lcc_mapping.sorting import first_key
 from olclassify.browse import finding
+from olclassify.browse.similar import like_author
 from olclassify.curation.lists import authority_version
 from olclassify.errors import InputError, NotFound
 from olclassify.evaluation.figures import evaluation_of
@@ -25,10 +26,10 @@ from olclassify.formats.record_file import RecordFile
 from olclassify.jobs.shelves import book_counts
 from olclassify.jobs.status import status_of, without_details
 from olclassify.model.classifier import Model
-from olclassify.records import Author, parse_key
-from olclassify.similar.finder import Finder
-from olclassify.store import catalogue, listings
+from olclassify.store import listings
 from olclassify.templating import environment
+from olclassify.web.examples import examples_for
+from olclassify.web.keys import EditionId
 from olclassify.web.library import Current, Library
 from olclassify.web.middleware import MAX_BODY
 from olclassify.web.review import has_token
@@ -40,7 +41,9 @@ Page = Annotated[int, Query(ge=1, le=MAX_PAGES)]
 
 def render(library: Library, template: str, status_code: int = 200, **values: Any) -> HTMLResponse:
     page = environment("olclassify.web").get_template(f"{template}.html")
-    return HTMLResponse(page.render(values, has_books=bool(library.store), has_map=library.has_map), status_code)
+    return HTMLResponse(
+        page.render(values, has_books=bool(library.store), has_map=library.has_map, library=library), status_code
+    )
 
 
 def problem(library: Library, status_code: int, detail: str) -> HTMLResponse:
@@ -80,9 +83,7 @@ def shelf(
     source: Literal["catalogued", "reviewed", "predicted"] | None = None,
     start: Annotated[str, Query(alias="from", max_length=60)] = "",
 ) -> HTMLResponse:
-    outline = library.outline
-    if not (node := outline.node(code)):
-        raise NotFound(f"'{code[:40]}' is no class of the outline")
+    outline, node = library.outline, library.node(code)
     sources = [source] if source else listings.SOURCES[:3]
     editions = finding.on_shelf(library.db, node, outline, sources, start.strip(), 2 * (page + 1) * PAGE)
     paged = _paged(library, editions, page, source=source, **{"from": start})
@@ -95,9 +96,9 @@ def search(library: Current, q: Annotated[str, Query(max_length=500)] = "", page
     return render(library, "search", q=q, found=found, **_paged(library, found.editions, page, q=q))
 
 
+@router.get("/works/{edition}")
 @router.get("/books/{edition}")
-def book(edition: str, library: Current) -> HTMLResponse:
-    id = parse_key(edition)
+def book(id: EditionId, library: Current) -> HTMLResponse:
     return render(
         library,
         "book",
@@ -109,12 +110,9 @@ def book(edition: str, library: Current) -> HTMLResponse:
 
 @router.get("/authors/{author}")
 def author(author: str, library: Current, page: Page = 1) -> HTMLResponse:
-    id = parse_key(author, "A")
-    known = catalogue.find(library.db, Author, [id]).get(id)
-    if not known:
-        raise NotFound(f"OL{id}A is not among the stored authors")
-    editions = finding.by_author(library.db, id)
-    similar = Finder(library.db, library.home, library.curator).like_author(id, editions)
+    known = library.author(author)
+    editions = finding.by_author(library.db, known.id)
+    similar = like_author(library.db, library.settings, known.id, editions)
     return render(
         library, "author", author=known, similar=msgspec.to_builtins(similar), **_paged(library, editions, page)
     )
@@ -165,13 +163,14 @@ def status(request: Request, library: Current) -> HTMLResponse:
 
 
 @lru_cache(maxsize=1)
-def _report(model: Model, library: Library, _authority_version: str) -> str:
-    return render_report(evaluation_of(model.files, library.curator))
+def _evaluation(model: Model, library: Library, _authority_version: str) -> dict[str, Any]:
+    return evaluation_of(model.files, library.curator)
 
 
 @router.get("/report")
 def report(library: Current) -> HTMLResponse:
-    return HTMLResponse(_report(library.model, library, authority_version(library.settings)))
+    evaluation = _evaluation(library.model, library, authority_version(library.settings))
+    return HTMLResponse(render_report(evaluation, header=bytes(render(library, "header").body).decode()))
 
 
 @router.get("/review")
@@ -181,5 +180,6 @@ def review(library: Current) -> HTMLResponse:
 
 @router.get("/docs")
 def docs(request: Request, library: Current) -> HTMLResponse:
-    """FastAPI's own page would load its scripts from a third party."""
-    return render(library, "docs", api=request.app.openapi(), base=str(request.base_url))
+    """Show the API. FastAPI's own page would load its scripts from a third party."""
+    api, base = request.app.openapi(), str(request.base_url)
+    return render(library, "docs", api=api, base=base, examples=examples_for(library, list(api["paths"]), base))

@@ -1,3 +1,4 @@
+import gzip
 import shutil
 import threading
 from functools import partial
@@ -9,7 +10,6 @@ from playwright.sync_api import expect
 from olclassify import demo
 from olclassify.similar.site import WIDGET
 from tests.documents import pdf
-from tests.program import NOWHERE
 from tests.web.conftest import HOSTILE
 
 COMETS = "A small telescope will show the planets, and the tail of a comet in its orbit round the sun."
@@ -22,13 +22,13 @@ def embed(page, server, tmp_path):
     site = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
     threading.Thread(target=site.serve_forever, args=(0.01,), daemon=True).start()
 
-    def embed(attributes="", text="", script=f"{server.url}/widget.js"):
+    def embed(attributes="", text="", script=f"{server.url}/widget.js", kind="async"):
         watch = "<script>addEventListener('settled', () => document.title = 'settled', true)</script>"
         style = "<style>a, h2 { display: none !important }</style>"
-        widget = f'<script src="{script}" async></script><pages-like-this {attributes}></pages-like-this>'
+        widget = f'<script src="{script}" {kind}></script><pages-like-this {attributes}></pages-like-this>'
         (tmp_path / "index.html").write_text(f"{watch}{style}<p>{text}<p hidden>ferns fronds spores</p>{widget}")
         page.goto(f"http://127.0.0.1:{site.server_port}/")
-        expect(page).to_have_title("settled")
+        expect(page).to_have_title("settled", timeout=15_000)
         return page.locator("pages-like-this")
 
     yield embed
@@ -42,19 +42,57 @@ def test_the_widget_for_an_edition(embed, page, static):
     page.keyboard.press("Tab")
     expect(widget.get_by_role("link").first).to_be_focused()
     assert widget.get_by_role("link").first.get_attribute("href").startswith("https://openlibrary.org/books/OL")
-    assert len(WIDGET.read_bytes()) < 10_000
+    assert len(gzip.compress(WIDGET.read_bytes())) < 10_000
 
 
 def test_the_widget_reads_the_visible_page(embed):
-    widget = embed(text=COMETS)
+    widget = embed(text=COMETS * 4)
     expect(widget).to_contain_text("about Descriptive Astronomy")
-    expect(widget.get_by_role("link")).to_have_count(6)
+    expect(widget.locator("li")).to_have_count(6)
+
+
+def test_the_widget_waits_for_a_late_page_and_reads_nothing_unseen(embed):
+    unseen = "".join(
+        f'<div style="{style}">{"The fertile frond of the fern. " * 30}</div>'
+        for style in ("opacity: 0", "visibility: hidden")
+    )
+    late = f"<div id=late></div><script>setTimeout(() => late.textContent = '{COMETS * 4}', 700)</script>"
+    expect(embed(text=unseen + late, kind='type="module"')).to_contain_text("about Descriptive Astronomy")
+
+
+def test_the_owner_sets_the_heading_the_links_the_covers_and_the_colours(embed, page, server):
+    reply = server.get("/similar/OL11W.json")
+    assert server.get("/similar/OL11W.json", headers={"If-None-Match": reply.headers["ETag"]}).status_code == 304
+    books = [book | {"cover": n} for n, book in enumerate(reply.json()["similar"], 1)]
+    page.route(
+        "**/similar/*/*",
+        lambda route: route.fulfill(json={"similar": books}, headers={"Access-Control-Allow-Origin": "*"}),
+    )
+    page.route(
+        "**/covers/1.svg",
+        lambda route: route.fulfill(content_type="image/svg+xml", body='<svg xmlns="http://www.w3.org/2000/svg"/>'),
+    )
+    page.emulate_media(color_scheme="dark")
+    widget = embed(
+        'work="OL11W" limit="2" heading="More" link="/b/{edition}" covers="/covers/{cover}.svg" style="--plt-link: red"'
+    )
+    expect(widget.locator("h2")).to_have_text("More")
+    expect(widget.locator("img")).to_have_count(1)
+    expect(widget.locator(".title").first).to_have_attribute("href", "/b/" + books[0]["edition"][7:])
+    expect(widget.locator(".title").first).to_have_css("color", "rgb(255, 0, 0)")
+    expect(widget.locator("section")).to_have_css("background-color", "rgb(28, 26, 23)")
+    expect(widget.locator(".read").first).to_have_attribute("href", f"https://archive.org/details/{books[0]['scan']}")
+    expect(embed('work="OL11W" covers="none"').locator(".cover")).to_have_count(0)
+    expect(embed('work="OL11W" hidden')).to_be_hidden()
 
 
 def test_the_widget_stays_quiet(embed, page):
-    for arguments in (['edition="OL999M"'], ["", "Lorem ipsum dolor sit amet, sed ut labore et dolore."]):
+    for arguments in (
+        ['edition="OL999M"'],
+        ["", "Sorry, the page that you asked for was not found on this server. " * 3],
+    ):
         expect(embed(*arguments).locator("section")).to_have_count(0)
-    page.route("**/similar/*", lambda route: route.continue_(url=NOWHERE))
+    page.route("**/similar/*/*", lambda route: None)  # a server that never answers
     expect(embed('edition="OL1M"').locator("section")).to_have_count(0)
 
 

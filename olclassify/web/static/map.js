@@ -6,7 +6,7 @@ const COLOURS = {
   U: "#6b5b2b", V: "#1d3f73", Z: "#3f6f52", "": "#b9b4a9",
 };
 const $ = (id) => document.getElementById(id);
-const map = $("map"), year = $("year");
+const map = $("map"), year = $("year"), address = new URLSearchParams(location.search);
 
 function make(tag, attributes = {}, ...children) {
   const isSvg = ["rect", "circle", "title", "svg:a"].includes(tag);
@@ -24,6 +24,7 @@ const books = new Map(); // by cell; empty while they are on their way
 let lit = [], chosen = null, frame = 0, drawnDots = "";
 for (const cell of cells) Object.assign(cell, { x: cell.cell % columns, y: Math.floor(cell.cell / columns) });
 
+const undated = cells.flatMap((cell) => cell.counts).reduce((sum, [, published, count]) => sum + (published === null) * count, 0);
 const everyYear = () => !year || year.value === year.max;
 const isShown = (published) => everyYear() || (published !== null && published <= year.valueAsNumber);
 
@@ -45,24 +46,26 @@ function drawCells() {
   $("cells").replaceChildren(...squares);
   map.classList.toggle("lighting", lit.length > 0);
   const total = cells.reduce((sum, cell) => sum + cell.books, 0).toLocaleString("en");
-  if (year) $("shown").value = everyYear() ? `All ${total} books` : `${total} books up to ${year.value}`;
+  if (year) $("shown").value = everyYear() ? `All ${total} books` : `${total} books up to ${year.value}` + (undated ? `; ${undated.toLocaleString("en")} undated are hidden` : "");
   drawnDots = "";
   move();
 }
+
+const short = (label) => (label.length > 22 ? `${label.slice(0, 20).trim()}…` : label);
 
 // The fullest cells are named first, and the others as zooming makes room.
 function drawLabels(visible, near) {
   const centre = (cell) => ({ x: view.x + (cell.x + 0.5) * view.size, y: view.y + (cell.y + 0.5) * view.size });
   const taken = [], labels = [], bare = visible.filter((cell) => cell.lit).map(centre); // no label hides a lit cell
   for (const cell of visible.toSorted((a, b) => b.lit - a.lit || b.books - a.books)) {
-    const words = cell.keywords.slice(0, near ? 2 + (view.size > 150) : 1), width = 7 * (words[0]?.length ?? 0) + 16;
+    const words = cell.keywords.slice(0, near ? 2 + (view.size > 150) : 1), width = 7 * short(words[0] ?? "").length + 16;
     let { x, y } = centre(cell);
     y += near ? -0.46 * view.size : cell.lit * (cell.y ? -1 : 1) * (view.size / 2 + 10);
     const crowds = (t) => t.word === words[0] || (Math.abs(t.y - y) < 40 && Math.abs(t.x - x) < (t.width + width) / 2);
     const hides = (b) => Math.abs(b.y - y) < view.size / 2 + 8 && Math.abs(b.x - x) < (view.size + width) / 2;
     if (!near && (x < width / 2 || x > map.clientWidth - width / 2 || taken.some(crowds) || bare.some(hides))) continue;
     taken.push({ x, y, width, word: words[0] });
-    labels.push(make("span", { style: `left: ${x}px; top: ${y}px` }, words.join("\n")));
+    labels.push(make("span", { style: `left: ${x}px; top: ${y}px` }, words.map(short).join("\n")));
   }
   $("labels").replaceChildren(...labels);
 }
@@ -126,10 +129,20 @@ function goTo(cell) {
 
 function list() {
   const found = chosen ? booksOf(chosen) : lit.filter((book) => isShown(book.year)), asked = $("find")?.value.trim();
-  const heading = chosen ? chosen.keywords.join(", ") : asked ? `${found.length || "No"} lit for “${asked}”` : "";
+  const heading = chosen ? chosen.keywords.join("; ") : asked ? `${found.length || "No"} lit for “${asked}”` : "Choose a cell, or search";
   const item = (book) => make("li", {}, dot(book.class), make("a", { href: book.edition }, book.title || "Untitled"), " ",
     make("span", { class: "soft" }, book.year ?? ""));
   $("listed")?.replaceChildren(make("h2", {}, heading), make("ul", { class: "books" }, ...found.slice(0, 100).map(item)));
+  const state = { book: !asked && !chosen && address.get("book"), q: asked, year: !everyYear() && year.value, cell: chosen && String(chosen.cell) };
+  if (year) history.replaceState(null, "", `/map?${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`.replace(/\?$/, ""));
+}
+
+// Show all the lit cells, as near as they fit.
+function goToLit() {
+  const xs = lit.map((book) => book.cell % columns), ys = lit.map((book) => Math.floor(book.cell / columns));
+  const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs) + 1, Math.min(...ys), Math.max(...ys) + 1];
+  move(0, 0, Math.min(map.clientWidth / (right - left + 1), map.clientHeight / (bottom - top + 1), 1.4 * NEAR) / view.size);
+  move(map.clientWidth / 2 - view.x - ((left + right) / 2) * view.size, map.clientHeight / 2 - view.y - ((top + bottom) / 2) * view.size);
 }
 
 async function light(query) {
@@ -137,6 +150,7 @@ async function light(query) {
   if (asked !== light.asked) return;
   [lit, chosen] = [found.books, null];
   drawCells();
+  if (year && lit.length) goToLit();
   list();
 }
 
@@ -171,7 +185,7 @@ new ResizeObserver(() => move()).observe(map);
 if (year) {
   const counts = cells.flatMap((cell) => cell.counts), years = [...new Set(counts.map((row) => row[1]).filter(Boolean))];
   const used = new Set(counts.map((row) => row[0])), last = Math.max(...years, 0) + 1; // the last stop takes in the undated
-  Object.assign(year, { min: Math.min(...years, last), max: last, value: last, oninput: () => { drawCells(); list(); } });
+  Object.assign(year, { min: Math.min(...years, last), max: last, value: address.get("year") ?? last, oninput: () => { drawCells(); list(); } });
   const names = Object.entries({ ...classes, "": "No class yet" }).filter(([main]) => used.has(main));
   $("legend").append(...names.map(([main, name]) => make("span", { title: name }, dot(main), `${main} ${name.split(/[,.:(]/)[0]}`)));
   $("find").oninput = ({ target }) => { clearTimeout(light.timer); light.timer = setTimeout(light, 200, { q: target.value }); };
@@ -180,4 +194,9 @@ drawCells();
 if (map.dataset.lit) {
   await light(map.dataset.lit.split(" ").map((edition) => ["edition", edition]));
   if (year && lit.length) goTo(cells.find((cell) => cell.cell === lit[0].cell));
+} else if (year) {
+  $("find").value = address.get("q") ?? "";
+  await light({ q: $("find").value });
+  const cell = cells.find((other) => String(other.cell) === address.get("cell"));
+  if (cell) goTo(cell);
 }

@@ -1,0 +1,44 @@
+from tests.pipelines.test_nights import add_book
+
+TABLE = "Title,Subjects\nThe fertile frond,Ferns\n,\nx,y,z\nSongs of the marsh,Birds\n"
+
+
+def test_a_spreadsheet_is_enriched_and_nothing_is_replaced(trained, tmp_path):
+    (tmp_path / "backlog.csv").write_text(TABLE)
+    results = trained.json("classify", "backlog.csv", "--output", "out.csv")
+    assert [result.get("best") or result["problem"] for result in results] == [
+        "QK504-638",
+        "it has more cells than the header",
+        "QL671-699",
+    ]
+    assert "backlog.csv, line 4, is passed over" in trained.err
+    assert "olclassify_class" in (tmp_path / "out.csv").read_text()
+    for output in ("backlog.csv", "out.csv"):
+        assert "never replaced" in trained.fails("classify", "backlog.csv", "--output", output)
+    assert (tmp_path / "backlog.csv").read_text() == TABLE
+    (tmp_path / "empty.csv").write_text("title\n")
+    assert "holds no record" in trained.fails("classify", "empty.csv", "--output", "none.csv")
+    assert not (tmp_path / "none.csv").exists()
+
+
+def test_one_book_by_its_fields_its_key_its_work_or_its_isbn(trained, services):
+    assert "QK Botany" in trained("classify", "--title", "Notes", "--subject", "Ferns")
+    services.edit("/books/OL9M", isbn_10=["0439023483"])
+    trained("run")
+    services.requests.clear()
+    found = trained.json("classify", "OL9M", "/works/OL9W", "978-0-439-02348-1")
+    assert [(one["edition"], one["basis"], one["best"]) for one in found] == [("/books/OL9M", "book", "QK504-638")] * 3
+    assert not services.requests
+    add_book(services, 200, like=10)
+    assert [(one["basis"], one["best"]) for one in trained.json("classify", "OL200M")] == [("book", "QL671-699")]
+    assert "has no edition" in trained.fails("classify", "OL999M")
+    assert "not among the stored" in trained.fails("classify", "9780439655484")
+
+
+def test_chosen_books_come_first(trained, services, tmp_path):
+    for n in range(200, 210):
+        add_book(services, n, like=0)
+    services.edit("/books/OL300M", title="A Guide to Ferns")
+    (tmp_path / "chosen.csv").write_text("key,note\nhttps://openlibrary.org/books/OL207M/Ferns,a\nol300m,b\n")
+    trained("run", "--editions", "chosen.csv", "--set", "max_books=1")
+    assert {key for key in trained.predictions() if int(key[9:-1]) >= 200} == {"/books/OL207M", "/books/OL300M"}

@@ -1,0 +1,145 @@
+"""Nights over a catalogue of records with no text."""
+
+import io
+import json
+
+import pandas as pd
+import pymarc
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from lcc_mapping import CallNumber, builtin_outline
+from lcc_mapping.sorting import key_range, shelf_key
+from olclassify import demo
+from olclassify.curation.lists import load_curator
+from olclassify.jobs import listing
+from olclassify.prediction import ClassNumber, PathNode, Precedent, Prediction, Subclass, Subject
+from olclassify.settings import Settings
+from olclassify.store import counts, listings, open_database, packing
+from tests.books import records
+from tests.program import Program
+
+CLASSED = 300
+
+
+def publish(folder, date, count=1_400, changed=None):
+    editions = [
+        {
+            "key": book.id,
+            "title": book.title,
+            "subjects": book.subjects if n < CLASSED else [],
+            "dewey_decimal_class": book.dewey,
+        }
+        | {"works": [{"key": f"/works/OL{n + 1}W"}], "lc_classifications": book.classes if n < CLASSED else []}
+        | (changed or {}).get(n + 1, {})
+        for n, book in enumerate(records(count))
+    ]
+    demo.write_dump(folder, "editions", date, editions)
+
+
+@pytest.fixture(params=["sqlite"])
+def home(request, tmp_path):
+    publish(tmp_path, "2026-01-31")
+    database = {"database": request.getfixturevalue("mariadb").new_database()} if request.param == "mariadb" else {}
+    return Program(tmp_path / "home", dumps=tmp_path, model="linear", records=True, **database)
+
+
+def test_a_pass_reaches_its_end_and_a_new_model_does_not_restart_it(home, tmp_path):
+    home("run", "--set", "max_records=500")
+    assert "Done: 45.5%, with 600 books to go; nights left: 2" in home("status")
+    first = home.predictions()
+    home("run", "--set", "max_records=700", "--set", "precision=0.9")
+    second = home.predictions()
+    assert len(second) == 1_100
+    assert [key for key in first if first[key]["model"] != second[key]["model"]] == list(first)[:100]
+    home("run", "--set", "max_records=400", "--set", "precision=0.8")
+    assert first["/books/OL700M"]["model"] not in home.json("status")[0]["predictions"]
+
+    home("models", "pin")
+    home("run", "--set", "precision=0.7")
+    assert not home.last_run()["trained"]
+    assert home.json("status")[0]["progress"] | {"nights_left": 0} == {
+        "classified": 1_100,
+        "waiting": 0,
+        "outdated": 0,
+        "share_done": 1,
+        "nights_left": 0,
+    }
+
+
+@pytest.mark.parametrize("home", ["sqlite", "mariadb"], indirect=True)
+def test_a_new_dump_costs_its_changes_and_totals_stay_as_a_recount_gives_them(home, tmp_path):
+    home("run")
+    changed = {
+        400: {"revision": 2, "title": "Warbler nest plumage"},
+        401: {"revision": 2, "lc_classifications": ["TX715", "QK524"]},
+        402: {"revision": 2, "works": [{"key": "/works/OL1W"}]},
+    }
+    publish(tmp_path, "2026-02-28", 1_398, changed)
+    home("run")
+    run = home.last_run()
+    assert (run["trained"], run["counts"]["predictions"], run["stages"]["list"]["counts"]) == (False, 1, {"books": 4})
+    assert home.json("status")[0]["progress"]["classified"] == len(home.predictions("--all")) == 1_096
+    settings = Settings(**home.settings | {"authority": str(home.settings["authority"])})
+    db = open_database(settings)
+    kept = counts.starting(db, listings.TOTALS), listings.on_shelf(db, "A", "~", listings.SOURCES, 9_999)
+    listings.start_anew(db)
+    listing.catch_up(db, load_curator(settings))
+    assert kept == (counts.starting(db, listings.TOTALS), listings.on_shelf(db, "A", "~", listings.SOURCES, 9_999))
+    assert "/books/OL401M" not in home.predictions()
+    assert home.json("similar", "OL400M")[0]["similar"][0]["why"]["classes"][0] == "Birds"
+
+
+def test_predictions_in_bulk(home, tmp_path):
+    home("run")
+    every = home.predictions()
+    assert every["/books/OL301M"]["numbers"][0]["precedents"][0]["title"]
+    home("predictions", "--output", "all.parquet")
+    table = pd.read_parquet(tmp_path / "all.parquet")
+    assert (list(table.edition), table.numbers[0][0]["number"]) == (list(every), "QK524")
+    sure = home.predictions("--class", "q", "--accepted", "--since", "2026-01-01", "--model", table.model[0])
+    assert sure.keys() == {key for key, said in every.items() if (said["accepted"] or " ")[0] == "Q"} != set()
+    assert home("predictions", "--since", "2999-01-01") == ""
+    assert "the models are: linear-" in home.fails("predictions", "--model", "x")
+    fields = [json.loads(line) for line in home("predictions", "--format", "solr", "--class", "QK").splitlines()]
+    assert {line["lcc_sort"] for line in fields} <= {"QK-0504.00000000", "QK-0000.00000000"}
+    assert fields[0]["key"].startswith("/works/")
+    for record in pymarc.parse_xml_to_array(io.StringIO(home("predictions", "--format", "marcxml")), strict=True):
+        assert (len(record["008"].data), record["035"]["a"]) == (40, f"({record['003'].data}){record['001'].data}")
+        assert not any("-" in own["a"] for own in record.get_fields("050"))
+
+
+def test_records_can_be_turned_off_and_their_space_comes_back(home, tmp_path):
+    publish(tmp_path, "2026-01-31", 4_000)
+    home("run")
+    size = (home.home / "olclassify.sqlite").stat().st_size
+    del home.settings["records"]
+    home("models", "pin")
+    home("run", "--no-records")
+    assert home("predictions") == ""
+    assert (home.home / "olclassify.sqlite").stat().st_size < size / 2
+    home("run", "--records")
+    assert len(home.predictions()) == 4_000 - CLASSED
+
+
+TEXT, SCORE = st.text(max_size=8), st.integers(0, 10_000).map(lambda n: n / 10_000)
+
+
+@given(st.lists(st.builds(PathNode, st.uuids().map(str), TEXT, SCORE), max_size=4), st.integers(0, 4), TEXT, SCORE)
+def test_a_prediction_survives_packing(path, depth, text, score):
+    numbers = [ClassNumber("QK524", score, [Precedent("/books/OL1M", text, "QK524 .F4")])]
+    said = Prediction("m", "book", [Subclass("QK", score)], path=path, evidence=[text], numbers=numbers)
+    said = replace(said, subjects=[Subject(text, score, True, evidence=[text])], best=path[-1].code if path else None)
+    said.accepted = path[:depth][-1].code if path[:depth] else None
+    assert packing.decode(packing.encode(said, with_titles=True), "m") == said
+
+
+@given(st.sampled_from(["Q", "QK", "E", "F", "KF", "KFA"]), st.integers(1, 99_999), st.sampled_from(["", "A1", "Z99"]))
+def test_a_book_stands_on_the_shelf_of_every_node_above_it(letters, tenths, cutter):
+    outline, call_number = builtin_outline(), CallNumber(letters, tenths / 10, cutter)
+    for node in outline.locate(call_number).path:
+        first, last = key_range(node, outline)
+        assert first <= shelf_key(call_number) <= last
+    assert shelf_key(call_number) < shelf_key(call_number._replace(number=tenths / 10 + 0.05, cutter=""))
