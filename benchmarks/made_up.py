@@ -2,7 +2,6 @@
 
 import json
 import random
-from collections.abc import Callable
 from contextlib import ExitStack
 from functools import lru_cache
 from itertools import accumulate
@@ -51,8 +50,8 @@ def write_dumps(folder: Path, date: str, editions: int, counts: Path | None, cha
             record, stamp = record | ({"subtitle": "revised"} if is_edited else {}), date if is_edited else "2025-01-01"
             files[kind].write(f"/type/{kind}\t{key}\t{1 + is_edited}\t{stamp}T00:00:00\t{json.dumps(record)}\n")
 
-        def has(field: str, value: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-            return value() if rng.random() < _WITH[field] else {}
+        def has(field: str) -> bool:
+            return rng.random() < _WITH[field]
 
         work, authors = 0, editions // 4
         for id in range(1, authors + 1):
@@ -66,13 +65,15 @@ def write_dumps(folder: Path, date: str, editions: int, counts: Path | None, cha
                     words(topic, rng.randint(2, 9)).capitalize(),
                     [{"key": f"/authors/OL{(place * 997 + int(rng.random() ** 2 * authors)) % authors + 1}A"}],
                 )
-                fields = has(
-                    "subjects", lambda: {"subjects": [words(topic, rng.randint(1, 2)).capitalize() for _ in range(3)]}
+                fields = (
+                    {"subjects": [words(topic, rng.randint(1, 2)).capitalize() for _ in range(3)]}
+                    if has("subjects")
+                    else {}
                 )
-                fields |= has("description", lambda: {"description": words(topic, 60)})  # noqa: B023
+                fields |= {"description": words(topic, 60)} if has("description") else {}
                 write("work", f"/works/OL{work}W", {"title": title, "authors": [{"author": author[0]}], **fields})
-            fields = has("dewey", lambda: {"dewey_decimal_class": [f"{place * 37 % 1000:03}.{number // 40}"]})  # noqa: B023
-            fields |= has("isbn", lambda: {"isbn_13": [_isbn(id)]})  # noqa: B023
+            fields = {"dewey_decimal_class": [f"{place * 37 % 1000:03}.{number // 40}"]} if has("dewey") else {}
+            fields |= {"isbn_13": [_isbn(id)]} if has("isbn") else {}
             fields |= {"lc_classifications": [f"{letters[place]}{number} .G{id % 99 + 1} 1990"]} if is_classed else {}
             fields |= {"publishers": [f"{words(place, 1).title()} Press"], "publish_date": str(rng.randint(1880, 2025))}
             language = [{"key": f"/languages/{rng.choice(['eng', 'eng', 'ger'])}"}]

@@ -32,7 +32,10 @@ def _books(home: Home) -> Iterator[tuple[str, Book]]:
 
 
 def _as_text(book: Book) -> str:
-    """Return every field as one text. Annif drops words with no letters, so each prefix of a Dewey number becomes one."""
+    """Return every field as one text.
+
+    Annif drops words with no letters, so each prefix of a Dewey number becomes one.
+    """
     digits = [number.replace(".", "") for number in map(dewey_number, book.dewey) if number]
     prefixes = [
         "ddc" + own[:end].translate(str.maketrans("0123456789", "bcdfghjkmn")) for own in digits for end in range(1, 7)

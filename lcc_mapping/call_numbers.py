@@ -41,7 +41,7 @@ class CallNumber(NamedTuple):
 
 @cache
 def subclasses() -> frozenset[str]:
-    """The letters that a call number can start with. A alone is a class, never a shelf mark."""
+    """Return the letters that a call number can start with. A alone is a class, never a shelf mark."""
     return frozenset(code.rstrip("0123456789-") for code in captions("classes")) - {"A"}
 
 

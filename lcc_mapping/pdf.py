@@ -25,7 +25,7 @@ def read_pdf(source: Path | bytes) -> list[tuple[str, str]]:
 
 
 def read_page(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """The entries of one page, with wrapped captions joined and notes left out."""
+    """Return the entries of one page, with wrapped captions joined and notes left out."""
     code = caption = ""
     for line in (" ".join(line.replace("\u2013", "-").split()) for line in [*lines, ""]):
         entry = _ENTRY.fullmatch(line)

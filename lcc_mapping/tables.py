@@ -30,7 +30,7 @@ def builtin_outline() -> Outline:
 
 
 def outline_of(rows: Iterable[tuple[str, str]]) -> Outline:
-    """An outline from (code, caption) rows. The built-in table fills in the subclasses that they leave out."""
+    """Return an outline from (code, caption) rows. The built-in table fills in the subclasses that they leave out."""
     lettered: dict[str, str] = {}
     ranges: dict[str, dict[Range, tuple[str, str]]] = defaultdict(dict)
     for code, caption in rows:

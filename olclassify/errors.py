@@ -64,7 +64,7 @@ class Busy(Error):
 
 
 def describe(error: BaseException) -> str:
-    """One line for any failure."""
+    """Return one line for any failure."""
     if isinstance(error, OSError) and error.strerror:
         text = f"{error.strerror}: {error.filename}" if error.filename else error.strerror
     else:

@@ -6,7 +6,7 @@ import threading
 
 
 def die_with_parent() -> None:
-    """A worker that outlived a killed run would hold its lock, and work on unseen."""
+    """End this worker when its parent ends, or it would hold a killed run's lock and work on unseen."""
     if parent := multiprocessing.parent_process():
 
         def watch() -> None:

@@ -65,7 +65,7 @@ class Step(luigi.Task):
         return load_curator(self.settings)
 
     def deadline(self, share: float) -> float:
-        """When that share of the night's hours is spent."""
+        """Return when that share of the night's hours is spent."""
         started = datetime.fromisoformat(runs.find(self.db, self.run_id).started)
         return started.timestamp() + share * self.settings.max_hours * 3600
 
@@ -74,7 +74,10 @@ class Step(luigi.Task):
         return max(Step.deadline(self, share), time.time() + _MIN_SECONDS)
 
     def plan(self, stage: str, books: list[Any], scale: int = 1) -> None:
-        """A small night is still shared among the workers. `scale` is for stages that are quicker for each book."""
+        """Fix a stage's shards.
+
+        A small night is still shared among the workers. `scale` is for stages that are quicker for each book.
+        """
         shared = max(math.ceil(len(books) / self.settings.workers), _MIN_SHARD * scale)
         runs.plan_shards(self.db, self.run_id, stage, books, min(self.settings.shard_size * scale, shared))
 
@@ -128,7 +131,7 @@ class ShardStep(Step):
         return 1_000_000 - self.number  # the plan puts what matters most first
 
     def deadline(self, share: float) -> float:
-        """A first shard has none, so that every night gets somewhere."""
+        """Return the deadline. A first shard has none, so that every night gets somewhere."""
         return super().deadline(share) if self.number else math.inf
 
     @property

@@ -107,7 +107,7 @@ def _phases(settings: Settings) -> Iterator[type[Step]]:
 
 
 def _start_or_join(db: Database, settings: Settings, command: str) -> str:
-    """Machines under one scheduler share a run, so that their tasks are the same tasks."""
+    """Start a run, or join one. Machines under one scheduler share a run, so that their tasks are the same tasks."""
     shared = (
         fingerprint(planning.Request.of(settings), settings.records, settings.limit, settings.discover)
         if settings.scheduler
@@ -135,7 +135,7 @@ def _build(task: Step, settings: Settings) -> None:
 
 
 def _work(task: Step, scheduler: Any, settings: Settings) -> bool:
-    """Work until there is nothing for this machine to do. Returns whether to ask again."""
+    """Work until there is nothing for this machine to do. Return whether to ask again."""
     with Worker(
         scheduler,
         worker_processes=settings.workers,

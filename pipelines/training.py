@@ -70,7 +70,10 @@ class PlanModel(Step):
 
 
 class TrainingStage(Step):
-    """One stage of a model's training. It is done once its file is in the model's folder, whichever run put it there."""
+    """One stage of a model's training.
+
+    It is done once its file is in the model's folder, whichever run put it there.
+    """
 
     version = luigi.Parameter()
     file = luigi.Parameter()
@@ -87,6 +90,10 @@ class TrainingStage(Step):
     @property
     def label(self) -> str:
         return self._stage.title
+
+    @property
+    def priority(self) -> int:  # type: ignore[override]
+        return -list(_stages(self.home / "models" / self.version)).index(self.file)  # slow members are listed first
 
     def requires(self) -> list[Step]:
         return [] if self.complete() else [self.clone(file=file) for file in self._stage.requires]

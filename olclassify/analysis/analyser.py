@@ -107,5 +107,8 @@ def _analyse(tokens: Tokens, lexicon: Lexicon) -> Document:
 
 
 def _commonest_first(counts: np.ndarray) -> np.ndarray:
-    """Equals keep their order. NumPy sorts 16-bit numbers by radix, which is several times as fast."""
+    """Return places in order of count.
+
+    Equals keep their order. NumPy sorts 16-bit numbers by radix, which is several times as fast.
+    """
     return np.argsort(~np.minimum(counts, 0xFFFF).astype(np.uint16), kind="stable")

@@ -73,7 +73,10 @@ def _without_credits(text: str) -> str:
 
 
 def _without_call_number(front: str) -> str:
-    """A shelf label or a catalogue card in the front matter would give the answer away."""
+    """Remove call numbers from the front matter.
+
+    A shelf label or a catalogue card in the front matter would give the answer away.
+    """
     lines = _SHELF_MARK.sub(lambda mark: "" if _is_call_number(mark[0]) else mark[0], front).split("\n")
     filled = [n for n, line in enumerate(lines) if line.strip()]
     for n, below in zip(filled, [*filled[1:], None], strict=False):

@@ -27,7 +27,7 @@ class NGrams(NamedTuple):
 
 
 def mix(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """SplitMix64's finaliser."""
+    """Return SplitMix64's finaliser."""
     values = (values ^ (values >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     values = (values ^ (values >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return values ^ (values >> np.uint64(31))
@@ -75,7 +75,7 @@ class Document:
         return keys_of(self.stems)
 
     def ngrams(self, order: int, limit: int | None = None) -> NGrams:
-        """Runs of `order` adjacent words, among the first `limit`."""
+        """Return runs of `order` adjacent words, among the first `limit`."""
         if (order, limit) not in self._counted:
             self._counted[order, limit] = self._count(order, limit)
         return self._counted[order, limit]
@@ -98,7 +98,7 @@ class Document:
         return NGrams(keys[starts], np.diff(starts, append=len(keys)), places[by_key[starts]])
 
     def half(self, which: int) -> Self:
-        """The first (0) or second (1), to be counted but not packed."""
+        """Return the first (0) or second (1), to be counted but not packed."""
         part = slice(len(self.sequence) * which // 2, len(self.sequence) * (which + 1) // 2)
         used, sequence = np.unique(self.sequence[part], return_inverse=True)
         stems, endings = ("\n".join(lines[n] for n in used).encode() for lines in (self._stems, self._endings))
@@ -114,7 +114,7 @@ class Document:
         return self.endings.decode().split("\n")
 
     def term(self, place: int, order: int) -> str:
-        """An n-gram as stems: "spore case"."""
+        """Return an n-gram as stems: "spore case"."""
         return " ".join([self._stems[stem] for stem in self.sequence[place : place + order].tolist()])
 
     def phrase(self, place: int, order: int) -> str:

@@ -27,7 +27,7 @@ def stem(word: str) -> str:
 
 
 def _normalise(token: str) -> str:
-    """The word in a token: in lower case, its accents composed, with no quotation marks."""
+    """Return the word in a token: in lower case, its accents composed, with no quotation marks."""
     if not token.isascii():
         token = unicodedata.normalize("NFKC", token).lower()
         letters = "".join(c if c == "'" or unicodedata.category(c)[0] in "LMN" else " " for c in token)
@@ -74,7 +74,7 @@ class Lexicon:
         return np.frombuffer(self._stem_of_word, np.int64)[words]
 
     def words(self, tokens: Tokens, places: Array) -> Array:
-        """The word number of the token at each place."""
+        """Return the word number of the token at each place."""
         keys = tokens.keys[places]
         slots = (keys * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - _SLOT_BITS)).astype(np.intp)
         found = self._recent.take(slots, axis=0)

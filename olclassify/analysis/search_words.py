@@ -3,9 +3,9 @@
 import re
 import unicodedata
 
-from olclassify.analysis.stop_words import STOP_WORDS
 from olclassify.headings.spelling import american_spelling
 
+_LITTLE_WORDS = frozenset("a an and at by for from in of on or the to with der die das und des de la le les et".split())
 _MAX_WORDS, _MAX_LETTERS = 60, 30
 # The letters that Unicode does not take apart, and the apostrophes.
 _PLAIN = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "'": "", "’": ""})
@@ -26,7 +26,11 @@ def search_words(text: str) -> list[str]:
     return list(dict.fromkeys(american_spelling(word[:_MAX_LETTERS]) for word in words))[:_MAX_WORDS]
 
 
+def content_words(words: list[str]) -> list[str]:
+    """Leave out words such as "the" and "by", unless there are no others."""
+    return [word for word in words if word not in _LITTLE_WORDS] or words
+
+
 def query_words(query: str) -> list[str]:
-    """Return the words that a book must have. Those such as "the" and "by" count only if there are no others."""
-    words = search_words(query.replace(".", " "))[:12]
-    return [word for word in words if word not in STOP_WORDS and word not in ("by", "the", "of", "and")] or words
+    """Return the words that a book must have."""
+    return content_words(search_words(query.replace(".", " ")))[:12]

@@ -20,7 +20,7 @@ def keep(home: Path, scan: str, data: bytes) -> None:
 
 
 def read(home: Path, scan: str) -> bytes | None:
-    """None if the text is not there, or not whole."""
+    """Return a kept text, or None if it is not there or not whole."""
     try:
         return zstandard.decompress(_path(home, scan).read_bytes())
     except (FileNotFoundError, zstandard.ZstdError):

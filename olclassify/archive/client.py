@@ -28,7 +28,7 @@ class DoubtfulNoText(NoText):
 
 
 def choose_text(scan: str, names: list[str]) -> str:
-    """The file named for the item or else, of several volumes or uploads, the first by name."""
+    """Return the file named for the item or else, of several volumes or uploads, the first by name."""
     if not names:
         raise NoText("no text")
     return scan + TEXT_SUFFIX if scan + TEXT_SUFFIX in names else min(names)
@@ -39,7 +39,7 @@ class Archive:
         self._http = Client(settings, "the Internet Archive", settings.archive_url, settings.archive_rate, deadline)
 
     def item(self, name: str) -> dict[str, Any]:
-        """An item's metadata; empty if there is no such item."""
+        """Return an item's metadata; empty if there is no such item."""
         reply = self._http.get_json(f"/metadata/{quote(name, safe='')}")
         if not isinstance(reply, dict) or "error" in reply:  # a missing item or a fault: one cannot tell
             raise ServiceError(f"The Internet Archive has no answer about {name}")

@@ -50,7 +50,9 @@ def source_of(settings: Settings) -> str:
 
 
 def plan(db: Database, settings: Settings) -> list[str]:
-    """Return tonight's scans: the chosen books', and then by turns one to learn from, one to classify, and one that failed before."""
+    """Return tonight's scans: the chosen books', and then by turns one to learn from, one to classify, and
+    one that failed before.
+    """
     if settings.texts and not settings.texts.is_dir():
         raise InputError(f"There is no folder {settings.texts} to read texts from")
     budget = min(settings.max_books, settings.limit or settings.max_books)

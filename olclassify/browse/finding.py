@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lcc_mapping import Node, Outline, parse
 from lcc_mapping.sorting import key_range, shelf_key
 from olclassify.analysis.identifiers import isbn13
-from olclassify.analysis.search_words import query_words, search_words
+from olclassify.analysis.search_words import query_words
 from olclassify.errors import InputError, NotFound
 from olclassify.jobs.listing import END_OF_TITLE, author_word, isbn_word
 from olclassify.records import parse_key
@@ -42,11 +42,11 @@ def by_words(db: Database, query: str) -> Found:
     """
     if isbn := isbn13(query.strip()):
         return Found([hit.edition for hit in search.find(db, [isbn_word(isbn)])], True)
-    words, typed = query_words(query), search_words(query)
+    words = query_words(query)
 
     def order(hit: search.Hit) -> tuple[bool, int]:
         title = hit.words[: hit.words.index(END_OF_TITLE)]
-        return title != typed, -len(set(words).intersection(title))
+        return title != words, -len(set(words).intersection(title))
 
     hits = sorted(search.find(db, words), key=order)
     if len(hits) < search.MAX_HITS:

@@ -30,7 +30,8 @@ def classify(
         list[str] | None,
         typer.Argument(
             metavar="[FILE|KEY|ISBN]...",
-            help="A text (plain, HTML, PDF, EPUB); records (MARC, CSV, TSV, XLSX, JSON Lines); an edition such as OL123M; or - for standard input.",
+            help="A text (plain, HTML, PDF, EPUB); records (MARC, CSV, TSV, XLSX, JSON Lines); "
+            "an edition such as OL123M; or - for standard input.",
         ),
     ] = None,
     title: Annotated[str, typer.Option(help="The book's title.")] = "",

@@ -17,7 +17,10 @@ from olclassify.store import open_database, state
 
 
 def prepare(home: Path) -> Settings:
-    """Nothing is taken from the environment or a file, so the demo cannot touch a real database."""
+    """Lay out the demo's library, and return its settings.
+
+    Nothing is taken from the environment or a file, so the demo cannot touch a real database.
+    """
     library = home / "library"
     if home.exists() and any(home.iterdir()) and not library.exists():
         raise InputError(f"{home} holds something other than a demo; name another with --folder")

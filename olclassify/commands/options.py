@@ -52,12 +52,12 @@ def print_json(value: object) -> None:
 
 
 def plain(text: object) -> str:
-    """A catalogue's text on one line, with nothing in it that a terminal would obey."""
+    """Return a catalogue's text on one line, with nothing in it that a terminal would obey."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", str(text))
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Floats are shares. Nothing is printed for no rows."""
+    """Print a table. Floats are shares. Nothing is printed for no rows."""
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table

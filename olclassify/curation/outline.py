@@ -16,7 +16,7 @@ _SCHEDULES = [*"abcd", "ef", *"ghjklmnpqrstuvz"]
 
 
 def import_outline(settings: Settings, files: Sequence[Path], target: Path) -> int:
-    """Returns the number of ranges. The target changes only if every PDF could be read."""
+    """Import the outline's PDFs, and return the number of ranges. Nothing changes unless all can be read."""
     rows: dict[str, str] = {}
     for name, pdf in _from_files(files) if files else _from_library(settings):
         try:

@@ -17,7 +17,7 @@ Record = dict[str, Any]
 
 
 def books() -> Iterator[tuple[Record, Record, Record, str]]:
-    """Edition, work, author and text."""
+    """Yield each book's edition, work, author and text."""
     library = tomllib.loads(files(__package__).joinpath("library.toml").read_text(encoding="utf-8"))
     rng = random.Random(0)
     titles = ((shelf, title) for shelf in library["shelf"] for title in shelf["titles"])

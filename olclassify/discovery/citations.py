@@ -42,7 +42,7 @@ class Titles:
         self._db, self._index = db, index
 
     def _candidates(self, words: list[re.Match[str]]) -> Iterator[tuple[re.Match[str], re.Match[str], int]]:
-        """A surname, a title's first word near it, and that title's row in the index."""
+        """Return a surname, a title's first word near it, and that title's row in the index."""
         hashes, keys = np.array([hashed(without_accents(word[0])) for word in words], np.uint64), self._index["keys"]
         names = np.flatnonzero(np.diff(np.searchsorted(keys, [hashes << 32, hashes << 32 | 0xFFFFFFFF]), axis=0))
         for step in (step for step in range(-_REACH, _REACH + 1) if step):
@@ -53,7 +53,10 @@ class Titles:
                 yield from ((words[near[n]], words[near[n] + step], row) for row in range(starts[n], ends[n]))
 
     def cited_in(self, text: str, own: Edition | None = None) -> dict[int, str]:
-        """By work, the first line that cites it. A book's own authors do not count: title pages list their works."""
+        """Return by work, the first line that cites it.
+
+        A book's own authors do not count: title pages list their works.
+        """
         candidates = list(islice(self._candidates(list(CAPITALISED.finditer(text))), _MAX_CANDIDATES))
         ids = {row: int(self._index["editions"][row]) for *_, row in candidates}
         editions = catalogue.find(self._db, Edition, set(ids.values()))
@@ -74,7 +77,7 @@ class Titles:
 
 
 def _title_end(text: str, start: int, title: list[str]) -> tuple[int, int] | None:
-    """Where a title ends, and how many of its words are there. A long one may stop short before "by" or "in"."""
+    """Return where a title ends, and how many of its words are there. A long one may stop short before "by" or "in"."""
     words = list(islice(WORD.finditer(text, start), len(title)))
     said = [without_accents(word[0]) for word in words]
     same = next((n for n, word in enumerate(title) if said[n : n + 1] != [word]), len(title))
@@ -94,7 +97,7 @@ def _title_end(text: str, start: int, title: list[str]) -> tuple[int, int] | Non
 def _citation(
     text: str, name: re.Match[str], start: int, title: list[str], generic: bool
 ) -> tuple[tuple[int, int], str] | None:
-    """How well the title fits, and the line."""
+    """Return how well the title fits, and the line."""
     if not (found := _title_end(text, start, title)) or start <= name.start() < found[0]:
         return None
     end, words = found
@@ -136,7 +139,10 @@ def _follows(text: str, name: re.Match[str], title: tuple[int, int], is_distinct
 
 
 def _precedes(text: str, name: re.Match[str], title: tuple[int, int], is_distinct: bool) -> bool:
-    """A publisher's list looks like a bibliography, but gives no year or page."""
+    """Tell whether a name stands before a title as in a citation.
+
+    A publisher's list looks like a bibliography, but gives no year or page.
+    """
     between = text[title[1] : name.start()]
     is_listed = re.search(r"\bB[yY]\b", between) or text[slice(*title)].isupper()
     is_listed = is_listed or bool(_NUMBERED.search(text, max(title[0] - 20, 0), title[0]))

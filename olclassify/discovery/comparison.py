@@ -69,7 +69,7 @@ class Trial:
         return documents_of(self.db, self.scans[:count])
 
     def mark(self, name: str, vectoriser: Vectoriser, books: Matrix) -> Marks:
-        """`books` are its vectors for the sample."""
+        """Measure one embedding. `books` are its vectors for the sample."""
         halves = (vectoriser.vectors(document.half(n) for document in self.documents(_QUERIES)) for n in (0, 1))
         correlation = None
         if self.pairs:
@@ -106,7 +106,7 @@ class Trial:
 
 
 def compare(trial: Trial, names: Sequence[str], reference: Vectoriser) -> list[Marks]:
-    """The first row is the reference, which needs no training."""
+    """Train and measure each embedding. The first row is the reference, which needs no training."""
     task = partial(trial.train_and_mark, Words.learn(trial.db, trial.scans))
     first = trial.mark("n-grams", reference, reference.vectors(trial.documents()))
     if trial.settings.workers == 1:
@@ -120,7 +120,10 @@ def best(marks: Sequence[Marks]) -> Marks | None:
 
 
 def _found_first(queries: Matrix, books: Matrix) -> float:
-    """The right answer to each query is the book in the same row."""
+    """Return the share of queries that find their book first.
+
+    The right answer to each query is the book in the same row.
+    """
     return float((dense(queries @ books.T).argmax(axis=1) == np.arange(queries.shape[0])).mean())
 
 
@@ -131,7 +134,7 @@ def _indicator(rows: list[list[str]]) -> Matrix:
 
 
 def _solved(embedding: Embedding, analogies: list[list[str]]) -> float | None:
-    """The share of those whose words are four known stems; "walk" and "walked" are one."""
+    """Return the share of those whose words are four known stems; "walk" and "walked" are one."""
     column, vectors = cache(embedding.words.column), embedding.directions
     asked: Array = np.array([row for words in analogies if len(set(row := list(map(column, words))) - {None}) == 4])
     right = 0

@@ -39,7 +39,7 @@ class _Passes(Progress):
 
 
 def training_options(texts: Sequence[list[str]]) -> dict[str, Any]:
-    """One thread, since more would make the result a matter of chance."""
+    """Return gensim's options. One thread, since more would make the result a matter of chance."""
     words = max(sum(map(len, texts)), 1)
     passes = min(max(_PASSES, _MIN_TRAINED // words), 200)
     return {
@@ -60,7 +60,7 @@ class Embedding(Vectoriser):
 
     @abstractmethod
     def fit(self, documents: Iterable[Document]) -> Array:
-        """Returns the vectors that training gave these books."""
+        """Train, and return the vectors that this gave these books."""
 
     @cached_property
     def directions(self) -> Array:
@@ -72,7 +72,7 @@ class Embedding(Vectoriser):
         return l2_normalize(vectors - (shares @ vectors).astype(np.float32)) * vectors.any(axis=1, keepdims=True)
 
     def averages(self, documents: Iterable[Document]) -> Array:
-        """The words' vectors, averaged by tf-idf."""
+        """Return the words' vectors, averaged by tf-idf."""
         return self._averages(document.ngrams(1)[:2] for document in documents)
 
     def _averages(self, books: Iterable[tuple[Array, Array]]) -> Array:
@@ -87,7 +87,7 @@ class Embedding(Vectoriser):
         return [self.words.of(document, TRAINING_WORDS) for document in documents]
 
     def by_stem(self, model: Any, rows: Array) -> Array:
-        """From gensim's order to ours, with zeros for the stems that it never met."""
+        """Return vectors in our order of stems, with zeros for those that gensim never met."""
         places = np.array([model.wv.key_to_index.get(stem, -1) for stem in self.words.stems.tolist()])
         return (rows[places].T * (places >= 0)).T
 
@@ -145,7 +145,7 @@ class Paragraphs(Embedding):
         return model
 
     def _infer(self, text: list[str]) -> Array:
-        """As gensim's `infer_vector`, whose start depends on a hash that differs in every process."""
+        """Infer a vector as gensim's `infer_vector` does, but from a start that is the same in every process."""
         from gensim.models.doc2vec_inner import train_document_dbow, train_document_dm
 
         model, train = self._model, train_document_dm if self.kind == "dm" else train_document_dbow

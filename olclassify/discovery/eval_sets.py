@@ -19,7 +19,10 @@ Pair = tuple[str, str, float]
 
 
 def read_pairs(path: Path) -> list[Pair]:
-    """A row's two longest cells are its sentences. The last column of numbers says how alike they are."""
+    """Read pairs of sentences.
+
+    A row's two longest cells are its sentences. The last column of numbers says how alike they are.
+    """
     text = unicodedata.normalize("NFKC", read_file(path))
     rows = max((_rows(text, separator) for separator in "\t;,|"), key=lambda rows: len(_pairs(rows)))
     pairs = _pairs(rows)
@@ -51,7 +54,7 @@ def _pairs(rows: list[list[str]]) -> list[Pair]:
 
 
 def read_analogies(path: Path) -> list[list[str]]:
-    """Lines of four words, as in word2vec's questions-words.txt."""
+    """Read lines of four words, as in word2vec's questions-words.txt."""
     lines = (re.findall(r"[^\s,;|\"]+", line) for line in read_file(path).splitlines() if not line.startswith(":"))
     if not (questions := [words for words in lines if len(words) == 4]):
         raise InputError(f"{path} has no line of four words, such as: Athens Greece Rome Italy")

@@ -51,11 +51,11 @@ class DiscoveryFolder:
         return load_arrays(self / MAP)["cells"]
 
     def unpack(self, packed: bytes) -> Array:
-        """Stored vectors, a row each."""
+        """Return stored vectors, a row each."""
         return np.frombuffer(packed, "<f2").reshape(-1, self.map.shape[2]).astype(np.float32)
 
     def arrays(self, name: str) -> dict[str, Array]:
-        """Of a file that later nights write anew."""
+        """Load an .npz, cached until its mtime changes."""
         return _arrays(self / name, (self / name).stat().st_mtime_ns)
 
 

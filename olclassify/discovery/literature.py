@@ -41,7 +41,7 @@ class Literature(Struct):
 
 
 def _ranked(cast: Sequence[tuple[int, float]], known: Collection[int]) -> list[int]:
-    """Works by their summed votes."""
+    """Return works by their summed votes."""
     total: dict[int, float] = defaultdict(float)
     for work, vote in cast:
         total[work] += vote
@@ -96,14 +96,14 @@ def _quotes(db: Database, rows: Sequence[Any]) -> list[Quote]:
 
 
 def _evidence(db: Database, works: list[int], rows: Sequence[Any]) -> dict[int, tuple[int, Quote]]:
-    """For each work, how many of these citations are of it, and the first."""
+    """Return for each work, how many of these citations are of it, and the first."""
     citing = [[row for row in rows if row.cited == work] for work in works]
     quotes = _quotes(db, [found[0] for found in citing])
     return {work: (len(found), quote) for work, found, quote in zip(works, citing, quotes, strict=True)}
 
 
 def _described(db: Database, works: dict[int, tuple[int, Quote]]) -> list[Cited]:
-    """A work that has left the catalogue is left out."""
+    """Describe cited works. A work that has left the catalogue is left out."""
     shown = {e.work: e for e in reversed(list(catalogue.editions_of(db, works))) if e.title}
     names = catalogue.author_names(db, list(shown.values()))
     return [

@@ -39,7 +39,7 @@ class Link(Struct):
 
 
 def _paragraphs(text: str) -> Iterator[str]:
-    """Short ones are joined to the next, and long ones parted between sentences."""
+    """Split a text into paragraphs. Short ones are joined to the next, and long ones parted between sentences."""
     held = ""
     for paragraph in re.split(r"\n[ \t]*\n", text):
         if paragraph.isupper():  # a heading
@@ -57,14 +57,14 @@ def _paragraphs(text: str) -> Iterator[str]:
 
 
 def _worth(paragraph: str) -> int:
-    """Its long words, unless it is no prose but an index, a table or noise."""
+    """Return its long words, unless it is no prose but an index, a table or noise."""
     words = paragraph.split()
     plain = [word for word in words if word.isalpha() and word.islower()]
     return min(len({word for word in plain if len(word) > 5}), 40) if len(plain) > 0.6 * len(words) else 0
 
 
 def choose(text: str, most: int) -> list[str]:
-    """The fullest paragraph of each of `most` even stretches."""
+    """Return the fullest paragraph of each of `most` even stretches."""
     found = list(_paragraphs(text))
     stretches = (found[len(found) * n // most : len(found) * (n + 1) // most] for n in range(most))
     best = (max(stretch[:: len(stretch) // 8 + 1], key=_worth) for stretch in stretches if stretch)
@@ -101,7 +101,10 @@ def of_book(db: Database, folder: DiscoveryFolder, edition: int) -> list[str]:
 
 
 def linked(db: Database, folder: DiscoveryFolder, curator: Curator, edition: int, number: int) -> list[Link]:
-    """Candidates come by their vectors, and rise by the rare words that they share. None is of the same text."""
+    """Return other books' passages on the topic of one.
+
+    Candidates come by their vectors, and rise by the rare words that they share. None is of the same text.
+    """
     own = folder.unpack(discovery.values(db, folder.version, "passages", [edition]).get(edition, b""))
     if not 0 <= number < len(own) or not (index := open_index(folder / PASSAGES)):
         raise NotFound(f"{edition_key(edition)} has no passage {number}")

@@ -37,12 +37,12 @@ def draw(folder: DiscoveryFolder) -> None:
 
 
 def place(cells: Array, books: Array) -> list[int]:
-    """Cells are numbered row by row."""
+    """Return each book's cell. Cells are numbered row by row."""
     return (books @ cells.reshape(-1, cells.shape[2]).T).argmax(axis=1).tolist()
 
 
 def label(db: Database, folder: DiscoveryFolder, books: Iterable[Any]) -> None:
-    """Only the cells whose books have changed are labelled anew."""
+    """Label the map. Only the cells whose books have changed are labelled anew."""
     members = defaultdict(list)
     for book in books:
         members[book.cell].append(book.edition)
@@ -73,7 +73,7 @@ def keywords(books_of_cell: Sequence[Profile]) -> list[str]:
 
 
 def overview(db: Database, folder: DiscoveryFolder, blocklist: Blocklist) -> dict[str, Any]:
-    """Its size does not grow with the books, but only with the cells, classes and years."""
+    """Return the whole map. Its size does not grow with the books, but only with the cells, classes and years."""
     labels, counts = read_json(folder / LABELS, CellLabels), defaultdict(list)
     for cell, main, year, books in discovery.census(db, folder.version):
         counts[cell].append((main, year, books))

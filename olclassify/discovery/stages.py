@@ -31,7 +31,7 @@ _MIN_BOOKS = 10
 
 
 def plan(db: Database, settings: Settings) -> DiscoveryFolder:
-    """The current version, until the settings change or the collection has doubled."""
+    """Return the current version, until the settings change or the collection has doubled."""
     name = (state.get(db, "embedding") or DEFAULT) if settings.embedding == "best" else settings.embedding
     wanted = "{}-{}".format(*parse_name(name)), settings.passages_per_book, analyser_version()
     books = discovery.readable_count(db)
@@ -88,7 +88,7 @@ def text_of(home: Path, scan: str) -> str:
 
 
 def publish(db: Database, folder: DiscoveryFolder) -> None:
-    """Each step may be done twice. The books count as new until the last."""
+    """Publish what has been discovered. Each step may be done twice. The books count as new until the last."""
     books = discovery.cells(db, folder.version)
     current = DiscoveryFolder(folder.home, discovery.current(db) or folder.version)
     if current != folder and current.is_published and len(books) < len(discovery.cells(db, current.version)):

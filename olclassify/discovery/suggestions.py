@@ -17,7 +17,7 @@ _LEAST_VOTE = 0.01  # so that a work that many cite counts even from afar
 
 
 def index_citing(db: Database, folder: DiscoveryFolder) -> None:
-    """The books that cite anything, since few do; and for each cited work, the stem of its author's surname."""
+    """Index the books that cite anything, and for each cited work the stem of its author's surname."""
     stored = discovery.values(db, folder.version, "book", discovery.citing_editions(db))
     before = folder.arrays(CITING) if folder.is_published else None
     stems = dict(zip(before["works"].tolist(), before["surnames"].tolist(), strict=True)) if before else {}
@@ -36,14 +36,14 @@ def index_citing(db: Database, folder: DiscoveryFolder) -> None:
 
 
 def votes(vectors: Array, book: Array) -> dict[int, float]:
-    """The rows of the nearest books, the nearest first, and the weight of each one's citations."""
+    """Return the rows of the nearest books, the nearest first, and the weight of each one's citations."""
     cosines = vectors @ book
     nearest = (row for row in top_k(cosines, _NEAREST).tolist() if cosines[row] > _MIN_COSINE)
     return {row: float(cosines[row]) ** 3 + _LEAST_VOTE for row in nearest}
 
 
 def boosts(folder: DiscoveryFolder, document: Document, works: Sequence[int]) -> Array:
-    """What each work's votes are multiplied by. A rare surname says more than one that is also a word."""
+    """Return what each work's votes are multiplied by. A rare surname says more than one that is also a word."""
     index, vocabulary = folder.arrays(CITING), folder.embedding.words.vocabulary
     rows, is_indexed = locate(index["works"], np.array(works, np.int64))
     surnames = np.zeros(len(works), np.uint64)

@@ -28,19 +28,22 @@ SMALL_WORDS = STOP_WORDS | {"a", "i"}
 
 
 def surname(name: str) -> str:
-    """Empty for what is no person's name."""
+    """Return a person's surname, or nothing for what is no person's name."""
     words = CAPITALISED.findall(re.sub(r"\(.*|,.*|\b(?:Jr|Sr|Esq|[IVX]+)\b", "", name))
     return words[-1] if words and len(words[-1]) > 2 and not _NO_PERSON.search(name) else ""
 
 
 def title_words(title: str) -> list[str]:
-    """As a title is cited: with no subtitle, from its first word of weight."""
+    """Return a title's words as it is cited: with no subtitle, from its first word of weight."""
     words = WORD.findall(without_accents(_SUBTITLE.split(title, 1)[0]))
     return words[next((n for n, word in enumerate(words) if word not in SMALL_WORDS), len(words)) :]
 
 
 def index_titles(db: Database, path: Path) -> None:
-    """By surname and first word. Of the volumes and editions that are cited alike, the first stands for all."""
+    """Index titles by surname and first word.
+
+    Of volumes and editions that are cited alike, the first stands for all.
+    """
     rows = array("q")
     for batch in batches(discovery.titled_editions(db)):
         names = catalogue.author_names(db, batch)

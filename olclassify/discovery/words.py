@@ -65,7 +65,7 @@ class Words:
         return self.columns.get(analyse(word).stems.decode())
 
     def of(self, document: Document, most: int) -> list[str]:
-        """A book's known stems in their order; of a long book, even windows from its start to its end."""
+        """Return a book's known stems in their order; of a long book, even windows from its start to its end."""
         columns = np.full(len(document.stem_keys), -1)
         found, known = self.vocabulary.find(document.stem_keys)
         columns[known] = found

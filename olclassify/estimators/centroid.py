@@ -16,9 +16,10 @@ class Centroid(Estimator):
 
     kept: int = 100  # scores for each book
     terms: int = 200  # kept of a sparse mean
+    max_labels: int | None = None  # as for Ridge
 
     def fit(self, X: Matrix, Y: Matrix, labels: LabelInfo) -> Self:
-        books_of = Y.T.tocsr()
+        self.labels_, books_of = np.array(Y.shape[1]), Y.T.tocsr()[: self.max_labels]
         if not sparse.issparse(X):
             return self._keep(l2_normalize(books_of @ X))
         return self._keep(l2_normalize(top_k_product(books_of, X, self.terms)))
@@ -29,10 +30,13 @@ class Centroid(Estimator):
 
     def decision_function(self, X: Matrix) -> Matrix:
         if sparse.issparse(X):
-            return top_k_product(X, self.vectors_, self.kept)
-        return stack_rows(
-            [keep_top_k(X[rows] @ self.vectors_, self.kept) for rows in slices(len(X), 500) or [slice(0)]]
-        )
+            scores = top_k_product(X, self.vectors_, self.kept)
+        else:
+            scores = stack_rows(
+                [keep_top_k(X[rows] @ self.vectors_, self.kept) for rows in slices(len(X), 200) or [slice(0)]]
+            )
+        scores.resize(X.shape[0], int(self.labels_))
+        return scores
 
     def feature_weights(self, columns: Array, labels: Array) -> Array | None:
         return cells(self.vectors_, columns, labels)
@@ -43,6 +47,7 @@ class LabelTextSimilarity(Centroid):
     """Scores a label by the cosine with its own words, which needs no book of that label at all."""
 
     def fit(self, X: Matrix, Y: Matrix, labels: LabelInfo) -> Self:
+        self.labels_ = np.array(Y.shape[1])
         return self._keep(labels.texts)
 
     def decision_function(self, X: Matrix) -> Matrix:

@@ -63,7 +63,7 @@ class KNN(Estimator):
     def fit_and_cross_validate(
         self, X: Matrix, Y: Matrix, labels: LabelInfo, splits: Sequence[Split]
     ) -> list[list[Matrix]]:
-        """One index serves every split, with the books that it may not learn from left out of each search."""
+        """Fit one index, and score each split with the books that it may not learn from left out of the search."""
         self.fit(X, Y, labels)
         return [[self._search(test, train) for test in tests] for train, tests in splits]
 

@@ -27,7 +27,7 @@ class Ridge(Estimator):
         return self._keep(solve_cg(X, self._targets(Y), self.penalty, self.steps), Y)
 
     def _targets(self, Y: Matrix) -> Matrix:
-        """A book with several classes is less typical of each."""
+        """Return the labels to learn. A book with several classes is less typical of each."""
         return Y[:, : self.max_labels] if self.max_labels else l2_normalize(Y)
 
     def _keep(self, weights: Array, Y: Matrix) -> Self:
@@ -40,7 +40,7 @@ class Ridge(Estimator):
     def fit_and_cross_validate(
         self, X: Matrix, Y: Matrix, labels: LabelInfo, splits: Sequence[Split]
     ) -> list[list[Matrix]]:
-        """The products of the books with each other are most of the work, and all splits can share them."""
+        """Fit and score every split from one matrix of products, which is most of the work."""
         if X.shape[0] > EXACT_UP_TO:
             return super().fit_and_cross_validate(X, Y, labels, splits)
         gram, targets, scores = _gram(X), self._targets(Y), []

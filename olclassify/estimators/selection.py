@@ -7,7 +7,7 @@ from olclassify.arrays import Array, Matrix, doc_freq, top_k
 
 
 def information_gain(having: Array, having_positive: Array, books: int, positives: Array | int) -> Array:
-    """Bits that each feature's presence gives about a label, from counts of books."""
+    """Return bits that each feature's presence gives about a label, from counts of books."""
 
     def entropy(part: Array | int, whole: Array | int) -> Array:
         share = part / np.maximum(whole, 1)

@@ -75,7 +75,7 @@ def _verdict(books: pd.DataFrame, target: float) -> str:
     found, deep = _counted(books.accepted_right), (books.stop.notna() & (books.stop != LEVELS[0])).mean()
     opening = f"The model's first guess at a subclass is right for {books.right.mean():.0%} of books."
     if not found["judged"]:
-        return f"{opening} It accepts no class, because it cannot be {target:.0%} sure of any. Treat every class as a guess."
+        return f"{opening} It accepts no class, because it cannot be {target:.0%} sure of any: all are guesses."
     share = found["right"] / found["judged"]
     judgement = "meets" if share >= target else "is consistent with" if found["high"] >= target else "falls short of"
     return (

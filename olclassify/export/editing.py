@@ -72,7 +72,7 @@ class Editor:
         self._db, self._bot = db, bot
 
     def send(self, plan: Callable[[], Edit]) -> str:
-        """Send what `plan` makes of the record as it stands just then. Returns a note on a lost race, if any."""
+        """Send what `plan` makes of the record as it stands just then. Return a note on a lost race, if any."""
         unanswered: Edit | None = None  # it may yet land, so it stays in the ledger
         for attempt in range(TRIES):
             self._bot.wait_to_write()
@@ -103,7 +103,7 @@ class Editor:
             self._recover(edit) if record else self._forget(edit)
 
     def _recover(self, edit: Edit) -> str | None:
-        """Look for an edit in its record's history. Returns None if it never arrived, and else as `send` does."""
+        """Look for an edit in its record's history. Return None if it never arrived, and else as `send` does."""
         key, sent = edit.record["key"], _content(edit.applied_to(edit.record))
         live = self._bot.record(key) or {}
         for revision in range(edit.record.get("revision", 0) + 1, live.get("revision", 0) + 1):
@@ -139,7 +139,7 @@ class Editor:
         return note
 
     def _restore(self, edit: Edit, revision: int) -> Json:
-        """Put back the revision that ours replaced, with our edit on top. Returns the record as it then stands."""
+        """Put back the revision that ours replaced, with our edit on top. Return the record as it then stands."""
         key, entry = edit.record["key"], edit.entries[0]
         action = f"Restore revision {revision - 1}, {'undoing' if edit.is_undo else 'adding'} again"
         with self._bot.overtime():

@@ -37,7 +37,7 @@ class Export(Job[WorkProposals]):
     def __init__(
         self, db: Database, settings: Settings, limit: int | None = None, only: Mapping[int, set[str]] | None = None
     ) -> None:
-        """`only` has by work the keys of the headings that a reviewed dry run lists."""
+        """Prepare an export. `only` has by work the keys of the headings that a reviewed dry run lists."""
         super().__init__(db, settings, limit or (len(only) if only else settings.max_exports))
         self._only = only
 

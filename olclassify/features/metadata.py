@@ -26,7 +26,7 @@ def _subjects(value: str) -> Iterator[tuple[str, str]]:
 
 
 def _dewey(value: str) -> Iterator[tuple[str, str]]:
-    """Each digit narrows the one before, so every prefix is a term."""
+    """Return a Dewey number's terms. Each digit narrows the one before, so every prefix is a term."""
     number = dewey_number(value) or ""
     digits = number.replace(".", "")[:8]
     ends = range(1, len(digits) + 1) if digits.isdigit() else [len(digits)] if digits else []
@@ -42,7 +42,7 @@ def _classes(value: str) -> Iterator[tuple[str, str]]:
 
 
 def _isbns(value: str) -> Iterator[tuple[str, str]]:
-    """A publisher's prefix is of no fixed length, so two lengths stand in for it."""
+    """Return an ISBN's terms. A publisher's prefix is of no fixed length, so two lengths stand in for it."""
     digits = isbn13(value)
     return ((digits[:end], "the ISBN's publisher") for end in (7, 9) if digits)
 

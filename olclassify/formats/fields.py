@@ -10,19 +10,19 @@ from olclassify.book import Book
 from olclassify.errors import InputError
 
 NAMES = {
-    "title": "title, titles, book title, main title, full title, title proper, titel, titre, titulo, 245, 245a, dc title",
+    "title": "title, titles, book title, main title, full title, titel, titre, titulo, 245, 245a, dc title",
     "subtitle": "subtitle, sub title, untertitel, 245b",
     "authors": "author, authors, author name, creator, creators, autor, auteur, 100, 100a, dc creator",
     "subjects": "subject, subjects, subject headings, lcsh, keywords, topics, schlagworte, 650, 650a, dc subject",
     "dewey": "dewey, ddc, dewey number, dewey decimal, dewey decimal class, dewey class, 082, 082a",
-    "classes": "lcc, class, classes, call number, call no, lc class, lc call number, lc classification, lc classifications, 050, 090",
+    "classes": "lcc, class, classes, call number, call no, lc call number, lc classification, lc classifications, 050",
     "description": "description, summary, abstract, 520, dc description",
     "contents": "contents, table of contents, toc, 505",
     "publishers": "publisher, publishers, verlag, dc publisher",
     "series": "series, series title, 490",
     "isbns": "isbn, isbns, isbn10, isbn13, isbn 10, isbn 13, 020",
     "other_titles": "other title, other titles, original title, alternative title, 246",
-    "year": "year, date, publish date, publication date, publication year, year published, pub year, pub date, jahr, dc date",
+    "year": "year, date, publish date, publication date, publication year, year published, pub year, jahr, dc date",
     "languages": "language, languages, lang, language code, sprache, dc language",
     "text": "text, full text",
 }
@@ -48,7 +48,10 @@ def column_names(given: Iterable[str] = ()) -> dict[str, str]:
 
 
 def book_of(values: Iterable[tuple[str | None, Any]]) -> Book:
-    """Return a book from pairs of a field and a value. In a string, a semicolon, a bar or a line parts a list's items."""
+    """Return a book from pairs of a field and a value.
+
+    In a string, a semicolon, a bar or a line parts a list's items.
+    """
     found: dict[str, list[str]] = {field: [] for field in NAMES}
     for field, value in values:
         if field and value:

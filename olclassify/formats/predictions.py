@@ -14,8 +14,8 @@ from olclassify.formats.spreadsheet import safe_cell
 from olclassify.prediction import Prediction
 from olclassify.records import Edition, details_of, edition_key, work_key
 
-_CSV_COLUMNS = """edition work title model basis subclass score best accepted accepted_caption subjects evidence reason reviewed
-    reviewed_subjects unattended_subjects subject_scores numbers isbns authors year""".split()
+_CSV_COLUMNS = """edition work title model basis subclass score best accepted accepted_caption subjects evidence
+    reason reviewed reviewed_subjects unattended_subjects subject_scores numbers isbns authors year""".split()
 
 
 class Predicted(NamedTuple):

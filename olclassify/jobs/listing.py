@@ -8,7 +8,7 @@ from functools import cache, partial
 from itertools import chain, islice
 
 from lcc_mapping.sorting import first_key
-from olclassify.analysis.search_words import search_words
+from olclassify.analysis.search_words import content_words, search_words
 from olclassify.curator import Curator
 from olclassify.files import fingerprint
 from olclassify.jobs.books import StoredWork, stored_works
@@ -132,7 +132,7 @@ def _words(edition: Edition, stored: StoredWork) -> list[str]:
     authors = list(map(int, (edition.authors or stored.work.authors).split()))[:10]
     names = search_words(" ".join(name for id in authors if (name := stored.authors.get(id, "")) != f"OL{id}A"))
     return [
-        *search_words(edition.full_title),
+        *content_words(search_words(edition.full_title)),
         END_OF_TITLE,
         *names,
         *map(author_word, authors),

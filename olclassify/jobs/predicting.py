@@ -81,7 +81,9 @@ def predict_editions(
 
 
 def classify(db: Database, settings: Settings, wanted: Sequence[int], deadline: float, with_text: bool) -> Counter[str]:
-    """Classify these works' editions and store the predictions, until the deadline; the rest waits for another night."""
+    """Classify these works' editions and store the predictions, until the deadline; the rest waits for
+    another night.
+    """
     counts: Counter[str] = Counter()
     progress = Progress(f"Classifying {'texts' if with_text else 'records'}", len(wanted))
     model = registry.home_model(db, settings)

@@ -50,7 +50,10 @@ def _purpose(model: ModelFiles) -> list[Any]:
 
 
 def compare(candidate: ModelFiles, current: ModelFiles) -> tuple[bool, str]:
-    """Return whether the candidate holds its own, and the figures. Each model is judged only on books that it held out."""
+    """Return whether the candidate holds its own, and the figures.
+
+    Each model is judged only on books that it held out.
+    """
     basis = candidate.spec.bases[0]
     if basis != current.spec.bases[0]:  # the first texts have come, or the last have gone
         return True, "it had other material to go by"

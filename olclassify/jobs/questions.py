@@ -25,7 +25,10 @@ def questions_about(proposals: WorkProposals, going: list[str]) -> list[Question
 
 
 def _about_subjects(proposals: WorkProposals, going: list[str]) -> Iterator[Question]:
-    """A likely answer is a quick yes. It is worth more where a work has nothing, and less for a generic heading."""
+    """Ask about the open subjects.
+
+    A likely answer is a quick yes. It is worth more where a work has nothing, and less for a generic heading.
+    """
     for subject in proposals.open_subjects():
         if subject.heading not in going:
             worth = 0.3 if proposals.curator.authority.is_generic(subject.heading) else 1

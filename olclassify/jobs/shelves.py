@@ -15,7 +15,10 @@ CENSUS = (CATALOGUED, PREDICTED, WITH_TEXT)
 
 
 def shelf_outline(db: Database, wanted: Outline, switch: bool = False) -> Outline:
-    """Return the outline that the books are listed under. Only a run may `switch` it, since all are then listed anew."""
+    """Return the outline that the books are listed under.
+
+    Only a run may `switch` it, since all are then listed anew.
+    """
     stored = state.get(db, "shelf outline")
     if stored == wanted.fingerprint:
         return wanted
@@ -52,7 +55,7 @@ def keys_and_totals(listing: Listing, outline: Outline) -> tuple[list[str], list
 
 @lru_cache(maxsize=50_000)
 def _totals(nodes: tuple[Node, ...], builtin: tuple[Node, ...], source: int, census: int) -> list[str]:
-    """A work is counted in the built-in outline too, since that one knows the states."""
+    """Return the names of totals. A work is counted in the built-in outline too, since that one knows the states."""
     codes, builtin_codes = ({step.code for node in own for step in node.path} for own in (nodes, builtin))
     kinds = [PREDICTED if SOURCES[source] == PREDICTED else CATALOGUED, WITH_TEXT][:census]
     names = [f"books {SOURCES[source]} {code}" for code in ("", *codes)]

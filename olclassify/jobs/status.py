@@ -123,8 +123,10 @@ def outcome_of_training(db: Database, settings: Settings, run: dict[str, Any]) -
     model = next(model for model in found if model["current"])
     lines = [] if newest is model else [f"The new model was {newest['verdict']}."]
     lines.append(
-        f"It learned from {model['texts']:,} texts and {model['records']:,} records. Of {model['held_out']:,} books that "
-        f"it held out, it got {model['subclass']:.0%} of the subclasses and {model['main_class']:.0%} of the main classes right."
+        f"It learned from {model['texts']:,} texts and {model['records']:,} records. Of {model['held_out']:,} "
+        "books that "
+        f"it held out, it got {model['subclass']:.0%} of the subclasses and {model['main_class']:.0%} of the main "
+        "classes right."
     )
     predicted, accepted = (run["counts"].get(name, 0) for name in ("predictions", "accepted"))
     if accepted:

@@ -85,8 +85,7 @@ def fit_stackers(workspace: Workspace, tier: str) -> None:
         stackers[kind] = Stacker.fit(*given) if kind == HEADINGS else Stacker.fit(*given).fit_temperature(*given)
         return stackers[kind].predict_proba(X, groups, folds)
 
-    number_ranges = load_arrays(workspace / "books.npz", ["number_ranges"])["number_ranges"]
-    found = predict_proba(held_out_scores(workspace, tier, cases), fit_and_weigh, number_ranges)
+    found = predict_proba(held_out_scores(workspace, tier, cases), fit_and_weigh)
     write_json(workspace / f"work/probabilities/{tier}.json", found)
     Stacker.save_all(workspace / f"stackers/{tier}.npz", stackers)
 

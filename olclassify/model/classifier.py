@@ -139,7 +139,7 @@ class Model:
 
     @cached_property
     def _training(self) -> TrainingBooks:
-        return TrainingBooks(self.spec, {kind: self._books[kind] for kind in LABEL_TYPES})
+        return TrainingBooks(self.spec, {kind: self._books[kind] for kind in LABEL_TYPES}, self._books["number_ranges"])
 
     @cached_property
     def _counts(self) -> dict[str, list[Array]]:
@@ -181,7 +181,7 @@ class Model:
             own = [scorer for scorer in scorers if scorer in scores.of(candidates.kind)]
             return stackers[candidates.kind].predict_proba(features(scores, candidates, own, priors), candidates.groups)
 
-        found = predict_proba(scores, weigh, self._books["number_ranges"])
+        found = predict_proba(scores, weigh)
         precedents = self._once("precedents", lambda: Precedents(self._books, self.spec.labels))
         return list(zip(found, precedents.numbers(scores, [own.numbers for own in found]), strict=True))
 
@@ -228,7 +228,12 @@ class Model:
             (HEADINGS, subjects, _SUBJECT_EVIDENCE),
         ]
         for kind, items, count in wanted:
-            readers = [(part, s.view) for s in scores.scorers(kind) for part in self._estimators(s.member)]
+            readers = [
+                (part, s.view)
+                for s in scores.scorers(kind)
+                if self.spec.member(s.member).label_types[0] == kind
+                for part in self._estimators(s.member)
+            ]
             books, columns = np.array([item[:2] for item in items], np.intp).reshape(-1, 2).T
             for (*_, explained), phrases in zip(items, evidence(batch, readers, books, columns, count), strict=True):
                 explained.evidence = phrases

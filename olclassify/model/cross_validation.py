@@ -20,7 +20,7 @@ MAX_HELD_OUT_RECORDS = 16_000
 MIN_HELD_OUT_RECORDS = 1_000  # with fewer, the records of the texts count too
 _SMALL = 5_000  # books
 _SAME_TEXT = 0.75  # a cosine of the heaviest stems
-_TELLING_TITLE = 5  # words, from which on a title is a duplicate's even under another author
+_LONG_TITLE = 5  # words, from which on a title is a duplicate's even under another author
 
 
 def held_out_rows(texts: int, fair_records: int) -> Array:
@@ -32,7 +32,7 @@ def held_out_rows(texts: int, fair_records: int) -> Array:
 def duplicate_keys(example: Example) -> list[int]:
     """Return keys that unmerged copies of one work are likely to share."""
     words = re.findall(r"\w+", example.title.casefold())
-    authors = [""] if len(words) >= _TELLING_TITLE else list(map(name_key, example.authors[:3])) or [""]
+    authors = [""] if len(words) >= _LONG_TITLE else list(map(name_key, example.authors[:3])) or [""]
     return [hash_of(f"{words} {author}") for author in authors] if words else []
 
 

@@ -1,4 +1,7 @@
-"""Hide fields of training records at random. Classed books nearly always have subjects, and unclassed ones often not."""
+"""Hide fields of training records at random.
+
+Classed books nearly always have subjects, and unclassed ones often not.
+"""
 
 from collections.abc import Iterable, Sequence
 

@@ -64,7 +64,7 @@ def views_for(config: TrainingConfig) -> dict[str, View]:
         "record": Concatenation({**record, "title_chars": 0.7, "period_and_language": 0.25}),
         "record_to_match": Concatenation({**record, "title_chars": 0.5}, normalize=True),
         "topic": Concatenation({**words, "dewey": 0.4, "authors": 0.25, "classes": 0.6}, normalize=True),
-        "subject_vector": Concatenation({"heading_embedding": 1, "period_and_language": 0.2}),
+        "subjects_and_dewey": Concatenation({"subjects": 1, "subject_words": 1, "dewey": 1}, normalize=True),
         "record_vector": Concatenation({"title_embedding": 1, "heading_embedding": 1, "period_and_language": 0.2}),
         CLASS_CONTEXT: Concatenation({**context, "subjects_length": 1}),
         HEADING_CONTEXT: Concatenation({**context, "classes_length": 1}),
@@ -111,11 +111,13 @@ def _for_records(has_texts: bool) -> list[Member]:
     members = [
         Member("record_ridge", Ridge(1.2, steps=5), "record", [SUBCLASSES], masked=True),
         Member("record_knn", KNN(80, sharpness=10, postings=300), "record_to_match", _CLASSES),
+        Member("subject_ridge", Ridge(1.0, steps=5), "subjects_and_dewey", [SUBCLASSES]),
+        Member("subject_knn", KNN(50, sharpness=8, postings=300), "subjects_and_dewey", _CLASSES),
         Member("author_knn", KNN(20, sharpness=3, postings=40), "every_author", [*_CLASSES, HEADINGS]),
         Member("dewey_knn", KNN(40, sharpness=10, postings=200), "dewey", [*_CLASSES, HEADINGS]),
         Member("class_knn", KNN(40, sharpness=8, postings=200), "classes", [HEADINGS]),
-        Member("number_centroid", Centroid(kept=40, terms=150), "record_to_match", [NUMBERS]),
-        Member("range_centroid", Centroid(kept=60), "record_to_match", [RANGES]),
+        Member("number_centroid", Centroid(kept=40, terms=150), "record_to_match", [NUMBERS, RANGES, SUBCLASSES]),
+        Member("range_centroid", Centroid(kept=60), "record_to_match", [RANGES, SUBCLASSES]),
         Member("topic_knn", KNN(60, sharpness=10, postings=400), "topic", [HEADINGS]),
         Member("topic_ridge", Ridge(1.0, max_labels=100, steps=5), "topic", [HEADINGS], masked=True),
         Member("topic_centroid", Centroid(kept=30, terms=60), "topic", [HEADINGS]),
@@ -136,13 +138,12 @@ def _with_encoder(has_texts: bool) -> list[Member]:
         return Member(name, estimator, view, label_types, keywords * (view == "title_embedding"), True, _MAX_ENCODED)
 
     members = [
-        member("subject_mlp", MLP(128, passes=4), "subject_vector", [SUBCLASSES]),
         member("record_mlp", MLP(256, passes=5), "record_vector", [SUBCLASSES]),
         member("embedding_knn", KNN(60, sharpness=20), "title_embedding", [*_CLASSES, HEADINGS]),
-        member("heading_similarity", LabelTextSimilarity(kept=40), "title_embedding", [HEADINGS]),
-        member("embedding_range_centroid", Centroid(kept=200), "title_embedding", [RANGES]),
-        member("embedding_heading_centroid", Centroid(kept=40), "title_embedding", [HEADINGS]),
+        member("embedding_range_centroid", Centroid(kept=100), "title_embedding", [RANGES, SUBCLASSES]),
+        member("embedding_heading_centroid", Centroid(kept=30, max_labels=5_000), "title_embedding", [HEADINGS]),
     ]
     if has_texts:
-        members.append(member("title_mlp", MLP(384), "title_embedding", [SUBCLASSES]))
+        members.insert(0, member("title_mlp", MLP(384), "title_embedding", [SUBCLASSES]))
+        members.append(member("heading_similarity", LabelTextSimilarity(kept=40), "title_embedding", [HEADINGS]))
     return members

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lcc_mapping import Outline, parse
-from olclassify.arrays import doc_freq, save_arrays
+from olclassify.arrays import Matrix, doc_freq, save_arrays
 from olclassify.book import Example
 from olclassify.errors import ModelError
 from olclassify.features import encoder
@@ -18,11 +18,15 @@ from olclassify.model.config import TrainingConfig
 from olclassify.model.cross_validation import MIN_HELD_OUT_RECORDS
 from olclassify.model.labels import HEADINGS, NUMBERS, RANGES, SUBCLASSES, Labels
 from olclassify.model.precedents import Precedents
-from olclassify.model.spec import BOOK, RECORD, TEXT_ALONE, ModelSpec, check_members
+from olclassify.model.spec import BOOK, RECORD, TEXT_ALONE, Member, ModelSpec, check_members
 from olclassify.model.workspace import Workspace
 
 MIN_WORKS = 10
 MIN_TEXTS_BESIDE_RECORDS = 30
+
+
+def _can_learn(member: Member, targets: dict[str, Matrix]) -> bool:
+    return any(targets[kind].nnz for kind in member.learned_types)
 
 
 def prepare(
@@ -52,7 +56,7 @@ def prepare(
             f"and it takes {MIN_WORKS} works in 2"
         )
     views = members.views_for(config)
-    chosen = [m for m in members.members_for(config, bool(texts)) if any(targets[kind].nnz for kind in m.label_types)]
+    chosen = [m for m in members.members_for(config, bool(texts)) if _can_learn(m, targets)]
     check_members(chosen, views)
     bases = [BOOK, TEXT_ALONE, RECORD] if config.records else [TEXT_ALONE]
     spec = ModelSpec(

@@ -41,7 +41,7 @@ class LabelProbabilities(Struct, gc=False):
         return first - second < _DOUBTFUL
 
 
-def probability_matrices(scores: MemberScores, weigh: Weigh, number_ranges: Array) -> dict[str, Matrix]:
+def probability_matrices(scores: MemberScores, weigh: Weigh) -> dict[str, Matrix]:
     """Return books by labels for each label type. A range's probability is given that its subclass is right."""
     labels, found = scores.training.spec.labels, {}
 
@@ -55,7 +55,10 @@ def probability_matrices(scores: MemberScores, weigh: Weigh, number_ranges: Arra
     # A number is likely if its range is, and it is common within that.
     top = row_max(found[SUBCLASSES])
     _, books, columns = numbers = shortlist(scores, NUMBERS, found[SUBCLASSES])
-    of_subclass, ranges = cells(found[SUBCLASSES], books, labels.subclass_of[NUMBERS][columns]), number_ranges[columns]
+    of_subclass, ranges = (
+        cells(found[SUBCLASSES], books, labels.subclass_of[NUMBERS][columns]),
+        scores.training.number_ranges[columns],
+    )
     of_range, share, known = np.zeros(len(books)), np.zeros(len(books)), ranges >= 0
     of_range[known] = cells(found[RANGES], books[known], ranges[known]) * top[books[known]]
     share[known] = scores.count(NUMBERS, 0, books[known], columns[known]) / (
@@ -66,10 +69,10 @@ def probability_matrices(scores: MemberScores, weigh: Weigh, number_ranges: Arra
     return found
 
 
-def predict_proba(scores: MemberScores, weigh: Weigh, number_ranges: Array) -> list[LabelProbabilities]:
+def predict_proba(scores: MemberScores, weigh: Weigh) -> list[LabelProbabilities]:
     """Return the likeliest labels of each book."""
     labels = scores.training.spec.labels
-    matrices = probability_matrices(scores, weigh, number_ranges)
+    matrices = probability_matrices(scores, weigh)
     subclasses, ranges = _ranked(matrices[SUBCLASSES], 30), _ranked(matrices[RANGES], _KEPT[RANGES])
     paths = [_path(labels.nodes, *own) for own in zip(subclasses, ranges, strict=True)]
 

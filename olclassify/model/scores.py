@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from olclassify.arrays import Array, Matrix, doc_freq, row_max, row_of_values, top_k, with_values
+from olclassify.arrays import Array, Matrix, doc_freq, indicator, row_max, row_of_values, top_k, with_values
 from olclassify.estimators import KNN
-from olclassify.model.labels import HEADINGS, LABEL_TYPES, SUBCLASSES
+from olclassify.model.labels import HEADINGS, LABEL_TYPES, NUMBERS, RANGES, SUBCLASSES
 from olclassify.model.spec import CLASS_CONTEXT, HEADING_CONTEXT, TEXT_ALONE, Member, ModelSpec, Scorer
 
 _PRIOR_VOTE = 0.3  # for no label, so that a lone neighbour is not certain
@@ -28,11 +28,24 @@ class TrainingBooks:
 
     spec: ModelSpec
     targets: Mapping[str, Matrix]  # by label type: books by labels
+    number_ranges: Array  # the range that each class number lies in, or -1
     _rows: dict[str, Array] = field(default_factory=dict)
 
     @cached_property
     def has_label(self) -> dict[str, Array]:
         return {kind: np.diff(targets.indptr) > 0 for kind, targets in self.targets.items()}
+
+    @cached_property
+    def within(self) -> dict[tuple[str, str], Matrix]:
+        """For a narrower and a wider label type, the first's labels by the second's that they lie in."""
+        labels = self.spec.labels
+        wider = {(kind, SUBCLASSES): labels.subclass_of[kind] for kind in (RANGES, NUMBERS)} | {
+            (NUMBERS, RANGES): self.number_ranges
+        }
+        return {
+            kinds: indicator([[c] * (c >= 0) for c in own.tolist()], len(labels.names[kinds[1]]))
+            for kinds, own in wider.items()
+        }
 
     def extent(self, member: Member) -> int:
         """Return how many of the first books a member has a view of."""
@@ -44,7 +57,7 @@ class TrainingBooks:
     def rows(self, member: Member) -> Array:
         """Return the books that a member learns from. One with no headings is not taken to deserve none."""
         if member.name not in self._rows:
-            labelled = np.any([self.has_label[kind] for kind in member.label_types], axis=0)
+            labelled = np.any([self.has_label[kind] for kind in member.learned_types], axis=0)
             self._rows[member.name] = np.flatnonzero(labelled[: self.extent(member)])
         return self._rows[member.name]
 
@@ -87,8 +100,13 @@ class MemberScores:
             votes = {
                 s: self.voters(s, kind)[0] @ self.training.targets[kind] for s in self.scorers(kind, knn_only=True)
             }
-            self._scores[kind] = {s: votes.get(s, self.outputs[s]) for s in self.scorers(kind)}
+            self._scores[kind] = {s: votes[s] if s in votes else self._widened(s, kind) for s in self.scorers(kind)}
         return self._scores[kind]
+
+    def _widened(self, scorer: Scorer, kind: str) -> Matrix:
+        """Return a scorer's output for a label type. A wider class gets about the best score of those within it."""
+        own, output = self.training.spec.member(scorer.member).label_types[0], self.outputs[scorer]
+        return output if own == kind else (output.power(6) @ self.training.within[own, kind]).power(1 / 6)
 
     def voters(self, scorer: Scorer, kind: str) -> tuple[Matrix, Array]:
         """Return books by training books, with each neighbour's share of the vote; and each book's highest cosine.

@@ -34,10 +34,14 @@ class Member(Struct, frozen=True):
     name: str
     estimator: Any  # an Estimator
     view: str
-    label_types: list[str]  # only a KNN may have several
+    label_types: list[str]  # a KNN votes on each; any other learns the first, and a wider class gets its best score
     also_reads: list[str] = []  # views of a text with the same columns, to which it is applied too
     masked: bool = False  # whether it learns from records with some fields hidden, as unclassed ones often lack them
     max_records: int | None = None  # that it learns from, besides the texts
+
+    @property
+    def learned_types(self) -> list[str]:
+        return self.label_types if isinstance(self.estimator, KNN) else self.label_types[:1]
 
 
 class Scorer(NamedTuple):
@@ -127,5 +131,3 @@ def check_members(members: Iterable[Member], views: dict[str, View]) -> None:
         answers = {"subjects" if kind == HEADINGS else "classes" for kind in member.label_types}
         if leaked := answers & views[member.view].needs(views):
             raise ModelError(f"The member {member.name} reads the {min(leaked)} that it is to predict")
-        if len(member.label_types) > 1 and not isinstance(member.estimator, KNN):
-            raise ModelError(f"The member {member.name} has several label types, which only a KNN may")

@@ -133,7 +133,10 @@ def _judged_path(book: HeldOut, outline: Outline) -> JudgedPath:
 
 
 def _judged_headings(books: Sequence[HeldOut], spec: ModelSpec) -> list[Judged]:
-    """Judge the headings that could be written. An easy "Fiction" would hide the errors, so generic ones are left out."""
+    """Judge the headings that could be written.
+
+    An easy "Fiction" would hide the errors, so generic ones are left out.
+    """
     config, found = spec.config, []
     authority = (
         spec.authority if spec.authority.terms else build_authority([("", h) for h in spec.labels.names[HEADINGS]])

@@ -82,7 +82,8 @@ class Workspace(ModelFiles):
 
     @cached_property
     def training(self) -> TrainingBooks:
-        return TrainingBooks(self.spec, load_arrays(self / "books.npz", LABEL_TYPES))
+        arrays = load_arrays(self / "books.npz", [*LABEL_TYPES, "number_ranges"])
+        return TrainingBooks(self.spec, {kind: arrays[kind] for kind in LABEL_TYPES}, arrays["number_ranges"])
 
     @cached_property
     def held_out_rows(self) -> Array:

@@ -120,7 +120,10 @@ class Bot(OpenLibrary):
         return Reply(Answer.UNKNOWN, message=f"status {status}")
 
     def _denied(self) -> Reply:
-        """An expired session gets the same reply as an account with no rights, so log in once more to tell."""
+        """Handle a refusal.
+
+        An expired session gets the same reply as an account with no rights, so log in once more to tell.
+        """
         if self._was_denied:
             return Reply(Answer.DENIED, message="Open Library does not let this account write; it needs a bot's rights")
         self._was_denied = True

@@ -19,7 +19,10 @@ _KINDS: dict[str, Any] = {"/books/": Edition, "/works/": Work, "/authors/": Auth
 
 
 def catch_up(db: Database, settings: Settings, deadline: float) -> Counter[str]:
-    """The watermark is the first day not yet read to its end. Today is read too, and again tomorrow."""
+    """Read the edits since the watermark.
+
+    The watermark is the first day not yet read to its end. Today is read too, and again tomorrow.
+    """
     counts: Counter[str] = Counter()
     day, last = state.get(db, "watermark"), today()
     if settings.dumps or settings.limit or not day:

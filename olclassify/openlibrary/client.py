@@ -37,7 +37,7 @@ class OpenLibrary:
         return self._http.today
 
     def latest_dump(self) -> str:
-        """The date of the newest dump. Open Library does not check that its files exist."""
+        """Return the date of the newest dump. Open Library does not check that its files exist."""
         with self._http.open("/data/ol_dump_editions_latest.txt.gz", allow_redirects=False) as response:
             date = re.search(r"ol_dump_(\d{4}-\d\d-\d\d)", response.headers.get("Location", ""))
         if not date:
@@ -53,7 +53,7 @@ class OpenLibrary:
             yield from ({**record, "key": key} for key, record in reply["result"].items() if record)
 
     def changes(self, day: str) -> tuple[dict[str, int], bool]:
-        """The latest revision of each key edited on a day, and whether that is all of them."""
+        """Return the latest revision of each key edited on a day, and whether that is all of them."""
         found: dict[str, int] = {}
         kinds, path = set(_KINDS), f"/recentchanges/{day.replace('-', '/')}"
 

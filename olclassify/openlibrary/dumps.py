@@ -45,12 +45,12 @@ def _name(kind: str, date: str) -> str:
 
 
 def stream_editions(archive: Archive, date: str) -> tuple[Iterator[bytes], str]:
-    """The editions file as it arrives, and its name."""
+    """Return the editions file as it arrives, and its name."""
     return archive.stream(f"ol_dump_{date}", _name("editions", date)), _name("editions", date)
 
 
 def listed_files(archive: Archive, date: str) -> dict[str, dict[str, str]]:
-    """The Archive's entry for each kind that it has."""
+    """Return the Archive's entry for each kind that it has."""
     listed = {file["name"]: file for file in archive.item(f"ol_dump_{date}").get("files", [])}
     return {kind: listed[_name(kind, date)] for kind in KINDS if _name(kind, date) in listed}
 

@@ -53,7 +53,7 @@ class FilteredBlock(NamedTuple):
 def in_sample(work_hash: int, seen: int, per_class: int) -> bool:
     """Tell whether a work is among about `per_class` of a subclass's `seen` records. All of a rare one's are.
 
-    As `seen` grows and `per_class` shrinks, it only ever turns false, so a first pass can say what a second may still want.
+    As `seen` grows and `per_class` shrinks, it only turns false, so a first pass can say what a second may want.
     """
     return work_hash * seen < per_class * HASH_RANGE
 

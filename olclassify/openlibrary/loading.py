@@ -97,7 +97,10 @@ def _load(
 
 
 def _has_grown(archive: Archive, date: str, loaded: set[str]) -> bool:
-    """A dump's files are uploaded one by one, so a night may have come between them."""
+    """Tell whether a dump has gained a file.
+
+    A dump's files are uploaded one by one, so a night may have come between them.
+    """
     return not loaded >= {"works", "authors"} and set(dumps.listed_files(archive, date)) > loaded
 
 

@@ -20,7 +20,7 @@ _buffers: list[mmap.mmap]
 def filter_blocks(
     edition_filter: EditionFilter, blocks: Iterable[bytes], seen: dict[str, int], workers: int
 ) -> Iterator[FilteredBlock]:
-    """In order. The caller adds to `seen`. This process unpacks, and sifts too when its helpers' hands are full."""
+    """Filter blocks in worker processes, and yield the results in order. The caller adds to `seen`."""
     if workers == 1:
         yield from (edition_filter.apply(block, seen) for block in blocks)
         return

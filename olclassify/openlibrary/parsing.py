@@ -79,7 +79,7 @@ def fields_of(document: dict[str, Any]) -> Fields:
 
 
 def id_of(key: Any) -> int | None:
-    """The id in a key, or in a reference to one."""
+    """Return the id in a key, or in a reference to one."""
     if type(key) is dict:
         if "author" in key:
             key = key["author"]
@@ -141,7 +141,7 @@ def _ids(references: Any) -> str:
 
 
 def classes_of(values: Any) -> str | None:
-    """Each call number once, and without the variants that only repeat it less fully."""
+    """Return each call number once, and without the variants that only repeat it less fully."""
     if type(values) is list and len(values) == 1 and type(text := values[0]) is str:  # as most of 25 million are
         usual = _USUAL_CALL_NUMBER.match(text)
         if usual and usual[2] in subclasses() and len(text) <= MAX_LENGTH:
@@ -155,7 +155,7 @@ def classes_of(values: Any) -> str | None:
 
 
 def languages_of(fields: Fields) -> list[str]:
-    """MARC codes. Unknown is empty, never English."""
+    """Return MARC codes. Unknown is empty, never English."""
     codes: list[str] = []
     for value in listed(fields.languages or fields.language):
         name = value.get("key") if type(value) is dict else value
@@ -174,7 +174,7 @@ def _openness(scan: str, year: int | None) -> int:
 
 
 def to_edition(id: int, revision: int, modified: str, fields: Fields, known: tuple[int, str] | None = None) -> Edition:
-    """`known` is its work and its classes, if the caller has read them already."""
+    """Return an edition. `known` is its work and its classes, if the caller has read them already."""
     work, classes = known or (work_of(id, fields.works), classes_of(fields.lc_classifications))
     languages, scan, title = languages_of(fields), _text(fields.ocaid).strip("/"), _text(fields.title).strip()
     year = year_in(str(fields.publish_date)[:100]) if type(fields.publish_date) in (str, int) else None
@@ -205,7 +205,7 @@ def to_work(id: int, revision: int, modified: str, fields: Fields) -> Work:
         _text(fields.description, MAX_DESCRIPTION),
         _ids(fields.authors),
         "\n".join(_subjects(fields)) or None,
-        details=Details(_texts(fields.title), dewey=_texts(fields.dewey_number, 40)).pack(),
+        details=Details(dewey=_texts(fields.dewey_number, 40)).pack(),
     )
 
 
@@ -214,7 +214,7 @@ def to_author(id: int, revision: int, modified: str, fields: Fields) -> Author:
 
 
 def from_api(document: dict[str, Any]) -> Edition | Work | Author | None:
-    """A record from the API. A merged or deleted one comes back empty, so that its revision is remembered."""
+    """Return a record from the API. A merged or deleted one comes back empty, so that its revision is remembered."""
     key, kind = document["key"], document.get("type", {})
     id = id_of(key)
     if not id:

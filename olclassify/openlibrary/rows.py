@@ -67,7 +67,7 @@ def file_blocks(path: Path) -> Iterator[bytes]:
 
 
 def blocks(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
-    """Blocks that end with a newline. An overlong line is cut short, which makes it one bad row."""
+    """Yield blocks that end with a newline. An overlong line is cut short, which makes it one bad row."""
     rest = b""
     for n, chunk in enumerate(_inflate(chunks, name) if name.lower().endswith(".gz") else chunks):
         chunk = chunk.removeprefix(codecs.BOM_UTF8) if n == 0 else chunk
@@ -106,7 +106,7 @@ def _inflate(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
 
 
 def split_rows(block: bytes, kind: bytes, stats: ParseStats) -> Iterator[Row]:
-    """The rows of one type. The JSON has no second layer of quoting, so a line is split and no more."""
+    """Yield the rows of one type. The JSON has no second layer of quoting, so a line is split and no more."""
     number = 0
     for number, line in enumerate(io.BytesIO(block), 1):
         try:

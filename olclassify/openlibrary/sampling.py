@@ -24,7 +24,10 @@ _MAX_BUCKET = 500_000  # rows; a real one has under half as many
 
 
 def load_sample(db: Database, settings: Settings, limit: int, dump: dumps.Dump | str, deadline: float) -> Counter[str]:
-    """`dump` is a local one, or the date of Open Library's. A sample adds to the store, and removes nothing."""
+    """Store a sample of a dump.
+
+    `dump` is a local one, or the date of Open Library's. A sample adds to the store, and removes nothing.
+    """
     if isinstance(dump, str):
         chunks, name = dumps.stream_editions(Archive(settings, deadline), dump)
         source = blocks(chunks, name)
@@ -66,7 +69,7 @@ def load_sample(db: Database, settings: Settings, limit: int, dump: dumps.Dump |
 
 
 def _whole_buckets(source: Iterable[bytes], enough: Callable[[], bool]) -> Iterator[bytes]:
-    """Blocks until there is enough, and then to the end of that bucket.
+    """Yield blocks until there is enough, and then to the end of that bucket.
 
     A dump is 256 hash buckets, each sorted by key. One bucket is a fair sample, and its first rows are not.
     """

@@ -24,7 +24,10 @@ class Spool(Generic[Record]):
         self._parts.append((position, offset, size))
 
     def parts(self) -> Iterator[list[Record]]:
-        """By position. A dump runs through the ids 256 times, and to store it so would rewrite a page for each row."""
+        """Yield the parts by position.
+
+        A dump runs through the ids 256 times, and in that order each row would cost a page.
+        """
         for _, offset, size in sorted(self._parts):
             self._file.seek(offset)
             yield self._decoder.decode(self._file.read(size))

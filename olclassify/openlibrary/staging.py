@@ -44,7 +44,7 @@ class StagedDump:
         self.stats.setdefault(name, ParseStats()).check(name)
 
     def counts(self) -> Counter[str]:
-        """Rows read and passed over. Where the bad ones are goes to the log."""
+        """Return rows read and passed over. Where the bad ones are goes to the log."""
         counts: Counter[str] = Counter()
         for name, stats in self.stats.items():
             counts.update({"rows": stats.rows, "skipped: bad row": stats.bad})
@@ -60,7 +60,7 @@ class StagedDump:
         return found | ({"subjects": self.having["subjects"] / self.having["works"]} if self.having["works"] else {})
 
     def sample(self) -> Iterator[Edition]:
-        """The catalogued records to learn from."""
+        """Return the catalogued records to learn from."""
         return (candidate.edition() for candidate in self.candidates if self._is_sampled(candidate))
 
     @cached_property
@@ -78,7 +78,9 @@ class StagedDump:
             self.author_ids.update(list(map(int, " ".join([edition.authors for edition in batch]).split())))
 
     def editions(self, kept_too: bool = True) -> Iterator[Edition]:
-        """The kept, the sample, and the classes that other editions bring to a wanted work; nearly in order of id."""
+        """Return the kept, the sample, and the classes that other editions bring to a wanted work; nearly in
+        order of id.
+        """
         works = self.work_ids
         for kept, candidates, classed in zip(
             self.kept.parts(), self.candidates.parts(), self.classed.parts(), strict=True
@@ -93,7 +95,7 @@ class StagedDump:
             yield from [Edition(e.id, e.revision, e.modified, e.work, e.classes) for e in lenders]
 
     def read_companions(self, files: dict[str, Path]) -> None:
-        """Whichever of the other files there are, each of which adds to what is wanted of the next."""
+        """Read whichever other files there are. Each adds to what is wanted of the next."""
         for kind, read in (
             ("redirects", self._read_merges),
             ("works", self._read_works),
@@ -148,6 +150,6 @@ class StagedDump:
 
 
 def _to_merged(id: int, revision: int, modified: str, fields: parsing.Fields) -> Work | None:
-    """The redirects file holds editions and authors too."""
+    """Return a merged work. The redirects file holds editions and authors too."""
     target = parsing.id_of(fields.location) if str(fields.location).endswith("W") else None
     return Work(id, revision, modified, merged_into=target) if target else None

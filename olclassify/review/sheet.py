@@ -53,7 +53,7 @@ def write_sheet(db: Database, cards: Sequence[Card], file: IO[bytes]) -> None:
 
 
 def import_sheet(db: Database, path: Path, reader: CorrectionReader, reviewer: str) -> Counter[str]:
-    """Record all of a sheet's decisions or, if any row is unclear, none. Returns how many there are of each kind."""
+    """Record all of a sheet's decisions or, if any row is unclear, none. Return how many there are of each kind."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"it is larger than {MAX_BYTES // 10**6} MB")

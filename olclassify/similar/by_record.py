@@ -1,4 +1,6 @@
-"""Books like one that has no text: its neighbours on the shelf and in the title index, ranked by their whole records."""
+"""Books like one that has no text: its neighbours on the shelf and in the title index, ranked by their whole
+records.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Sequence

@@ -58,7 +58,10 @@ class Finder:
     def nearest(
         self, query: Profile, limit: int = LIMIT, per_author: int = PER_AUTHOR, not_by: Collection[int] = ()
     ) -> list[tuple[int, float]]:
-        """Return editions and their scores: no work or text twice, nor the query's own. A `per_author` of 0 is no cap."""
+        """Return editions and their scores: no work or text twice, nor the query's own.
+
+        A `per_author` of 0 is no cap.
+        """
         count = _CANDIDATES + 3 * limit
         while True:
             found = index.candidates(self._home, query, count)

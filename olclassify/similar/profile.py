@@ -60,7 +60,7 @@ class Profile(Struct, array_like=True, dict=True):
         return msgpack.encode(self)
 
     def vector(self) -> Array:
-        """A random projection, good enough for the index to find candidates with."""
+        """Return a random projection, good enough for the index to find candidates with."""
         hashes = mix(self.keys.astype(np.uint64)[:, None] * np.uint64(_SPREAD) + np.arange(_SPREAD, dtype=np.uint64))
         signed = np.where(hashes >> np.uint64(63), 1, -1) * self.weights[:, None]
         return np.bincount((hashes % DIMENSIONS).astype(np.intp).ravel(), signed.ravel(), DIMENSIONS).astype(np.float32)
@@ -72,7 +72,7 @@ class Profile(Struct, array_like=True, dict=True):
         return np.bincount(owners[shared], products, len(others))
 
     def refined(self, similarity: Array, others: Sequence["Profile"]) -> Array:
-        """With the embedding's opinion, where both books have one."""
+        """Return similarities with the embedding's share added, where both books have one."""
         both = [n for n, other in enumerate(others) if self.embedding and len(other.embedding) == len(self.embedding)]
         if both:
             own, *theirs = (np.frombuffer(book.embedding, "<f2") for book in [self, *(others[n] for n in both)])

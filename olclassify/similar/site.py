@@ -22,7 +22,9 @@ WIDGET = files(__package__) / "widget.js"
 
 
 def plan(db: Database, home: Path, blocklist: Blocklist) -> list[int]:
-    """Return the books whose lists are to be written: those changed, or all if the blocklist has changed or none is there."""
+    """Return the books whose lists are to be written: those changed, or all if the blocklist has changed or
+    none is there.
+    """
     for flat in (home / "site" / "similar").glob("OL*M.json"):  # as the first release laid them out
         (target := site_list(home, parse_key(flat.name))).parent.mkdir(exist_ok=True)
         flat.replace(target)

@@ -16,7 +16,7 @@ _COLUMNS = 1 << 22
 
 class Vectoriser(Protocol):
     def vectors(self, documents: Iterable[Document]) -> Matrix:
-        """A row of length one for each; all zero if it knows none of the words."""
+        """Return a row of length one for each; all zero if it knows none of the words."""
 
 
 @dataclass

@@ -23,7 +23,7 @@ MAX_MERGES = 10  # in one chain of redirects
 
 
 def has_class() -> ColumnElement[bool]:
-    """Of an edition: it, its work or any edition of its work has a class."""
+    """Return the condition that an edition, its work or any edition of its work has a class."""
     sibling, work = editions.alias(), works.alias()
     return (
         editions.c.classes.is_not(None)
@@ -74,7 +74,7 @@ def _queue(connection: Connection, changed: Sequence[Any], before: Mapping[int, 
 
 @contextmanager
 def bulk_load(db: Database, kind: type[Record]) -> Iterator[BitMap64]:
-    """Yields the stored ids. An empty table is indexed afterwards, at half the cost; so is one that a crash left."""
+    """Yield the stored ids. An empty table is indexed afterwards, at half the cost; so is one that a crash left."""
     held, indexes = _stored_ids(db, kind), _TABLES[kind].indexes
     with db.begin() as connection:
         for index in () if held else indexes:
@@ -95,7 +95,7 @@ def _stored_ids(db: Database, kind: type[Record]) -> BitMap64:
 
 
 def _note_removed_subjects(connection: Connection, revised: Sequence[Work]) -> None:
-    """Somebody took them off the work, so they are never to be proposed for it."""
+    """Record the subjects that somebody took off these works, so that they are never proposed for them."""
     for batch in batches(work for work in revised if not work.merged_into):
         now = {work.id: set(map(heading_key, work.headings)) for work in batch}
         before = (Work(*row) for row in connection.execute(select(works).where(works.c.id.in_(now))).all())
@@ -160,7 +160,7 @@ def follow_merges(db: Database) -> None:
 
 
 def works_with_history(db: Database) -> Iterator[int]:
-    """Those that we wrote to, or that a person decided about."""
+    """Return the works that we wrote to, or that a person decided about."""
     return (row.work for row in db.stream(select(ledger.c.work).union(select(reviews_table.c.work))) if row.work > 0)
 
 

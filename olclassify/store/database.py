@@ -80,7 +80,7 @@ class Database:
             return connection.execute(query).scalar()
 
     def stream(self, query: sa.Executable) -> Iterator[Any]:
-        """Rows in constant memory, for a reader that may take its time."""
+        """Yield rows in constant memory, for a reader that may take its time."""
         with self.begin() as connection:
             if connection.dialect.name == "mysql":
                 connection.detach()

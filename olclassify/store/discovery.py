@@ -27,13 +27,13 @@ def current(db: Database) -> str | None:
 
 
 def _readable(*columns: Any) -> Select[Any]:
-    """Of the editions with a usable text."""
+    """Select from the editions with a usable text."""
     query = select(*columns).select_from(editions).join(profiles, profiles.c.edition == editions.c.id)
     return query.where(profiles.c.profile.is_not(None), editions.c.scan.is_not(None))
 
 
 def _is_read(version: str) -> ColumnElement[bool]:
-    """False once an edition's scan proves to be another book's, though no discovery has run since."""
+    """Return the condition that a book has been read. It fails once its scan proves to be another book's."""
     return (vectors.c.version == version) & (vectors.c.edition == editions.c.id) & (vectors.c.scan == editions.c.scan)
 
 
@@ -46,7 +46,7 @@ def readable_count(db: Database) -> int:
 
 
 def fair_sample(db: Database, limit: int) -> list[Edition]:
-    """Of the editions with a text, one for each work."""
+    """Return a sample of the editions with a text, one for each work."""
     rows = db.rows(_readable(editions).order_by(editions.c.priority % HASH_RANGE, editions.c.id).limit(limit))
     return list({row.work: Edition(*row) for row in rows}.values())
 
@@ -69,7 +69,7 @@ def save(
     texts: Sequence[tuple[int, int, str]],
     cited: Sequence[tuple[int, int, str]],
 ) -> None:
-    """Passages are edition, number and text; citations are edition, work and line."""
+    """Store what was discovered. Passages are edition, number and text; citations are edition, work and line."""
     ids = [row.edition for row in rows]
     with db.begin() as connection:
         connection.execute(delete(passages).where(passages.c.version == version, passages.c.edition.in_(ids)))
@@ -84,7 +84,7 @@ def forget(db: Database, version: str) -> None:
 
 
 def cells(db: Database, version: str) -> Sequence[Any]:
-    """Edition, cell and stage of every book that has been read."""
+    """Return edition, cell and stage of every book that has been read."""
     return db.rows(_read(version, vectors.c.edition, vectors.c.cell, vectors.c.stage).order_by(vectors.c.edition))
 
 
@@ -104,7 +104,7 @@ def mark_done(db: Database, version: str) -> None:
 
 
 def values(db: Database, version: str, column: str, ids: Iterable[int]) -> dict[int, Any]:
-    """One column of `vectors`, by edition."""
+    """Return one column of `vectors`, by edition."""
     query = _read(version, editions.c.id, vectors.c[column])
     return dict(row for batch in batches(ids) for row in db.rows(query.where(editions.c.id.in_(batch))))
 
@@ -115,7 +115,7 @@ def _main_class() -> ColumnElement[str]:
 
 
 def census(db: Database, version: str) -> Sequence[Any]:
-    """Cell, main class, year and books."""
+    """Return cell, main class, year and books."""
     rows = _read(version, vectors.c.cell, _main_class(), editions.c.year).subquery()
     return db.rows(select(rows, func.count()).group_by(*rows.c))
 
@@ -137,7 +137,7 @@ def _citations(version: str) -> Select[Any]:
 
 
 def cited_by(db: Database, version: str, ids: Sequence[int]) -> Sequence[Any]:
-    """Edition, cited work, line, and the edition's own work."""
+    """Return edition, cited work, line, and the edition's own work."""
     return db.rows(_citations(version).where(editions.c.id.in_(ids)).order_by(editions.c.id, citations.c.cited))
 
 

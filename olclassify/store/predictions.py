@@ -31,7 +31,7 @@ class Stored(NamedTuple):
 
 
 def is_about_this_book() -> ColumnElement[bool]:
-    """False once an edition is deleted, or its scan proves to be another book's."""
+    """Return the condition that a prediction still holds: its edition is there, and has the scan that was read."""
     same_text = predictions.c.scan == editions.c.scan
     has_record = (editions.c.title != "") | editions.c.details.is_not(None)
     return (predictions.c.edition == editions.c.id) & (same_text | (predictions.c.scan.is_(None) & has_record))

@@ -72,7 +72,7 @@ def unfetched(db: Database) -> int:
 
 
 def to_count(db: Database, analyser: str, limit: int | None) -> list[str]:
-    """Kept texts with no n-grams, or with those of another analyser."""
+    """Return kept texts with no n-grams, or with those of another analyser."""
     stale = (scans.c.state == FETCHED) | ((scans.c.state == COUNTED) & (scans.c.analyser != analyser))
     return [row.id for row in db.rows(select(scans.c.id).where(stale, _in_use()).order_by(scans.c.id).limit(limit))]
 
@@ -87,7 +87,7 @@ def counted(db: Database, ids: Iterable[str]) -> set[str]:
 
 
 def save(db: Database, states: Sequence[Scan], packed: Sequence[tuple[str, bytes]] = ()) -> None:
-    """A book's state is committed with its data."""
+    """Store scans' states together with their n-grams."""
     with db.begin() as connection:
         replace(connection, ngrams, sorted(packed))
         replace(connection, scans, sorted(map(tuple, states)))
@@ -97,7 +97,7 @@ def save(db: Database, states: Sequence[Scan], packed: Sequence[tuple[str, bytes
 
 
 def packed_ngrams(db: Database, ids: Iterable[str | None]) -> Iterator[bytes | None]:
-    """In the order asked for, a few at a time."""
+    """Yield packed n-grams in the order asked for, reading a few at a time."""
     for batch in batches(ids, 100):
         wanted = [scan for scan in batch if scan]
         found = dict(db.rows(select(ngrams).where(ngrams.c.scan.in_(wanted)))) if wanted else {}
@@ -109,7 +109,7 @@ def states(db: Database) -> dict[str, int]:
 
 
 def save_features(db: Database, rows: Iterable[tuple[str, int, float]]) -> None:
-    """The current model's features: term, books and information gain."""
+    """Store the current model's n-grams, each with its books and its information gain."""
     with db.begin() as connection:
         connection.execute(delete(features))
         for batch in batches(enumerate(rows), 20_000):

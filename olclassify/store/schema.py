@@ -47,7 +47,7 @@ def _sparse_index(name: str, column: str) -> Index:
 
 
 def _record(name: str, *parts: Any) -> Table:
-    """Columns are in the order of the fields in olclassify.records."""
+    """Define a table of records. Columns are in the order of the fields in olclassify.records."""
     return _table(name, _key("id", ID), _required("revision", Integer), _required("modified", String(10)), *parts)
 
 

@@ -43,7 +43,8 @@ def find(db: Database, words: Sequence[str], as_prefixes: bool = False, limit: i
     else:
         terms = " ".join(f"+{_PAD}{word}{end}" for word, end in zip(words, star, strict=True))
         query = text(
-            "SELECT rowid, words FROM search WHERE MATCH (words) AGAINST (:terms IN BOOLEAN MODE) ORDER BY rowid LIMIT :limit"
+            "SELECT rowid, words FROM search WHERE MATCH (words) AGAINST (:terms IN BOOLEAN MODE) ORDER BY rowid "
+            "LIMIT :limit"
         )
     rows = db.rows(query.bindparams(terms=terms, limit=limit)) if words else []
     pad = "" if db.is_sqlite else _PAD

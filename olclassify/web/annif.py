@@ -43,7 +43,7 @@ class Batch(BaseModel):
 
 
 def _concepts(labels: Labels, project: str, names: Iterable[str] | None = None) -> list[dict[str, Any]]:
-    """All of a project's, or those named."""
+    """Return all of a project's concepts, or those named."""
     if project not in PROJECTS:
         raise NotFound(f"Project '{project[:40]}' not found")
     if project == "lcc":

@@ -88,7 +88,9 @@ async def similar(
 
 @router.get("/api/books/{edition:key}")
 def book(id: EditionId, library: Current) -> dict[str, Any]:
-    """An edition, by its key, its work's or its ISBN: its catalogued classes and subjects, and the model's prediction."""
+    """An edition, by its key, its work's or its ISBN: its catalogued classes and subjects, and the model's
+    prediction.
+    """
     return library.book(id)
 
 
@@ -127,7 +129,9 @@ def classify(body: Text, library: Current) -> dict[str, Any]:
 
 @router.post("/api/classify-records")
 def classify_records(body: Records, library: Current) -> Response:
-    """A prediction for each of up to 1,000 records, which may have a `title`, `authors`, `subjects`, `dewey` and more."""
+    """A prediction for each of up to 1,000 records, which may have a `title`, `authors`, `subjects`, `dewey`
+    and more.
+    """
     found = classify_books(library.model, library.curator, list(map(book_of_object, body.records)))
     return _json(msgspec.json.encode({"results": found}))
 

@@ -33,7 +33,7 @@ _PAGE_HEADERS = [
 
 
 def problem(status: int, detail: str, **headers: str) -> JSONResponse:
-    """In the form of RFC 9457, which Annif's clients expect too."""
+    """Return an error in the form of RFC 9457, which Annif's clients expect too."""
     return JSONResponse({"status": status, "detail": detail}, status, headers, "application/problem+json")
 
 

@@ -30,7 +30,7 @@ def token_file(settings: Settings) -> Path:
 
 
 def load_token(settings: Settings) -> str:
-    """The setting or else one made on first use, in a file that only its owner can read."""
+    """Return the setting, or else a token made on first use, in a file that only its owner can read."""
     if settings.review_token:
         return settings.review_token.get_secret_value()
     path = token_file(settings)

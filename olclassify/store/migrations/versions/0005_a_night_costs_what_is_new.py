@@ -75,12 +75,15 @@ def upgrade() -> None:
     create_index("profiles_by_stage", "profiles", "stage")
     if op.get_bind().dialect.name == "sqlite":
         op.execute(
-            """CREATE VIRTUAL TABLE IF NOT EXISTS search USING fts5(words, tokenize="ascii tokenchars '_'", detail=none, columnsize=0)"""
+            """CREATE VIRTUAL TABLE IF NOT EXISTS search USING fts5(words, tokenize="ascii tokenchars '_'",
+            detail=none, columnsize=0)
+            """
         )
         op.execute("DROP INDEX IF EXISTS editions_by_scan")
     else:
         op.execute(
-            "CREATE TABLE IF NOT EXISTS search (rowid BIGINT PRIMARY KEY, words TEXT NOT NULL, FULLTEXT (words)) CHARSET utf8mb4 COLLATE utf8mb4_bin"
+            "CREATE TABLE IF NOT EXISTS search (rowid BIGINT PRIMARY KEY, words TEXT NOT NULL, FULLTEXT (words)) "
+            "CHARSET utf8mb4 COLLATE utf8mb4_bin"
         )
     for name, table, column in (
         ("editions_by_scan", "editions", "scan"),
@@ -96,7 +99,9 @@ def upgrade() -> None:
         _pack_predictions()
         op.execute("REPLACE INTO backlog SELECT DISTINCT 2, work, 0 FROM editions")
         op.execute(
-            "REPLACE INTO backlog SELECT DISTINCT 0, work, 0 FROM editions LEFT JOIN predictions ON edition = id WHERE edition IS NULL OR predictions.revision != editions.revision OR (predictions.scan IS NULL AND editions.scan IS NOT NULL)"
+            "REPLACE INTO backlog SELECT DISTINCT 0, work, 0 FROM editions LEFT JOIN predictions ON edition = id "
+            "WHERE edition IS NULL OR predictions.revision != editions.revision "
+            "OR (predictions.scan IS NULL AND editions.scan IS NOT NULL)"
         )
     for table in ("predictions", "listings", "words"):
         op.drop_table(table, if_exists=True)
