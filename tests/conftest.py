@@ -7,7 +7,8 @@ from hypothesis import settings as hypothesis
 from olclassify import demo
 from olclassify.files import locked
 from olclassify.settings import Settings
-from olclassify.store import open_database
+from olclassify.store import open_database, state
+from olclassify.store.runs import days_from_today
 from tests.mariadb import SERVER, MariaDB
 from tests.program import NOWHERE, Program
 from tests.services import Services
@@ -61,6 +62,9 @@ def first_night(tmp_path_factory, worker_id):
         if not folder.exists():
             demo.lay_out(folder / "library")
             Program(folder / "home")("run", "--dumps", folder / "library", "--texts", folder / "library/texts")
+            # Or each later run would first read a year of days with no edits.
+            state.put(open_database(Settings(home=folder / "home")), watermark=days_from_today(-3))
+            open_database(Settings(home=folder / "home")).engine.dispose()
     return folder
 
 

@@ -44,15 +44,13 @@ class Centroid(Estimator):
 
 @dataclass
 class LabelTextSimilarity(Centroid):
-    """Scores a label by the cosine with its own words, which needs no book of that label at all."""
+    """Scores a label by the cosine with its own words, in a sparse view. That needs no book of the label at all."""
 
     def fit(self, X: Matrix, Y: Matrix, labels: LabelInfo) -> Self:
         self.labels_ = np.array(Y.shape[1])
         return self._keep(labels.texts)
 
     def decision_function(self, X: Matrix) -> Matrix:
-        if not sparse.issparse(X):
-            return super().decision_function(X)
         covered = X.sign() @ (
             self.vectors_ * self.vectors_
         )  # half of a heading's words is far less than half a mention

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from olclassify.arrays import Array, load_arrays
+from olclassify.arrays import Array, cells, load_arrays
 from olclassify.files import write_json
 from olclassify.model.calibrating import cases_of, held_out_scores, teaching
 from olclassify.model.candidates import Candidates, features, shortlist
@@ -12,6 +12,7 @@ from olclassify.model.spec import Scorer
 from olclassify.model.stacking import Stacker
 from olclassify.model.workspace import Workspace
 
+_STEPS = 20
 _MAX_CASES = 2_000  # enough to see a point's difference, in a few seconds
 
 
@@ -32,7 +33,8 @@ def ablate(workspace: Workspace, tier: str | None = None, max_cases: int = _MAX_
         wanted = np.diff(workspace.training.targets[kind][rows].indptr)
         whole = _score(scores, candidates, scorers, truth, wanted)
         for name in dict.fromkeys(scorer.member for scorer in scorers):
-            alone = _score(scores, candidates, [s for s in scorers if s.member == name], truth, wanted)
+            own = (cells(scores.of(kind)[s], *candidates[1:]) for s in scorers if s.member == name)
+            alone = max(_first_right(found, candidates.books, truth) for found in own)
             without = _score(scores, candidates, [s for s in scorers if s.member != name], truth, wanted)
             results.append(
                 {"member": name, "labels": kind, "alone": alone, "adds": whole - without} | _costs(workspace, name)
@@ -43,11 +45,15 @@ def ablate(workspace: Workspace, tier: str | None = None, max_cases: int = _MAX_
 def _score(scores: MemberScores, candidates: Candidates, scorers: list[Scorer], truth: Array, wanted: Array) -> float:
     """Return the share of books whose likeliest label is right; for headings, the mean F1."""
     X, books = features(scores, candidates, scorers), candidates.books
-    found = Stacker.fit(X, candidates.groups, truth, None, hidden=0).predict_proba(X, candidates.groups)
+    found = Stacker.fit(X, candidates.groups, truth, None, hidden=0, steps=_STEPS).predict_proba(X, candidates.groups)
     if candidates.kind == HEADINGS:
         given = found >= 0.25
         f1 = 2 * np.bincount(books, given & truth) / (np.bincount(books, given) + wanted[: books.max() + 1]).clip(1)
         return float(f1[np.unique(books)].mean())
+    return _first_right(found, books, truth)
+
+
+def _first_right(found: Array, books: Array, truth: Array) -> float:
     return float(truth[np.lexsort((-found, books))][np.diff(books, prepend=-1) > 0].mean())
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -75,7 +74,7 @@ class Batch:
 
     def encode(self, sentences: Sequence[str]) -> Array:
         assert self._encode, "only a model with an encoder has views that need one"
-        return self.once(tuple(sentences), partial(self._encode, sentences))
+        return self._encode(sentences)
 
     def subset(self, rows: Array) -> "Batch":
         """Return a batch of some of the books, with the views that have been made of them."""

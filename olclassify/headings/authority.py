@@ -51,6 +51,10 @@ class Authority(Struct):
             ways = [self.rules.get(heading_key(way), way) for way in self.successors[key].split("\n")]
         return [list(map(self._spelling, headings_in([way]))) for way in ways if way]
 
+    def replaces(self, heading: str) -> bool:
+        """Tell whether a heading is a former one, or one that a rule denies or replaces."""
+        return heading_key(heading) in self.successors or heading_key(heading) in self.rules
+
     def _spelling(self, heading: str) -> str:
         term = self.find(heading)
         return term.heading if term else heading

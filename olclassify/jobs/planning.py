@@ -38,10 +38,7 @@ class Request(NamedTuple):
     def of(cls, settings: Settings) -> "Request":
         has_encoder = settings.model == "ensemble" and settings.encoder.lower() not in ("none", "off", "false")
         given = {name: getattr(settings, name) for name in TrainingConfig.__struct_fields__}
-        derived = {
-            "encoder": settings.encoder if has_encoder else None,
-            "records": settings.records or settings.model != "forest",
-        }
+        derived = {"encoder": settings.encoder if has_encoder else None}
         config = msgspec.convert(given | derived, TrainingConfig)
         origin = {
             "analyser": analyser_version(),
@@ -76,7 +73,9 @@ def plan_model(db: Database, settings: Settings, lacks_texts: bool = False) -> s
     before, limits = state.get(db, "retrain after") or (None, changed)
     if last and stamp == before and all(changed[name] < limits[name] for name in changed):
         return last
-    books = sample_training_set(db, settings.books_per_class, Budget.of(settings) if request.config.records else None)
+    books = sample_training_set(
+        db, settings.books_per_class, Budget.of(settings) if request.config.learns_from_records else None
+    )
     digests = books.digests(load_authority(settings))
 
     def wait(version: str, missing: dict[str, int]) -> str:
@@ -147,6 +146,6 @@ def _prepare(db: Database, folder: Path, request: Request, books: TrainingSet, s
         )
     except ModelError as error:
         registry.remove(settings.home, folder.name)
-        could_use_records = not texts and not settings.records and (records or not request.config.records)
+        could_use_records = not texts and not settings.records and (records or not request.config.learns_from_records)
         raise ModelError(f"{error}; with no texts, try --records") if could_use_records else error from None
     log.info("Training %s on %s texts and %s records", folder.name, f"{len(texts):,}", f"{len(records):,}")

@@ -69,9 +69,11 @@ def compare(candidate: ModelFiles, current: ModelFiles) -> tuple[bool, str]:
         new, old = [book for book, _ in common], [book for _, book in common]
     classes = [[float(book.has_subclass()) for book in books] for books in (new, old)]
     pairs = [(a, b) for a, b in zip(new, old, strict=False) if a.headings and a.headings == b.headings]
-    with_headings = ([a for a, _ in pairs], [b for _, b in pairs]) if is_paired else (new, old)
+    are_pairs = is_paired and len(pairs) >= sum(bool(book.headings) for book in new) / 2
+    with_headings = ([a for a, _ in pairs], [b for _, b in pairs]) if are_pairs else (new, old)
     subjects = [_heading_f1(own, model, basis) for own, model in zip(with_headings, (candidate, current), strict=True)]
-    is_worse = any(is_real_loss([score + _TOLERATED for score in a], b, is_paired) for a, b in (classes, subjects))
+    compared = (classes, is_paired), (subjects, are_pairs)
+    is_worse = any(is_real_loss([score + _TOLERATED for score in a], b, paired) for (a, b), paired in compared)
     figures = f"{fmean(classes[0]):.1%} right against {current.name}'s {fmean(classes[1]):.1%}"
     if all(subjects):
         figures += f", and subject F1 {fmean(subjects[0]):.2f} against {fmean(subjects[1]):.2f},"
@@ -79,5 +81,5 @@ def compare(candidate: ModelFiles, current: ModelFiles) -> tuple[bool, str]:
 
 
 def _heading_f1(books: list[HeldOut], model: ModelFiles, basis: str) -> list[float]:
-    cutoff = model.thresholds(basis).heading
-    return [book.heading_f1(cutoff) for book in books if book.headings]
+    share = model.thresholds(basis).heading
+    return [book.heading_f1(share) for book in books if book.headings]

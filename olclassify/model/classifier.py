@@ -19,13 +19,13 @@ from olclassify.arrays import Array, Matrix, load_arrays
 from olclassify.book import Book
 from olclassify.curator import Curator
 from olclassify.estimators import Estimator
-from olclassify.features import Batch, View
+from olclassify.features import Batch, FieldValues, View
 from olclassify.features.encoder import Encoder
 from olclassify.features.top_terms import WeightedTerm, top_terms
 from olclassify.files import atomic
 from olclassify.headings import heading_key
 from olclassify.model.candidates import Candidates, features
-from olclassify.model.explain import evidence
+from olclassify.model.explain import by_votes, by_weights, evidence
 from olclassify.model.labels import HEADINGS, LABEL_TYPES, SUBCLASSES
 from olclassify.model.persistence import ModelFiles
 from olclassify.model.precedents import Precedents
@@ -228,12 +228,10 @@ class Model:
             (HEADINGS, subjects, _SUBJECT_EVIDENCE),
         ]
         for kind, items, count in wanted:
-            readers = [
-                (part, s.view)
-                for s in scores.scorers(kind)
-                if self.spec.member(s.member).label_types[0] == kind
-                for part in self._estimators(s.member)
-            ]
+            own = [scorer for scorer in scores.scorers(kind) if self.spec.member(scorer.member).label_types[0] == kind]
+            readers = [(s.view, by_weights(part)) for s in own for part in self._estimators(s.member)]
+            voting = (s for s in scores.scorers(kind, knn_only=True) if isinstance(self.views[s.view], FieldValues))
+            readers += [(s.view, by_votes(scores.of(kind)[s])) for s in voting]
             books, columns = np.array([item[:2] for item in items], np.intp).reshape(-1, 2).T
             for (*_, explained), phrases in zip(items, evidence(batch, readers, books, columns, count), strict=True):
                 explained.evidence = phrases

@@ -12,7 +12,7 @@ class TrainingConfig(Struct, frozen=True, kw_only=True):
 
     model: Literal["ensemble", "linear", "forest"] = "ensemble"
     encoder: str | None = DEFAULT_ENCODER  # a name on Hugging Face, a folder, or None; only the ensemble uses it
-    records: bool = True  # whether it learns from records, and classifies books that have no text
+    records: bool = True  # whether it is meant for books with no text too, which takes longer to train
     precision: float = 0.95
     subject_precision: float = 0.9
     subjects_per_work: int = 3
@@ -22,3 +22,7 @@ class TrainingConfig(Struct, frozen=True, kw_only=True):
     selector: Literal["gain", "l1"] = "gain"
     node_features: int = 1_000
     trees: int = 100
+
+    @property
+    def learns_from_records(self) -> bool:
+        return self.records or self.model != "forest"

@@ -51,7 +51,11 @@ def _sharing(keys: Sequence[Sequence[int]], rows: Array) -> tuple[Matrix, Matrix
 
 @dataclass
 class Folds:
-    """A held-out case is a book with some fields hidden. A text with subjects is a case with them and one without."""
+    """A held-out case is a book with some fields hidden.
+
+    A text is judged without its subjects and classes, as most unclassed ones come. If it has subjects, it is a second
+    case with them, from which only the stackers learn.
+    """
 
     rows: Array  # of each case's book, in order
     masks: Array  # the fields that each case hides
@@ -71,9 +75,9 @@ class Folds:
             masks.append(masking.draw_masks([example])[0])
             ids.append(hash_of(example.id))
             with_subjects.append(bool(example.subjects and example.text_key))
-        scattered = np.where(rows < texts, 1, 2)  # thirds
+        scattered = np.where(rows < texts, 1, 3)  # fifths
         by_author = np.array(
-            [bool(groups[r]) and groups[r][0] // FOLDS % 3 >= n for r, n in zip(rows, scattered, strict=True)]
+            [bool(groups[r]) and groups[r][0] // FOLDS % 5 >= n for r, n in zip(rows, scattered, strict=True)]
         )
         keys = [
             groups[r][0] if grouped else (duplicates[r] or [ids[r]])[0]
@@ -94,14 +98,14 @@ class Folds:
         twice = np.flatnonzero(np.array(with_subjects)[rows])
         cases = np.sort(np.concatenate([np.arange(len(rows)), twice]))
         is_first, drawn = np.diff(cases, prepend=-1) > 0, np.array(masks, np.uint16)
-        toggled = np.where(is_first, 0, masking.SUBJECTS | masking.CLASSES).astype(np.uint16)
-        return cls(
-            rows[cases], drawn[rows[cases]] ^ toggled, fold[cases], is_first, knows_author[cases], excluded, drawn
-        )
+        hidden = np.where(rows[cases] < texts, is_first * (masking.SUBJECTS | masking.CLASSES), drawn[rows[cases]])
+        return cls(rows[cases], hidden.astype(np.uint16), fold[cases], is_first, knows_author[cases], excluded, drawn)
 
     def allowed(self, books: int) -> Array:
-        """Return splits by books: whether each of the first `books` may be learned from. A case's split is its fold's
-        remainder."""
+        """Return splits by books: whether each of the first `books` may be learned from.
+
+        A case's split is its fold modulo the number of splits.
+        """
         held_out = len(np.unique(self.rows[self.rows < books]))
         return ~_merged(self.excluded[:, :books], _splits(books, held_out))
 
@@ -109,7 +113,7 @@ class Folds:
 def _splits(books: int, held_out: int) -> int:
     if books <= _SMALL:
         return 5
-    return 1 if held_out <= books / 8 else 3
+    return 1 if held_out <= books / 7 else 3
 
 
 def _merged(excluded: Array, splits: int) -> Array:

@@ -75,17 +75,16 @@ def views_for(config: TrainingConfig) -> dict[str, View]:
 def members_for(config: TrainingConfig, has_texts: bool) -> list[Member]:
     """Return the members of a kind of model."""
     members = _for_texts(config) if has_texts else []
-    if config.records:
+    if config.learns_from_records:
         members += _for_records(has_texts)
-    if config.records and config.model == "ensemble" and config.encoder:
-        members += _with_encoder(has_texts)
+    if config.model == "ensemble" and config.encoder:
+        members += _with_encoder(has_texts, config.records)
     return members
 
 
 def _for_texts(config: TrainingConfig) -> list[Member]:
     members = [
         Member("text_knn", KNN(30, sharpness=20), STEMS, [RANGES, NUMBERS, HEADINGS]),
-        Member("text_mentions", LabelTextSimilarity(), STEMS, [HEADINGS]),
         Member("text_heading_centroid", Centroid(kept=30, terms=100), STEMS, [HEADINGS]),
     ]
     if config.model == "forest" or (config.model == "ensemble" and config.ensemble_forests):
@@ -131,19 +130,19 @@ def _for_records(has_texts: bool) -> list[Member]:
     return members
 
 
-def _with_encoder(has_texts: bool) -> list[Member]:
+def _with_encoder(has_texts: bool, records: bool) -> list[Member]:
     keywords = ["title_keyword_embedding", "keyword_embedding"] if has_texts else []
 
     def member(name: str, estimator: object, view: str, label_types: list[str]) -> Member:
         return Member(name, estimator, view, label_types, keywords * (view == "title_embedding"), True, _MAX_ENCODED)
 
     members = [
-        member("record_mlp", MLP(256, passes=5), "record_vector", [SUBCLASSES]),
         member("embedding_knn", KNN(60, sharpness=20), "title_embedding", [*_CLASSES, HEADINGS]),
         member("embedding_range_centroid", Centroid(kept=100), "title_embedding", [RANGES, SUBCLASSES]),
         member("embedding_heading_centroid", Centroid(kept=30, max_labels=5_000), "title_embedding", [HEADINGS]),
     ]
+    if records:
+        members.insert(0, member("record_mlp", MLP(256, passes=5), "record_vector", [SUBCLASSES]))
     if has_texts:
         members.insert(0, member("title_mlp", MLP(384), "title_embedding", [SUBCLASSES]))
-        members.append(member("heading_similarity", LabelTextSimilarity(kept=40), "title_embedding", [HEADINGS]))
     return members

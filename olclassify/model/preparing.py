@@ -12,10 +12,11 @@ from olclassify.book import Example
 from olclassify.errors import ModelError
 from olclassify.features import encoder
 from olclassify.features.view import ENCODER
+from olclassify.headings import headings_in
 from olclassify.headings.authority import Authority
 from olclassify.model import members
 from olclassify.model.config import TrainingConfig
-from olclassify.model.cross_validation import MIN_HELD_OUT_RECORDS
+from olclassify.model.cross_validation import MAX_HELD_OUT_TEXTS, MIN_HELD_OUT_RECORDS
 from olclassify.model.labels import HEADINGS, NUMBERS, RANGES, SUBCLASSES, Labels
 from olclassify.model.precedents import Precedents
 from olclassify.model.spec import BOOK, RECORD, TEXT_ALONE, Member, ModelSpec, check_members
@@ -58,7 +59,13 @@ def prepare(
     views = members.views_for(config)
     chosen = [m for m in members.members_for(config, bool(texts)) if _can_learn(m, targets)]
     check_members(chosen, views)
-    bases = [BOOK, TEXT_ALONE, RECORD] if config.records else [TEXT_ALONE]
+    written = (
+        {heading for example in examples for heading in headings_in(example.subjects)}
+        if authority.successors or authority.rules
+        else ()
+    )
+    bases = [BOOK, TEXT_ALONE, RECORD] if config.learns_from_records else [TEXT_ALONE]
+    fair = max(len(records) if fair_records is None else fair_records, MIN_HELD_OUT_RECORDS)
     spec = ModelSpec(
         version=folder.name,
         config=config,
@@ -68,13 +75,11 @@ def prepare(
         bases=bases if texts else [RECORD],
         texts=len(texts),
         records=len(records),
-        fair_records=min(
-            len(records), max(len(records) if fair_records is None else fair_records, MIN_HELD_OUT_RECORDS)
-        ),
+        fair_records=min(len(records), fair if config.records or not texts else min(fair, MAX_HELD_OUT_TEXTS)),
         label_names=labels.names,
         outline=(outline.classes, outline.ranges),
         fields=labels.fields(examples, doc_freq(targets[HEADINGS])),
-        authority=authority.subset(labels.names[HEADINGS]),
+        authority=authority.subset([*labels.names[HEADINGS], *filter(authority.replaces, written)]),
     )
     spec.views = {name: views[name] for name in spec.used_views()}
     if config.encoder and any(ENCODER in spec.needs(name) for name in spec.views):

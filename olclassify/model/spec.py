@@ -64,7 +64,7 @@ class ModelSpec(Struct, dict=True, kw_only=True):
     label_names: dict[str, list[str]]
     outline: tuple[dict[str, str], dict[str, str]]
     fields: dict[str, str]  # of the headings that the catalogue files as places, people or times
-    authority: Authority  # what it says of the model's headings
+    authority: Authority  # what it says of the model's headings, and of their former forms
 
     def save(self, path: Any) -> None:
         views = {name: view.to_json() for name, view in self.views.items()}

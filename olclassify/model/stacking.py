@@ -25,7 +25,15 @@ class Stacker:
     weights: Array  # a network for each split, fitted without that split's books
 
     @classmethod
-    def fit(cls, features: Array, groups: Array, truth: Array, folds: Array | None, hidden: int = HIDDEN) -> Self:
+    def fit(
+        cls,
+        features: Array,
+        groups: Array,
+        truth: Array,
+        folds: Array | None,
+        hidden: int = HIDDEN,
+        steps: int = _STEPS,
+    ) -> Self:
         """Fit a network for each split of the folds; or, with no folds, one on everything."""
         mean, scale = features.mean(axis=0), features.std(axis=0).clip(1e-3)
         inputs = _inputs(features, mean, scale)
@@ -34,7 +42,7 @@ class Stacker:
         start[: width * (hidden + 1) : hidden + 1] = 0
         splits = 3 if len(_starts(groups)) >= _MANY else 5
         rests: list[Any] = [slice(None)] if folds is None else [folds % splits != n for n in range(splits)]
-        weights = [_fit(start, inputs[rest], _starts(groups[rest]), truth[rest]) for rest in rests]
+        weights = [_fit(start, inputs[rest], _starts(groups[rest]), truth[rest], steps) for rest in rests]
         return cls(mean, scale, np.array(weights, np.float32))
 
     def fit_temperature(self, features: Array, groups: Array, truth: Array, folds: Array) -> Self:
@@ -92,7 +100,7 @@ def _softmax(logits: Array, starts: Array) -> tuple[Array, Array]:
     return odds * np.repeat(none, np.diff(starts, append=len(odds))), none
 
 
-def _fit(start: Array, inputs: Array, starts: Array, truth: Array) -> Array:
+def _fit(start: Array, inputs: Array, starts: Array, truth: Array, steps: int) -> Array:
     from scipy.optimize import minimize
 
     if not len(inputs):
@@ -111,4 +119,4 @@ def _fit(start: Array, inputs: Array, starts: Array, truth: Array) -> Array:
         gradient = np.concatenate([(errors @ inputs).T.ravel(), units @ error]) + 2 * penalty * weights
         return (penalty * weights @ weights - np.log(mass).sum(dtype=np.float64)) / len(starts), gradient / len(starts)
 
-    return minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _STEPS}).x
+    return minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": steps}).x

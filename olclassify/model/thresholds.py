@@ -20,6 +20,7 @@ LEVELS = ("class", "subclass", "division", "deeper")
 NEVER = 2.0  # a threshold that no probability reaches
 _HEADING_SHARES = (0.5, 0.4, 0.3, 0.2)
 _SPLITS = 5
+_SLACK = 0.1  # no score further below the target is accepted, however many sure books make up for it
 
 Judged = list[tuple[float, bool]]  # answers: how sure, and whether right
 JudgedPath = list[tuple[int, float, bool | None]]  # the same for each node of a path, after its level
@@ -98,8 +99,7 @@ def stopping_thresholds(paths: Sequence[JudgedPath], target: float) -> list[floa
     for level in reversed(range(len(LEVELS))):
         judged = [(p, right) for path in paths for own, p, right in path if own == level and right is not None]
         thresholds[level] = threshold_for(judged + narrower if level == 1 else judged, target)
-        if level > 1:
-            thresholds[level] = max(thresholds[level], target)
+        thresholds[level] = max(thresholds[level], target if level > 1 else target - _SLACK)
         deepest = ([(p, right) for own, p, right in path if own == level and p >= thresholds[level]] for path in paths)
         narrower += [(p, right) for own in deepest for p, right in own[-1:] if right is not None]
         paths = [path for path in paths if not any(own == level and p >= thresholds[level] for own, p, _ in path)]

@@ -45,7 +45,7 @@ def train(
             packed[key] = text.pack() if key else b""
     books.sort(key=lambda book: hash_of(book.id))
     texts, records = [book for book in books if book.text_key], [book for book in books if not book.text_key]
-    if config.records and len(texts) < MIN_TEXTS_BESIDE_RECORDS and len(texts) < len(records):
+    if config.learns_from_records and len(texts) < MIN_TEXTS_BESIDE_RECORDS and len(texts) < len(records):
         texts, records = [], [structs.replace(book, text_key=None) for book in books]
 
     digest = hashlib.sha256(msgspec.msgpack.encode([config, books, list(packed.values())])).hexdigest()
@@ -54,7 +54,7 @@ def train(
         prepare(
             folder,
             texts,
-            records if config.records else [],
+            records if config.learns_from_records else [],
             config,
             outline or builtin_outline(),
             authority or Authority(),

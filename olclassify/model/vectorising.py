@@ -4,7 +4,6 @@ from collections import defaultdict
 
 import numpy as np
 
-from olclassify.analysis.reading import read_text
 from olclassify.arrays import Matrix, doc_freq, load_arrays, save_arrays, slices, stack_rows
 from olclassify.book import Book
 from olclassify.estimators import LabelTextSimilarity
@@ -48,11 +47,7 @@ def fit_views(workspace: Workspace) -> None:
     matrices = {}
     for member in (member for member in spec.members if isinstance(member.estimator, LabelTextSimilarity)):
         texts = spec.labels.texts(member.label_types[0])
-        if "text" in spec.needs(member.view):
-            batch = workspace.batch([Book(text=read_text(text)) for text in texts], views)
-        else:
-            batch = headings if member.label_types == [HEADINGS] else workspace.batch(list(map(Book, texts)), views)
-        matrices[member.name] = batch[member.view]
+        matrices[member.name] = workspace.batch(list(map(Book, texts)), views)[member.view]
     save_arrays(workspace / "work/label-texts.npz", matrices)
 
 

@@ -13,7 +13,7 @@ from olclassify.headings import heading_key
 from olclassify.records import Author, Edition, Work
 from olclassify.store import backlog, counts, reviews, state
 from olclassify.store.database import Database, batches, replace
-from olclassify.store.schema import authors, decisions, editions, ledger, works
+from olclassify.store.schema import authors, decisions, editions, ledger, predictions, works
 from olclassify.store.schema import reviews as reviews_table
 
 Record = TypeVar("Record", Edition, Work, Author)
@@ -165,9 +165,10 @@ def works_with_history(db: Database) -> Iterator[int]:
 
 
 def queue_all(db: Database) -> None:
-    """Queue every work as new."""
+    """Queue as new every work that has an edition with no prediction."""
+    lacking = ~exists().where(predictions.c.edition == editions.c.id)
     with db.begin() as connection:
-        backlog.add_selected(connection, backlog.NEW, select(editions.c.work))
+        backlog.add_selected(connection, backlog.NEW, select(editions.c.work).where(lacking))
 
 
 def revisions(db: Database, kind: type[Record], ids: Iterable[int]) -> dict[int, int]:

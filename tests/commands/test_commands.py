@@ -53,7 +53,7 @@ def test_every_format_keeps_a_title_as_text(trained):
     rows = list(csv.DictReader(io.StringIO(trained("predictions", "--format", "csv"))))
     assert (len(rows), rows[0]["title"], rows[0]["subclass"]) == (20, f"'{HOSTILE}", "QK")
     record = pymarc.parse_xml_to_array(io.StringIO(trained("predictions", "--format", "marcxml")))[0]
-    assert (record["245"]["a"], record["050"]["a"], record["050"].indicator2) == (HOSTILE, "QK504-638", "4")
+    assert (record["245"]["a"], record["050"]["a"], record["050"].indicator2) == (HOSTILE, "QK524", "4")
     assert (record["883"].indicator1, record["883"]["8"]) == ("0", record["050"]["8"])
 
 
@@ -80,7 +80,7 @@ def test_stats_count_catalogued_and_predicted_works(trained):
 
 
 def test_evaluate_writes_one_self_contained_page(trained, tmp_path):
-    assert "80 works held out" in trained("evaluate", "--output", "report.html")
+    assert "80 held-out works" in trained("evaluate", "--output", "report.html")
     page = (tmp_path / "report.html").read_text()
     assert all(part in page for part in ("Hierarchical F1", "Reliability", "<polyline", "Botany"))
     assert not any(outside in page for outside in ("<script", "<link", "src="))

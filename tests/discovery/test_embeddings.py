@@ -65,7 +65,8 @@ def test_a_vector_is_the_same_in_every_process(first_night, tmp_path):
     embedding = new_embedding("dbow-8", Words.learn(db, SCANS))
     embedding.fit(documents_of(db, SCANS[:5]))
     embedding.save(tmp_path / "embedding.npz")
-    script = "from olclassify.discovery import embeddings as e, words; import sys;"
-    script += "print(e.load_embedding(sys.argv[1]).vectors([words.analyse('fern frond spore')]).tolist())"
+    script = "from olclassify.discovery import embeddings as e, words; import sys, pathlib;"
+    script += "print(e.load_embedding(pathlib.Path(sys.argv[1]))"
+    script += ".vectors([words.analyse('fern frond spore')]).tolist())"
     printed = subprocess.check_output([sys.executable, "-c", script, tmp_path / "embedding.npz"])
     assert json.loads(printed) == embedding.vectors([analyse("fern frond spore")]).tolist()

@@ -32,7 +32,7 @@ SPARSE = [
     StandardisedRidge(),
     Forests(trees=10),
 ]
-DENSE = [KNN(5), Centroid(), LabelTextSimilarity(), MLP(32)]
+DENSE = [KNN(5), Centroid(), MLP(32)]
 
 
 def books(seed):

@@ -6,7 +6,6 @@ import os
 
 from olclassify import demo
 from olclassify.curation.lists import NO_AUTHORITY
-from olclassify.export import writing
 from olclassify.export.undoing import undo
 from olclassify.export.writing import Export
 from olclassify.store import runs
@@ -120,7 +119,7 @@ def test_only_what_a_reviewed_dry_run_lists_is_written(bot, services, tmp_path):
 
 
 def test_at_the_cap_no_export_is_recorded(keyed, services, monkeypatch):
-    monkeypatch.setattr(writing, "UNAPPROVED_WORKS", 2)
+    monkeypatch.setattr("olclassify.export.job.UNAPPROVED_WORKS", 2)
     list(Export(*keyed).apply())
     services.requests.clear()
     job = Export(*keyed)

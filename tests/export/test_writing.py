@@ -3,7 +3,6 @@ import json
 import math
 import threading
 
-from olclassify.export import writing
 from olclassify.export.undoing import undo
 from olclassify.export.writing import Export
 from olclassify.openlibrary.changes import catch_up
@@ -69,7 +68,7 @@ def test_wrong_keys_stop_at_once_and_no_key_is_kept(bot, services):
 
 
 def test_the_cap_counts_all_runs_until_approval(keyed, monkeypatch):
-    monkeypatch.setattr(writing, "UNAPPROVED_WORKS", 5)
+    monkeypatch.setattr("olclassify.export.job.UNAPPROVED_WORKS", 5)
     assert [apply(keyed, limit=3)[0].written for _ in range(3)] == [3, 2, 0]
     assert apply(keyed, bot_approval="https://example.org/review")[0].written == 15
 
@@ -210,4 +209,4 @@ def test_a_decision_can_be_changed_after_a_merge(keyed):
     catalogue.save(keyed[0], [Work(9, 2, "2026-02-01", merged_into=10)])
     catalogue.follow_merges(keyed[0])
     reviews.save(keyed[0], [reviews.Decision(10, reviews.SUBJECT, "Gorges", reviews.REJECTED)])
-    assert not reviews.works_with(keyed[0], reviews.SUBJECT, reviews.APPROVED)
+    assert [review.verdict for review in reviews.of_works(keyed[0], [10])[10]] == [reviews.REJECTED]

@@ -140,7 +140,7 @@ def test_a_class_number_comes_with_its_precedents_and_no_cutter(of_records):
 def test_a_known_class_is_evidence_for_subjects_and_never_for_the_class(of_records):
     unclassed, classed = of_records.predict([Book("Essays"), Book("Essays", classes=["TX715"])])
     assert classed.subclasses == unclassed.subclasses
-    assert (classed.subjects[0].heading, classed.subjects[0].evidence) == ("Cooking", ["class TX715"])
+    assert (classed.subjects[0].heading, classed.subjects[0].evidence[0]) == ("Cooking", "class TX715")
 
 
 def test_a_stored_model_keeps_its_members_when_the_code_changes(monkeypatch, tmp_path):

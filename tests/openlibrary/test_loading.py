@@ -194,7 +194,7 @@ def test_records_keeps_what_lacks_a_class_or_subjects_and_orphans_do_no_harm(db,
 
 def test_the_sample_is_the_same_however_many_workers_read_the_dump(settings, tmp_path, monkeypatch):
     monkeypatch.setattr("olclassify.openlibrary.rows.BLOCK", 2_000)
-    monkeypatch.setattr("olclassify.openlibrary.parallel._TRAY_SIZE", 4_200)  # some blocks fit, and some do not
+    monkeypatch.setattr("olclassify.openlibrary.parallel._BUFFER_SIZE", 4_200)  # some blocks fit, and some do not
     classed = [edition(n, lc_classifications=["QK1" if n % 100 else "VK1"]) for n in range(1, 3_000)]
     demo.write_dump(tmp_path / "dumps", "editions", "2026-02-28", classed)
     samples = []

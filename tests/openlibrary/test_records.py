@@ -67,9 +67,9 @@ JSON = st.recursive(
 )
 
 
-@given(st.dictionaries(st.sampled_from(parsing.WorkFields.__struct_fields__), JSON))
+@given(st.dictionaries(st.sampled_from(parsing.Fields.__struct_fields__), JSON))
 def test_any_field_may_hold_anything(fields):
-    decoded = parsing.decode(json.dumps(fields).encode(), parsing.WorkFields)
+    decoded = parsing.decode(json.dumps(fields).encode())
     for convert in (parsing.to_edition, parsing.to_work, parsing.to_author):
         assert repr(convert(1, 1, "2020-01-01", decoded)).encode()
 

@@ -13,9 +13,10 @@ FERNS = {f"/books/OL{n}M" for n in range(1, 11)}
 
 def test_a_plain_night_imports_none_of_it(trained, monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
-    trained("run")
-    assert "olclassify.neighbours" in trained.err
-    assert not any(name in trained.err for name in ("olclassify.discovery", "gensim", "minisom"))
+    _, imported = trained.start("run").communicate()
+    monkeypatch.undo()
+    assert "olclassify.similar" in imported
+    assert not any(name in imported for name in ("olclassify.discovery", "gensim", "minisom"))
     assert "run --discover" in trained.fails("words", "frond")
 
 
@@ -30,7 +31,7 @@ def test_a_later_night_reads_only_the_new_books(request, database, trained, serv
     assert [work["title"] for work in found["cites"]] == ["Ferns of the Limestone Hills", "Spores and Fronds"]
     assert found["suggested"][0]["title"] == "A Pocket Guide to Ferns"
     (listed,) = trained.json("similar", "OL4M")
-    assert json.loads((trained.home / "site/similar/OL4M.json").read_text()) == listed
+    assert json.loads((trained.home / "site/similar/04/OL4M.json").read_text()) == listed
     assert {book["edition"] for book in listed["similar"][:5]} < FERNS
 
     services.edit(

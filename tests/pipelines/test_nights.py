@@ -135,8 +135,8 @@ def test_a_new_model_gives_catalogued_books_new_profiles(keyed, bot, services):
     for n in range(200, 212):
         add_book(services, n, like=0, lc_classifications=["QK524"])
     bot("run")
-    assert bot.json("models")[0]["current"]
     assert "It accepted a class for" in bot.err
+    assert bot.json("models")[0]["current"]
     assert profiles.find(keyed[0], [1]) != before
 
 
