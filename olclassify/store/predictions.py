@@ -42,10 +42,14 @@ def _has_text() -> ColumnElement[bool]:
 
 
 def needing_any(db: Database, ids: Sequence[int]) -> dict[int, bool]:
-    """Return those of these works that lack a class or subjects, each with whether it has a text."""
+    """Return those of these works that lack a class or subjects, or have a prediction that may have to go.
+
+    Each comes with whether it has a text.
+    """
     lacks_subjects = exists().where(works.c.id == editions.c.work, works.c.subjects.is_(None))
+    is_predicted = exists().where(predictions.c.edition == editions.c.id)
     query = select(editions.c.work, func.max(_has_text())).where(
-        editions.c.work.in_(ids), ~has_class() | lacks_subjects
+        editions.c.work.in_(ids), ~has_class() | lacks_subjects | is_predicted
     )
     return {work: bool(has_text) for work, has_text in db.rows(query.group_by(editions.c.work))}
 

@@ -154,6 +154,7 @@ def test_a_model_file_classifies_with_no_home_and_can_be_imported(trained, tmp_p
     trained("models", "export", "shared.model")
     (at_home,) = trained.json("classify", "-", input=BOOKS[8][3])
     laptop = Program(tmp_path / "laptop", model_file="shared.model")
+    del laptop.settings["authority"]
     assert laptop.json("classify", "-", input=BOOKS[8][3]) == [at_home | {"similar": [], "nearest": []}]
     server = Server(laptop)
     assert server.post("/api/classify", json={"text": BOOKS[8][3]}).json()["path"] == at_home["path"]

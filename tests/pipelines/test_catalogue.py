@@ -114,12 +114,16 @@ def test_predictions_in_bulk(home, tmp_path):
 def test_records_can_be_turned_off_and_their_space_comes_back(home, tmp_path):
     publish(tmp_path, "2026-01-31", 4_000)
     home("run")
-    size = (home.home / "olclassify.sqlite").stat().st_size
+
+    def size():
+        return sum(path.stat().st_size for path in home.home.glob("olclassify.sqlite*"))
+
+    before = size()
     del home.settings["records"]
     home("models", "pin")
     home("run", "--no-records")
     assert home("predictions") == ""
-    assert (home.home / "olclassify.sqlite").stat().st_size < size / 2
+    assert size() < before / 2
     home("run", "--records")
     assert len(home.predictions()) == 4_000 - CLASSED
 
