@@ -75,6 +75,13 @@ def with_values(matrix: Matrix, values: Array, drop_zeros: bool = False) -> Matr
     return result
 
 
+def zero_rows(matrix: Matrix, rows: Array) -> Matrix:
+    """Return a matrix with zeros in the rows that are marked."""
+    if not sparse.issparse(matrix):
+        return matrix * ~rows[:, None]
+    return with_values(matrix, matrix.data * np.repeat(~rows, np.diff(matrix.indptr)), drop_zeros=True)
+
+
 def cells(matrix: Matrix, rows: Array, columns: Array) -> Array:
     """Return the value at each pair of a row and a column."""
     if sparse.issparse(matrix):

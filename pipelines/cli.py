@@ -1,5 +1,6 @@
 """The `olclassify` command: the commands that start the graph, added to all the others."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -81,4 +82,5 @@ def demo(folder: Annotated[Path, typer.Option(help="The demo's own home.")] = Pa
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # batches make many objects and few cycles, so the default only wastes time
     start()

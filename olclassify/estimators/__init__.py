@@ -3,9 +3,10 @@
 from olclassify.estimators.base import Estimator, LabelInfo, Split
 from olclassify.estimators.centroid import Centroid, LabelTextSimilarity
 from olclassify.estimators.forest import Forests
-from olclassify.estimators.knn import KNN
+from olclassify.estimators.knn import KNN, WeightedKNN
 from olclassify.estimators.mlp import MLP
 from olclassify.estimators.ridge import Ridge, StandardisedRidge
+from olclassify.estimators.svm import LinearSVM
 
 __all__ = [
     "KNN",
@@ -15,7 +16,9 @@ __all__ = [
     "Forests",
     "LabelInfo",
     "LabelTextSimilarity",
+    "LinearSVM",
     "Ridge",
     "Split",
     "StandardisedRidge",
+    "WeightedKNN",
 ]

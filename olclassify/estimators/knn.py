@@ -17,6 +17,7 @@ from olclassify.arrays import (
     top_columns,
     top_k_product,
     with_values,
+    zero_rows,
 )
 from olclassify.estimators.base import Estimator, LabelInfo, Split
 
@@ -101,3 +102,35 @@ class KNN(Estimator):
         nearest = sparse.csr_array((*parts, np.arange(len(X) + 1) * best.shape[1]), shape=(len(X), len(self.rows_)))
         nearest.eliminate_zeros()
         return nearest
+
+
+@dataclass
+class WeightedKNN(KNN):
+    """For sparse features. A term weighs more the more often two books that have it share a label."""
+
+    power: float = 0.3
+    query_terms: int = 35  # the heaviest of a book, by which it is searched for
+
+    def fit(self, X: Matrix, Y: Matrix, labels: LabelInfo) -> Self:
+        by_label = X.T.tocsr().sign() @ l2_normalize(Y).power(2)
+        books = by_label.sum(axis=1)
+        agreeing = ((by_label.power(2).sum(axis=1) - books).clip(0) + 0.3) / (books * (books - 1) + 2)
+        self.weights_ = (agreeing**self.power).astype(np.float32)
+        return super().fit(self._weighted(X), Y, labels)
+
+    def _weighted(self, X: Matrix) -> Matrix:
+        return l2_normalize(with_values(X, X.data * self.weights_[X.indices]))
+
+    def fit_and_cross_validate(
+        self, X: Matrix, Y: Matrix, labels: LabelInfo, splits: Sequence[Split]
+    ) -> list[list[Matrix]]:
+        """Fit each split anew, since the weights depend on labels. Its other books keep their rows, but are emptied."""
+        scores = []
+        for train, tests in splits:
+            fitted = self.clone().fit(zero_rows(X, ~train), Y, labels)
+            scores.append(list(map(fitted.decision_function, tests)))
+        self.fit(X, Y, labels)
+        return scores
+
+    def decision_function(self, X: Matrix) -> Matrix:
+        return super().decision_function(keep_top_k(self._weighted(X), self.query_terms))

@@ -9,12 +9,13 @@ from scipy import linalg, sparse
 
 from olclassify.arrays import Array, Matrix, doc_freq, l2_normalize, slices
 from olclassify.estimators.base import Estimator, LabelInfo, Split
+from olclassify.estimators.linear import LinearModel
 
 EXACT_UP_TO = 5_000  # books. The exact solution is the quicker up to here, but its cost is quadratic
 
 
 @dataclass
-class Ridge(Estimator):
+class Ridge(LinearModel):
     """For sparse features. With `max_labels`, only the first labels are learned, which are the commonest headings."""
 
     penalty: float = 1.0
@@ -31,10 +32,8 @@ class Ridge(Estimator):
         return Y[:, : self.max_labels] if self.max_labels else l2_normalize(Y)
 
     def _keep(self, weights: Array, Y: Matrix) -> Self:
-        """Store the weights in a byte each, with a scale for each feature, which changes no answer that matters."""
-        self.scale_ = (np.abs(weights).max(axis=1, initial=0) / 127).clip(1e-12).astype(np.float32)
-        weights /= self.scale_[:, None]
-        self.coef_, self.labels_ = np.rint(weights, out=weights).astype(np.int8), np.array(Y.shape[1])
+        self.labels_ = np.array(Y.shape[1])
+        self._quantise(weights)
         return self
 
     def fit_and_cross_validate(
@@ -53,9 +52,7 @@ class Ridge(Estimator):
         return scores
 
     def decision_function(self, X: Matrix) -> Matrix:
-        used, columns = np.unique(X.indices, return_inverse=True)
-        narrow = sparse.csr_array((X.data * self.scale_[X.indices], columns, X.indptr), shape=(X.shape[0], len(used)))
-        return self._widened(narrow @ self.coef_[used].astype(np.float32))
+        return self._widened(super().decision_function(X))
 
     def _widened(self, scores: Array) -> Matrix:
         if not self.max_labels:
@@ -63,10 +60,6 @@ class Ridge(Estimator):
         widened = sparse.csr_array(np.where(scores > 0.005, scores, 0))
         widened.resize(len(scores), int(self.labels_))
         return widened
-
-    def feature_weights(self, columns: Array, labels: Array) -> Array | None:
-        learned = labels < self.coef_.shape[1]
-        return self.coef_[columns, labels * learned] * self.scale_[columns] * learned
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from olclassify.features.context import FieldLength, IsForeign
 from olclassify.features.embeddings import Embedding, HeadingEmbedding
 from olclassify.features.metadata import FieldValues, PeriodAndLanguage
-from olclassify.features.terms import CharNgrams, FieldWords, FrequentStemRates, TextAsTitle, TextNgrams
+from olclassify.features.terms import CharNgrams, FieldWords, FrequentStemRates, PooledTerms, TextAsTitle, TextNgrams
 from olclassify.features.view import Batch, Concatenation, View
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "HeadingEmbedding",
     "IsForeign",
     "PeriodAndLanguage",
+    "PooledTerms",
     "TextAsTitle",
     "TextNgrams",
     "View",

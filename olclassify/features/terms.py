@@ -12,9 +12,9 @@ import numpy as np
 from scipy import sparse
 
 from olclassify.analysis.document import Document, mix, ngram_keys
-from olclassify.arrays import Array, Matrix, cells, keep_top_k, l2_normalize, top_k, with_values
+from olclassify.arrays import Array, Matrix, cells, indicator, keep_top_k, l2_normalize, top_k, with_values
 from olclassify.book import Book
-from olclassify.features.view import TEXT, Batch, View
+from olclassify.features.view import TEXT, Batch, Concatenation, View
 from olclassify.features.vocabulary import Vocabulary
 from olclassify.headings import headings_in
 
@@ -187,6 +187,23 @@ class FieldWords(TfIdf):
 
         rows, keys, counts = (np.concatenate([part[n] for part in found]) for n in range(3))
         return Terms(rows, keys, counts, spell)
+
+
+@dataclass
+class PooledTerms(Concatenation):
+    """Other views of terms, added up. A word has one column, so what it teaches as a subject holds for a title too."""
+
+    def join(self, matrices: Sequence[Matrix], views: Mapping[str, Any]) -> Matrix:
+        if not hasattr(self, "_columns"):
+            keys = np.unique(np.concatenate([views[name].keys_ for name in self.weights]))
+            self._columns = [
+                weight * indicator(np.searchsorted(keys, views[name].keys_)[:, None].tolist(), len(keys))
+                for name, weight in self.weights.items()
+            ]
+        first, *others = (matrix @ columns for matrix, columns in zip(matrices, self._columns, strict=True))
+        return l2_normalize(sum(others, first))
+
+    can_spell, spellings = View.can_spell, View.spellings
 
 
 @dataclass(kw_only=True)

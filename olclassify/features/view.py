@@ -94,7 +94,7 @@ class Concatenation(View):
         return {need for name in self.weights for need in views[name].needs(views)}
 
     def transform(self, batch: Batch) -> Matrix:
-        return self.join([batch[name] for name in self.weights])
+        return self.join([batch[name] for name in self.weights], batch.views)
 
     def can_spell(self, batch: Batch) -> Array:
         return np.concatenate([batch.views[name].can_spell(batch) for name in self.weights])
@@ -107,7 +107,8 @@ class Concatenation(View):
             start += batch[name].shape[1]
         return found.tolist()
 
-    def join(self, matrices: Sequence[Matrix]) -> Matrix:
+    def join(self, matrices: Sequence[Matrix], views: Mapping[str, View]) -> Matrix:
+        """Make one matrix of the matrices of its views."""
         parts = [matrix * np.float32(weight) for matrix, weight in zip(matrices, self.weights.values(), strict=True)]
         if any(map(sparse.issparse, parts)):
             joined = sparse.hstack(list(map(sparse.csr_array, parts)), format="csr")

@@ -11,7 +11,7 @@ from olclassify.model.labels import HEADINGS, MIN_HEADING_WORKS, NUMBERS, RANGES
 from olclassify.model.scores import MemberScores
 from olclassify.model.spec import Scorer
 
-_CANDIDATES = {SUBCLASSES: 14, RANGES: 14, NUMBERS: 16, HEADINGS: 20}
+_CANDIDATES = {SUBCLASSES: 18, RANGES: 14, NUMBERS: 22, HEADINGS: 20}
 _FOR_TEXTS = 2  # times as many, since time matters less
 _FLOOR = 0.003
 _LARGEST = 8  # subclasses

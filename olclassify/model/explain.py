@@ -27,7 +27,7 @@ def evidence(
         if (weights := weigh(books[pairs], rows.indices, labels[pairs])) is not None:
             push = rows.data * weights * batch.views[view].can_spell(batch)[rows.indices]
             pushes.append((view, keep_top_k(with_values(rows, push.astype(np.float32)), count + 2)))
-    found: list[dict[str, None]] = [{} for _ in books]
+    found: list[dict[str, float]] = [{} for _ in books]
     if pushes:
         floor = _MIN_SHARE * np.max([row_max(push) for _, push in pushes], axis=0)
         strong = [
@@ -37,10 +37,10 @@ def evidence(
             s for view, p in strong for s in batch.views[view].spellings(batch, books[row_of_values(p)], p.indices)
         ]
         pairs = np.concatenate([row_of_values(push) for _, push in strong])
-        order = np.lexsort((-np.concatenate([push.data for _, push in strong]), pairs))
-        for pair, n in zip(pairs[order].tolist(), order.tolist(), strict=True):
-            found[pair][phrases[n]] = None
-    return [list(own)[:count] for own in found]
+        values = np.concatenate([push.data for _, push in strong])
+        for pair, phrase, value in zip(pairs.tolist(), phrases, values.tolist(), strict=True):
+            found[pair][phrase] = found[pair].get(phrase, 0) + value  # a Dewey number, say, is several features
+    return [sorted(own, key=own.__getitem__, reverse=True)[:count] for own in found]
 
 
 def by_weights(estimator: Estimator) -> FeatureWeights:

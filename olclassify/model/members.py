@@ -1,6 +1,16 @@
 """The views and members that new models are made of. To try another, add it here."""
 
-from olclassify.estimators import KNN, MLP, Centroid, Forests, LabelTextSimilarity, Ridge, StandardisedRidge
+from olclassify.estimators import (
+    KNN,
+    MLP,
+    Centroid,
+    Forests,
+    LabelTextSimilarity,
+    LinearSVM,
+    Ridge,
+    StandardisedRidge,
+    WeightedKNN,
+)
 from olclassify.features import (
     CharNgrams,
     Concatenation,
@@ -12,6 +22,7 @@ from olclassify.features import (
     HeadingEmbedding,
     IsForeign,
     PeriodAndLanguage,
+    PooledTerms,
     TextAsTitle,
     TextNgrams,
     View,
@@ -59,11 +70,14 @@ def views_for(config: TrainingConfig) -> dict[str, View]:
     }
     words = {TITLE_WORDS: 0.7, "description_words": 0.4, "dewey": 0.8, "authors": 0.4}
     record = {**words, "subject_words": 0.6, "subjects": 0.6, "imprint": 0.4}
+    topic = {**words, "dewey": 0.4, "authors": 0.25, "classes": 0.6}
     context = dict.fromkeys(["title_length", "description_length", "dewey_length", "is_foreign"], 1.0)
     of_records = {
         "record": Concatenation({**record, "title_chars": 0.7, "period_and_language": 0.25}),
         "record_to_match": Concatenation({**record, "title_chars": 0.5}, normalize=True),
-        "topic": Concatenation({**words, "dewey": 0.4, "authors": 0.25, "classes": 0.6}, normalize=True),
+        "pooled_words": PooledTerms({TITLE_WORDS: 1, "subject_words": 1, "description_words": 0.5, "dewey": 0.7}),
+        "topic": Concatenation(topic, normalize=True),
+        "topic_chars": Concatenation({**topic, "title_chars": 0.6, "imprint": 0.25}, normalize=True),
         "subjects_and_dewey": Concatenation({"subjects": 1, "subject_words": 1, "dewey": 1}, normalize=True),
         "record_vector": Concatenation({"title_embedding": 1, "heading_embedding": 1, "period_and_language": 0.2}),
         CLASS_CONTEXT: Concatenation({**context, "subjects_length": 1}),
@@ -108,16 +122,19 @@ def _for_texts(config: TrainingConfig) -> list[Member]:
 def _for_records(has_texts: bool) -> list[Member]:
     as_title = ["text_as_title"] if has_texts else []
     members = [
-        Member("record_ridge", Ridge(1.2, steps=5), "record", [SUBCLASSES], masked=True),
-        Member("record_knn", KNN(80, sharpness=10, postings=300), "record_to_match", _CLASSES),
+        Member("record_svm", LinearSVM(), "record", [SUBCLASSES], masked=True),
+        Member("record_ridge", Ridge(1.2, steps=3), "record", [SUBCLASSES], masked=True),
+        Member("record_knn", WeightedKNN(80, sharpness=10, postings=300), "record_to_match", _CLASSES),
         Member("subject_ridge", Ridge(1.0, steps=5), "subjects_and_dewey", [SUBCLASSES]),
         Member("subject_knn", KNN(50, sharpness=8, postings=300), "subjects_and_dewey", _CLASSES),
         Member("author_knn", KNN(20, sharpness=3, postings=40), "every_author", [*_CLASSES, HEADINGS]),
         Member("dewey_knn", KNN(40, sharpness=10, postings=200), "dewey", [*_CLASSES, HEADINGS]),
         Member("class_knn", KNN(40, sharpness=8, postings=200), "classes", [HEADINGS]),
         Member("number_centroid", Centroid(kept=40, terms=150), "record_to_match", [NUMBERS, RANGES, SUBCLASSES]),
+        Member("pooled_centroid", Centroid(kept=40, terms=80), "pooled_words", [NUMBERS, RANGES, SUBCLASSES]),
         Member("range_centroid", Centroid(kept=60), "record_to_match", [RANGES, SUBCLASSES]),
         Member("topic_knn", KNN(60, sharpness=10, postings=400), "topic", [HEADINGS]),
+        Member("topic_chars_knn", WeightedKNN(60, sharpness=10, postings=300), "topic_chars", [HEADINGS]),
         Member("topic_ridge", Ridge(1.0, max_labels=100, steps=5), "topic", [HEADINGS], masked=True),
         Member("topic_centroid", Centroid(kept=30, terms=60), "topic", [HEADINGS]),
         Member("title_mentions", LabelTextSimilarity(kept=30), TITLE_WORDS, [HEADINGS], as_title),

@@ -7,10 +7,9 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-from scipy import sparse
 
 from olclassify.analysis.document import Document
-from olclassify.arrays import Array, Matrix, load_arrays, save_arrays, slices, stack_rows, with_values
+from olclassify.arrays import Array, Matrix, load_arrays, save_arrays, slices, stack_rows, zero_rows
 from olclassify.book import Book, Example
 from olclassify.features import Batch, Concatenation, View
 from olclassify.features.encoder import Encoder
@@ -106,11 +105,11 @@ class Workspace(ModelFiles):
                 matrices = [stored[leaf][rows[own] - span.start] for leaf in leaves]
                 for n, leaf in enumerate(leaves):
                     if masks is not None:
-                        matrices[n] = _zeroed(matrices[n], masking.is_hidden(self.spec.needs(leaf), masks[own]))
+                        matrices[n] = zero_rows(matrices[n], masking.is_hidden(self.spec.needs(leaf), masks[own]))
                     if unseen:
                         matrices[n] = self.views[leaf].as_if_unseen(matrices[n])
-                whole = self.spec.views[view]
-                found.append(whole.join(matrices) if isinstance(whole, Concatenation) else matrices[0])
+                whole = self.views[view]
+                found.append(whole.join(matrices, self.views) if isinstance(whole, Concatenation) else matrices[0])
         return stack_rows(found)
 
     def held_out_matrix(self, view: str) -> Matrix:
@@ -118,9 +117,3 @@ class Workspace(ModelFiles):
         folds = self.folds
         cases = folds.rows < self.spec.texts if "text" in self.spec.needs(view) else slice(None)
         return self.matrix(view, folds.rows[cases], folds.masks[cases], unseen=True)
-
-
-def _zeroed(matrix: Matrix, rows: Array) -> Matrix:
-    if not sparse.issparse(matrix):
-        return matrix * ~rows[:, None]
-    return with_values(matrix, matrix.data * np.repeat(~rows, np.diff(matrix.indptr)), drop_zeros=True)

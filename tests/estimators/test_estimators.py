@@ -15,9 +15,11 @@ from olclassify.estimators import (
     Forests,
     LabelInfo,
     LabelTextSimilarity,
+    LinearSVM,
     Ridge,
     Split,
     StandardisedRidge,
+    WeightedKNN,
     ridge,
 )
 
@@ -27,6 +29,8 @@ SPARSE = [
     KNN(5),
     Centroid(),
     LabelTextSimilarity(),
+    LinearSVM(),
+    WeightedKNN(5),
     Ridge(),
     Ridge(max_labels=4),
     StandardisedRidge(),

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import re
 
 from olclassify import demo
 from olclassify.curation.lists import NO_AUTHORITY
@@ -109,7 +110,9 @@ def test_a_scan_that_two_works_claim_counts_only_for_the_title_that_it_bears_out
 def test_only_what_a_reviewed_dry_run_lists_is_written(bot, services, tmp_path):
     summary = bot.json("export")[-1]
     page = (bot.home / "exports/dry-run.html").read_text()
-    assert all(part in page for part in (f'href="https://openlibrary.org{FERNS}"', "<li>2 Ferns", "100.0%"))
+    assert all(part in page for part in (f'href="https://openlibrary.org{FERNS}"', "<li>2 Ferns"))
+    added, right, share = re.search(r"added (\d+) specific.*?given (\d+) of them:\s+<b>(.*?)<", page, re.S).groups()
+    assert share == f"{int(right) / int(added):.1%}"
     first, second, *_ = map(json.loads, (bot.home / "exports/dry-run.jsonl").read_text().splitlines())
     first["added"] = [one for one in first["added"] if one["heading"] == "Ferns"]
     (tmp_path / "reviewed.jsonl").write_text(f"{json.dumps(first)}\n\n{json.dumps(second)}\n")

@@ -102,7 +102,7 @@ def test_a_records_date_language_and_authors_count(tmp_path):
     editions, authors = [], []
     for n, (letters, (language, date, name)) in enumerate([*kinds.items()] * 31, 1):
         authors.append({"key": f"/authors/OL{n}A", "name": name})
-        entry = {"title": "Papers", "language": language, "publish_date": date, "authors": [authors[-1]]}
+        entry = {"title": f"Papers {n}", "language": language, "publish_date": date, "authors": [authors[-1]]}
         editions.append({"key": f"/books/OL{n}M", "lc_classifications": [letters] * (n > 4), **entry})
     demo.write_dump(tmp_path, "editions", demo.DATE, editions)
     demo.write_dump(tmp_path, "authors", demo.DATE, authors)
@@ -137,7 +137,7 @@ def test_a_failed_task_fails_the_run(program, first_night, workers):
     assert " failed: Not a directory" in program.fails("run", *local(first_night / "library"), "--workers", workers)
 
 
-def test_an_encoder_that_cannot_be_downloaded_names_the_setting(program, first_night):
-    program.settings["encoder"] = "nobody/nothing"
+def test_an_encoder_that_cannot_be_downloaded_names_the_setting(program, first_night, services):
+    program.settings["encoder"], program.environment["HF_ENDPOINT"] = "nobody/nothing", services.url
     assert "OLCLASSIFY_ENCODER=none" in program.fails("run", *local(first_night / "library"))
     assert program.json("status", code=1)[0]["dump"] is None, "before the long downloads"

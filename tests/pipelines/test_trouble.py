@@ -130,7 +130,7 @@ def test_a_night_with_the_clock_a_year_ahead_leaves_no_trace(trained, services):
 
 def test_lost_files_are_rebuilt(trained):
     before = trained("predictions"), trained("similar", "OL1M")
-    next((trained.home / "models").glob("*/members/stems*")).unlink()
+    next((trained.home / "models").glob("*/members/stem_ridge*")).unlink()
     index = trained.home / "books.usearch"
     index.write_bytes(index.read_bytes()[:20_000])
     shutil.rmtree(trained.home / "site")
@@ -147,17 +147,17 @@ def test_training_resumes_though_a_book_has_come_and_the_current_model_classifie
     first = trained.json("models")[0]["version"]
     process = trained.start("run")
     assert any("Training" in line for line in process.stderr)
-    while not (begun := [path.parent for path in trained.home.glob("models/*/plan.json") if first not in str(path)]):
+    while not (begun := [path.parent for path in trained.home.glob("models/*/spec.json") if first not in str(path)]):
         time.sleep(0.01)
     process.kill()
     process.communicate()
 
     add_book(services, 206, like=6, lc_classifications=["QK524"])
-    shutil.rmtree(begun[0] / "cases", ignore_errors=True)
-    (begun[0] / "cases").touch()  # in the way of a folder
+    shutil.rmtree(begun[0] / "stackers", ignore_errors=True)
+    (begun[0] / "stackers").touch()  # in the way of a folder
     assert "failed" in trained.fails("run")
     assert trained.predictions()["/books/OL300M"]["model"] == first
-    (begun[0] / "cases").unlink()
+    (begun[0] / "stackers").unlink()
     trained("run")
     assert trained.json("models")[0]["version"] == begun[0].name
 

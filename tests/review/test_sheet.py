@@ -61,7 +61,7 @@ def test_decisions_take_effect(keyed, services, rows, saved):
     list(Export(*keyed, limit=1).apply())
     assert sorted(services.records[FERNS]["subjects"]) == ["Fougères", "Québec", "Rivières"]
     assert [example.classes for example in learned_from(db, 9)] == [["QK", "QK524"]]
-    assert [said.accepted for edition, said in stored(db, curator) if edition.work == 9] == ["QK504-638"] * 2
+    assert [said.accepted for edition, _, said in stored(db, curator) if edition.work == 9] == ["QK504-638"] * 2
     assert 9 not in [card.edition.work for card in waiting(db, curator, 100)[0]]
 
 
@@ -140,7 +140,7 @@ def test_a_decision_is_the_truth_in_every_format_until_it_is_taken_back(bot, row
     row = next(csv.DictReader(io.StringIO(bot("predictions", "--format", "csv"))))
     assert (row["subclass"], row["reviewed"], row["reviewed_subjects"]) == ("SB", "True", "Gorges")
     record = pymarc.parse_xml_to_array(io.StringIO(bot("predictions", "--format", "marcxml")))[0]
-    assert (record["050"]["a"][:2], record["653"]["a"], record["883"].indicator1) == ("SB", "Gorges", "1")
+    assert (record["050"]["a"][:2], record["650"]["a"], record["883"].indicator1) == ("SB", "Gorges", "1")
 
     (corrected,) = [decision for decision in bot.json("review", "history") if decision["kind"] == "class"]
     assert (corrected["reviewer"], corrected["summary"]) == ("tester", "corrected “QK” to “SB429”")

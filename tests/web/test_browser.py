@@ -111,7 +111,7 @@ def test_an_upload(page, server):
     page.locator("[type=file]").set_input_files(
         {"name": "draft.pdf", "mimeType": "application/pdf", "buffer": pdf(COMETS)}
     )
-    page.get_by_role("button", name="Classify").click()
+    page.get_by_role("button", name="Show the results").click()
     expect(page.locator(".path")).to_contain_text("Astronomy")
 
 
