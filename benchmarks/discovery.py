@@ -32,9 +32,7 @@ Boosts = dict[tuple[int, int], Array]
 
 def cell_mates(home: Home) -> list[object]:
     """Of catalogued books: a predicted class is made from the same words as the map."""
-    books = home.sql(
-        "SELECT cell, substr(shelf, 1, 1) FROM vectors JOIN listings USING (edition) WHERE source = 'catalogued'"
-    )
+    books = home.sql("SELECT cell, substr(classes, 1, 1) FROM vectors JOIN listed USING (edition) WHERE source = 0")
     in_cell, alike, in_class = Counter(cell for cell, _ in books), Counter(books), Counter(main for _, main in books)
     found = mean((alike[book] - 1) / (in_cell[book[0]] - 1) for book in books if in_cell[book[0]] > 1)
     probability = mean((in_class[main] - 1) / (len(books) - 1) for _, main in books)

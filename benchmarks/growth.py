@@ -69,7 +69,8 @@ def _measure(bench: Bench, size: int, url: str | None) -> dict[str, Any]:
         bench.work / f"growth-{size}-{'mariadb' if url else 'sqlite'}", folder, settings, local_texts=False
     ).clear()
     first, (status,) = home.first_run(), home.json("status", "--json")
-    found: dict[str, Any] = {"First run": round(first.seconds), "Its peak, MB": round(first.megabytes)}
+    found: dict[str, Any] = {"First run": round(first.seconds), "Its core seconds": round(first.cpu_seconds)}
+    found["Its peak, MB"] = round(first.megabytes)
     found |= {"Records learned from": status["model"]["records"], "Predictions": status["progress"]["classified"]}
     found["Bytes an edition"] = "" if url else (home.path / "olclassify.sqlite").stat().st_size // size
     found |= {f"`{name}`": measure(*home.command(*name.split()), **_QUIET).seconds for name in _COMMANDS}

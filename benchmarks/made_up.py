@@ -13,7 +13,9 @@ from isal import igzip
 from lcc_mapping.call_numbers import subclasses
 
 _SYLLABLES = [first + second for first in "bcdfgklmnprstvz" for second in "aeiou"]
-_WITH = {"class": 0.47, "subjects": 0.58, "dewey": 0.18, "description": 0.04, "isbn": 0.55, "another edition": 0.27}
+_WITH = {"class": 0.47, "dewey": 0.18, "description": 0.04, "isbn": 0.55, "another edition": 0.27}
+
+_WITH_SUBJECTS = {True: 0.9, False: 0.3}  # of classed works and of the others, which makes 58% in all
 
 
 @lru_cache(maxsize=500_000)
@@ -67,7 +69,7 @@ def write_dumps(folder: Path, date: str, editions: int, counts: Path | None, cha
                 )
                 fields = (
                     {"subjects": [words(topic, rng.randint(1, 2)).capitalize() for _ in range(3)]}
-                    if has("subjects")
+                    if rng.random() < _WITH_SUBJECTS[is_classed]
                     else {}
                 )
                 fields |= {"description": words(topic, 60)} if has("description") else {}

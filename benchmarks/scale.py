@@ -34,7 +34,7 @@ def _recombine(sources: list[bytes], size: int, rng: random.Random) -> bytes:
 
 
 def make(source: Path, folder: Path) -> None:
-    rng, dump, editions = random.Random(0), in_folder(source), list(corpus.editions(source))
+    rng, dump, editions = random.Random(0), in_folder(source)[0], list(corpus.editions(source))
     by_class: dict[str, list[tuple[dict[str, Any], Path]]] = defaultdict(list)
     scanned = [(edition, path) for edition in editions if (path := corpus.text_path(source, edition))]
     for edition, path in scanned:

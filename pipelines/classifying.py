@@ -3,7 +3,7 @@
 from olclassify.jobs import predicting
 from pipelines.base import ANALYSER, CLASSIFYING_SHARE, Counts, ShardStep, Step
 
-RECORDS_PER_TEXT = 30  # in a shard
+RECORDS_PER_TEXT = 100  # in a shard, which must be worth loading the model for
 
 
 class PlanPredictions(Step):

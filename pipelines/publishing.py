@@ -8,7 +8,7 @@ from olclassify.export import writing
 from olclassify.jobs import listing
 from olclassify.similar import index, profiling, site
 from pipelines.base import ANALYSER, Counts, ShardStep, Step
-from pipelines.classifying import ClassifyRecords, ClassifyTexts
+from pipelines.classifying import RECORDS_PER_TEXT, ClassifyRecords, ClassifyTexts
 
 _MIN_EXPORT_SECONDS = 15
 
@@ -20,7 +20,7 @@ class PlanListings(Step):
         return [*ClassifyTexts.all_of(self), *ClassifyRecords.all_of(self)]
 
     def work(self) -> Counts:
-        self.plan(ListBooks.stage, listing.plan(self.db, self.curator, None, switch_outline=True), 50)
+        self.plan(ListBooks.stage, listing.plan(self.db, self.curator, None, switch_outline=True), RECORDS_PER_TEXT)
         return None
 
 

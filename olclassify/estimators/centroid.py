@@ -16,13 +16,15 @@ class Centroid(Estimator):
 
     kept: int = 100  # scores for each book
     terms: int = 200  # kept of a sparse mean
+    postings: int | None = None  # labels kept for each term, which bounds the cost of a common one
     max_labels: int | None = None  # as for Ridge
 
     def fit(self, X: Matrix, Y: Matrix, labels: LabelInfo) -> Self:
         self.labels_, books_of = np.array(Y.shape[1]), Y.T.tocsr()[: self.max_labels]
         if not sparse.issparse(X):
             return self._keep(l2_normalize(books_of @ X))
-        return self._keep(l2_normalize(top_k_product(books_of, X, self.terms)))
+        by_term = l2_normalize(top_k_product(books_of, X, self.terms)).T.tocsr()
+        return self._keep(keep_top_k(by_term, self.postings or Y.shape[1]).T)
 
     def _keep(self, vectors: Matrix) -> Self:
         self.vectors_ = vectors.T.tocsr() if sparse.issparse(vectors) else np.ascontiguousarray(vectors.T)

@@ -22,8 +22,9 @@ class LinearSVM(LinearModel):
         from sklearn.linear_model import SGDClassifier
 
         svm = SGDClassifier("modified_huber", penalty=None, learning_rate="constant", eta0=self.learning_rate)
-        svm.set_params(fit_intercept=False, max_iter=self.passes, tol=None, random_state=0)
-        weights, books_of = np.zeros((Y.shape[1], X.shape[1]), np.float32), Y.T.tocsr()
+        svm.set_params(fit_intercept=False, max_iter=self.passes, tol=None, shuffle=False)
+        order = np.random.default_rng(0).permutation(X.shape[0])  # once for all labels, so that memory is read in order
+        X, books_of, weights = X[order], Y[order].T.tocsr(), np.zeros((Y.shape[1], X.shape[1]), np.float32)
         sizes = doc_freq(Y)
         with config_context(assume_finite=True):
             for label in np.flatnonzero((sizes > 0) & (sizes < Y.shape[0])):

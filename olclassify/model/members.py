@@ -90,7 +90,7 @@ def members_for(config: TrainingConfig, has_texts: bool) -> list[Member]:
     """Return the members of a kind of model."""
     members = _for_texts(config) if has_texts else []
     if config.learns_from_records:
-        members += _for_records(has_texts)
+        members += _for_records(has_texts) + (_MORE_FOR_RECORDS if config.model == "ensemble" else [])
     if config.model == "ensemble" and config.encoder:
         members += _with_encoder(has_texts, config.records)
     return members
@@ -123,20 +123,13 @@ def _for_records(has_texts: bool) -> list[Member]:
     as_title = ["text_as_title"] if has_texts else []
     members = [
         Member("record_svm", LinearSVM(), "record", [SUBCLASSES], masked=True),
-        Member("record_ridge", Ridge(1.2, steps=3), "record", [SUBCLASSES], masked=True),
         Member("record_knn", WeightedKNN(80, sharpness=10, postings=300), "record_to_match", _CLASSES),
-        Member("subject_ridge", Ridge(1.0, steps=5), "subjects_and_dewey", [SUBCLASSES]),
-        Member("subject_knn", KNN(50, sharpness=8, postings=300), "subjects_and_dewey", _CLASSES),
         Member("author_knn", KNN(20, sharpness=3, postings=40), "every_author", [*_CLASSES, HEADINGS]),
         Member("dewey_knn", KNN(40, sharpness=10, postings=200), "dewey", [*_CLASSES, HEADINGS]),
         Member("class_knn", KNN(40, sharpness=8, postings=200), "classes", [HEADINGS]),
-        Member("number_centroid", Centroid(kept=40, terms=150), "record_to_match", [NUMBERS, RANGES, SUBCLASSES]),
-        Member("pooled_centroid", Centroid(kept=40, terms=80), "pooled_words", [NUMBERS, RANGES, SUBCLASSES]),
-        Member("range_centroid", Centroid(kept=60), "record_to_match", [RANGES, SUBCLASSES]),
+        Member("pooled_centroid", Centroid(kept=40, terms=80, postings=150), "pooled_words", _CLASSES[::-1]),
         Member("topic_knn", KNN(60, sharpness=10, postings=400), "topic", [HEADINGS]),
-        Member("topic_chars_knn", WeightedKNN(60, sharpness=10, postings=300), "topic_chars", [HEADINGS]),
         Member("topic_ridge", Ridge(1.0, max_labels=100, steps=5), "topic", [HEADINGS], masked=True),
-        Member("topic_centroid", Centroid(kept=30, terms=60), "topic", [HEADINGS]),
         Member("title_mentions", LabelTextSimilarity(kept=30), TITLE_WORDS, [HEADINGS], as_title),
     ]
     if has_texts:
@@ -145,6 +138,17 @@ def _for_records(has_texts: bool) -> list[Member]:
             Member("title_knn", KNN(50, sharpness=10), TITLE_WORDS, [*_CLASSES, HEADINGS], as_title),
         ]
     return members
+
+
+_MORE_FOR_RECORDS = [  # together they add a point, and double the time
+    Member("record_ridge", Ridge(1.2, steps=3), "record", [SUBCLASSES], masked=True),
+    Member("subject_ridge", Ridge(1.0, steps=5), "subjects_and_dewey", [SUBCLASSES]),
+    Member("subject_knn", KNN(50, sharpness=8, postings=300), "subjects_and_dewey", _CLASSES),
+    Member("number_centroid", Centroid(kept=40, terms=150, postings=120), "record_to_match", _CLASSES[::-1]),
+    Member("range_centroid", Centroid(kept=60, postings=120), "record_to_match", [RANGES, SUBCLASSES]),
+    Member("topic_chars_knn", WeightedKNN(60, sharpness=10, postings=300), "topic_chars", [HEADINGS]),
+    Member("topic_centroid", Centroid(kept=30, terms=60, postings=100), "topic", [HEADINGS]),
+]
 
 
 def _with_encoder(has_texts: bool, records: bool) -> list[Member]:
