@@ -11,7 +11,11 @@ from pathlib import Path
 from benchmarks.bench import Bench
 
 NAMES = ("accuracy", "nights", "storage", "ngrams", "dump", "server", "scale", "faults", "cluster", "discovery")
-OF_RECORDS = ("records", "growth")  # asked for by name; the first wants a folder of records with no texts
+OF_RECORDS = (
+    "records",
+    "growth",
+    "half_million",
+)  # asked for by name; the first wants a folder of records with no texts
 
 
 def main() -> None:

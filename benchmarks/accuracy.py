@@ -19,7 +19,7 @@ def score(ranked: Ranked, answers: dict[str, list[str]]) -> list[float]:
     said = {edition: ranked.get(edition) or ["?"] for edition in answers}
     by_subclass = defaultdict(list)
     for edition, truth in answers.items():
-        by_subclass[truth[0]].append(said[edition][0] in truth)
+        by_subclass["".join(truth[:1])].append(said[edition][0] in truth)
     return [
         mean(float(said[edition][0][0] in {letters[0] for letters in truth}) for edition, truth in answers.items()),
         *(mean(float(bool(set(said[e][:top]) & set(truth))) for e, truth in answers.items()) for top in (1, 3)),

@@ -17,6 +17,8 @@ from benchmarks.timing import OLCLASSIFY, Cost, measure
 from olclassify.demo import DATE, write_dump
 from tests.mariadb import MariaDB
 
+_TRAINING = ("frequencies", "prune", "vectorise", "folds", "train", "stack", "calibrate", "ablate", "finish", "plan")
+
 
 @dataclass(frozen=True)
 class Home:
@@ -39,6 +41,9 @@ class Home:
     def stage_seconds(self) -> dict[str, float]:
         """The seconds that each stage of the first run took, in all its tasks together."""
         return dict(self.sql("SELECT stage, SUM(seconds) FROM steps WHERE run = (SELECT MIN(id) FROM runs) GROUP BY 1"))
+
+    def training_seconds(self) -> float:
+        return sum(seconds for stage, seconds in self.stage_seconds().items() if stage in _TRAINING)
 
     def first_run(self) -> Cost:
         if not (self.path / "cost").exists():

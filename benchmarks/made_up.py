@@ -13,7 +13,7 @@ from isal import igzip
 from lcc_mapping.call_numbers import subclasses
 
 _SYLLABLES = [first + second for first in "bcdfgklmnprstvz" for second in "aeiou"]
-_WITH = {"class": 0.47, "dewey": 0.18, "description": 0.04, "isbn": 0.55, "another edition": 0.27}
+_WITH = {"dewey": 0.18, "description": 0.04, "isbn": 0.55, "another edition": 0.27}
 
 _WITH_SUBJECTS = {True: 0.9, False: 0.3}  # of classed works and of the others, which makes 58% in all
 
@@ -30,7 +30,9 @@ def _class_shares(counts: Path | None) -> dict[str, float]:
     return {row[0]: int(row[-1]) for row in rows if row[0] in subclasses() and (len(row[0]) > 1 or row[0] in "EF")}
 
 
-def write_dumps(folder: Path, date: str, editions: int, counts: Path | None, changed: float = 0) -> None:
+def write_dumps(
+    folder: Path, date: str, editions: int, counts: Path | None, changed: float = 0, classed: float = 0.47
+) -> None:
     """Write editions, works and authors. The same call with a share `changed` gives next month's dump."""
     folder.mkdir(parents=True, exist_ok=True)
     rng, edits, shares = random.Random(0), random.Random(1), _class_shares(counts)
@@ -62,7 +64,7 @@ def write_dumps(folder: Path, date: str, editions: int, counts: Path | None, cha
             if not work or rng.random() > _WITH["another edition"]:
                 work, place = work + 1, rng.choices(range(len(letters)), cum_weights=weights)[0]
                 number = int(rng.paretovariate(0.35) * 37) % 3_000 + 1
-                topic, is_classed = place * 80 + number // 40, rng.random() < _WITH["class"]
+                topic, is_classed = place * 80 + number // 40, rng.random() < classed
                 title, author = (
                     words(topic, rng.randint(2, 9)).capitalize(),
                     [{"key": f"/authors/OL{(place * 997 + int(rng.random() ** 2 * authors)) % authors + 1}A"}],

@@ -21,7 +21,6 @@ from olclassify.settings import Settings
 from olclassify.store import open_database
 from olclassify.store.database import batches
 
-_TRAINING = ("frequencies", "prune", "vectorise", "folds", "train", "stack", "calibrate", "ablate", "finish", "plan")
 _PROJECT = "[svc]\nlanguage=en\nvocab=lcc\nanalyzer=snowball(english)\nbackend=svc\nngram=2\nmin_df=2\n"
 
 
@@ -95,7 +94,7 @@ def run(bench: Bench) -> None:
         home.first_run()
         ranked = {p["edition"]: [subclass["code"] for subclass in p["subclasses"]] for p in home.json("predictions")}
         seconds, ((predicted,),) = home.stage_seconds(), home.sql("SELECT COUNT(*) FROM packed_predictions")
-        costs = sum(seconds[stage] for stage in _TRAINING), predicted / seconds["classify records"]
+        costs = home.training_seconds(), predicted / seconds["classify records"]
         rows.append([f"olclassify {model}", *score(ranked, answers), *map(round, costs)])
     ranked, *costs_of_annif = _annif(home, bench.work / "annif")
     rows.append(["Annif svc", *score(ranked, answers), *map(round, costs_of_annif)])

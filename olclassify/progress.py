@@ -8,6 +8,11 @@ log = logging.getLogger("olclassify")
 _QUIET_SECONDS = 10
 
 
+def amount(number: int, things: str) -> str:
+    """Return "1 book" or "2,000 books"."""
+    return f"{number:,} {things.removesuffix('s') if number == 1 and ' ' not in things else things}"
+
+
 class Progress:
     """Logs lines such as "Fetching texts 340/500, 2 min left", at most one in ten seconds."""
 
@@ -15,8 +20,8 @@ class Progress:
         self._doing, self._total, self._unit, self._done = doing, total, unit, 0
         self._started = self._last = time.monotonic()
 
-    def advance(self, amount: int = 1) -> None:
-        self._done += amount
+    def advance(self, done: int = 1) -> None:
+        self._done += done
         if (now := time.monotonic()) - self._last > _QUIET_SECONDS:
             self._last = now
             log.info("%s", self.line(now - self._started))

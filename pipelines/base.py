@@ -15,7 +15,7 @@ from olclassify.curation.lists import load_curator
 from olclassify.curator import Curator
 from olclassify.errors import Error, describe
 from olclassify.processes import die_with_parent
-from olclassify.progress import log
+from olclassify.progress import amount, log
 from olclassify.settings import Settings
 from olclassify.store import Database, open_database, runs
 
@@ -103,7 +103,7 @@ class Step(luigi.Task):
             log.info(
                 "%s: %s (%.0f s)",
                 self.label,
-                ", ".join(f"{n:,} {name}" for name, n in counts.items()) or "done",
+                ", ".join(amount(n, name) for name, n in counts.items()) or "done",
                 seconds,
             )
 

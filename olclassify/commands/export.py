@@ -11,6 +11,7 @@ import typer
 
 from olclassify.commands.options import Json, plain, print_json, settings_of, store_of
 from olclassify.errors import ServiceError
+from olclassify.progress import amount
 
 if TYPE_CHECKING:
     from olclassify.export.changes import Change
@@ -131,10 +132,10 @@ def _conclude(
         print_json(summary | {"file": name and str(path), "page": page and str(page)})
     elif apply:
         undoing = f" To take it back: olclassify undo {job.run}" if job.written else ""
-        print(f"Wrote {job.written:,} {unit} and skipped {reasons.total():,}.{undoing}")
+        print(f"Wrote {amount(job.written, unit)} and skipped {reasons.total():,}.{undoing}")
     else:
         cap = "" if settings.bot_approval else f", for {UNAPPROVED_WORKS} {unit} in all until 'bot_approval' is set"
-        print(f"Dry run: {len(done):,} {unit} would change, as {path} shows exactly. --apply writes them{cap}.")
+        print(f"Dry run: {amount(len(done), unit)} would change, as {path} shows exactly. --apply writes them{cap}.")
         if page:
             print(f"A page for people to review: {page}")
 
@@ -150,7 +151,7 @@ def undo(context: typer.Context, run: str, as_json: Json = False) -> None:
     if as_json:
         print_json({"run": run, "undone": undone, "skipped": outcomes.total(), "reasons": outcomes})
     else:
-        print(f"Undid {undone:,} works and skipped {outcomes.total():,}")
+        print(f"Undid {amount(undone, 'records')} and skipped {outcomes.total():,}")
     if stuck := [reason for reason in outcomes if reason not in (undoing.GONE, undoing.DELETED)]:
         raise ServiceError(f"Some works still have this run's subjects: {'; '.join(stuck)}")
 

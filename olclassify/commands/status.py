@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from olclassify.commands.options import Json, plain, print_json, print_table, store_of
+from olclassify.progress import amount
 
 if TYPE_CHECKING:
     from olclassify.settings import Settings
@@ -62,7 +63,7 @@ def _print_status(report: dict[str, Any]) -> None:
 
 
 def _listed(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in counts.items())
+    return ", ".join(amount(count, name) for name, count in counts.items())
 
 
 def show_run(settings: "Settings", run_id: str) -> None:
@@ -71,7 +72,7 @@ def show_run(settings: "Settings", run_id: str) -> None:
 
     db = open_database(settings)
     run = summary_of(db, runs.find(db, run_id))
-    done = [f"{run['counts'].get(name, 0):,} {name}" for name in ("texts", "predictions")]
+    done = [amount(run["counts"].get(name, 0), name) for name in ("texts", "predictions")]
     done += [f"{count:,} skipped ({reason})" for reason, count in run["skipped"].items()]
     typer.echo(f"Run {run_id} took {run['seconds']:,} s: {plain(', '.join(done))}. Model: {run['model']}", err=True)
     if run["trained"]:
@@ -102,4 +103,4 @@ def retry(
     if not (count := scans.retry_now(db, reason.strip().lower())):
         reasons = ", ".join(sorted(scans.states(db).keys() - {scans.FETCHED, scans.COUNTED})) or "there are none"
         raise InputError(f"No scan was skipped as '{reason[:40]}'; the reasons so far: {reasons}")
-    print(f"The next run asks again for {count:,} scans")
+    print(f"The next run asks again for {amount(count, 'scans')}")
