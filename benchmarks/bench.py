@@ -39,8 +39,11 @@ class Home:
         return self
 
     def stage_seconds(self) -> dict[str, float]:
-        """The seconds that each stage of the first run took, in all its tasks together."""
-        return dict(self.sql("SELECT stage, SUM(seconds) FROM steps WHERE run = (SELECT MIN(id) FROM runs) GROUP BY 1"))
+        """The first run's core seconds, shared among its stages by the time that their tasks took."""
+        taken = dict(
+            self.sql("SELECT stage, SUM(seconds) FROM steps WHERE run = (SELECT MIN(id) FROM runs) GROUP BY 1")
+        )
+        return {stage: own * self.first_run().cpu_seconds / sum(taken.values()) for stage, own in taken.items()}
 
     def training_seconds(self) -> float:
         return sum(seconds for stage, seconds in self.stage_seconds().items() if stage in _TRAINING)

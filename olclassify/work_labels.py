@@ -22,5 +22,7 @@ class WorkLabels(Struct):
     @property
     def subjects(self) -> list[str]:
         """The subjects that people gave it and that it has on Open Library. Only these are learned from."""
+        if not self.our_subjects:
+            return list(self.catalogued_subjects)
         approved = set(map(heading_key, self.approved_subjects))
         return [*self.catalogued_subjects, *(ours for ours in self.our_subjects if heading_key(ours) in approved)]

@@ -63,6 +63,7 @@ def _common_options_first(arguments: list[str]) -> list[str]:
 
 def start() -> None:
     """Run the command line, and print any failure as one line."""
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]  # a terminal may lack a title's letters
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
     log.addHandler(handler)

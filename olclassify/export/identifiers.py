@@ -63,8 +63,9 @@ def _match(line: int, names: list[str], cells: list[Any] | None, column: str) ->
     if cells is None or any(cells[len(names) :]):
         return Match(line, "", set(), "its cells do not match the header")
     pairs = [(name, str(cell or "").strip("=\"' \t\xa0")) for name, cell in zip(names, cells, strict=False)]
+    pairs = [(name, cell.removesuffix(".0")) for name, cell in pairs]  # as pandas writes a column that has gaps
     id, written = dict(pairs).get(column, ""), [cell for name, cell in pairs if cell and _ISBN_COLUMN.fullmatch(name)]
-    whole = (cell.removesuffix(".0") for cell in written if not _ROUNDED.fullmatch(cell))
+    whole = (cell for cell in written if not _ROUNDED.fullmatch(cell))
     isbns = set(filter(None, (isbn13(cell.zfill(10) if len(cell) >= 7 else cell) for cell in whole)))
     if not re.fullmatch(r"[\w-]{1,100}", id):
         return Match(line, id, isbns, f"'{id[:40]}' is no id" if id else "it has no id")

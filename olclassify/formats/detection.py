@@ -36,7 +36,7 @@ def open_records(file: IO[bytes], name: str, columns: Mapping[str, str]) -> Reco
     kind = kind or _BY_SUFFIX.get(name.lower().rpartition(".")[2])
     file.seek(0)
     if not kind and not raw.startswith((b"PK\3\4", b"%PDF")):
-        # A text may well start with a line that says "Title", so a table with no telling name needs two known columns.
+        # A text may well start with a line that says "Title", so a table with no such suffix needs two known columns.
         sniffed = tables.Delimited(file, name, columns)
         found = tables.read_delimited(file, name, lambda names: score if (score := sniffed.is_header(names)) > 1 else 0)
         kind = tables.Delimited if found and found.header.number <= 3 else None

@@ -95,6 +95,7 @@ def american_spelling(word: str) -> str:
     return word
 
 
+@lru_cache(maxsize=200_000)
 def variant_key(heading: str) -> str:
     """Return a key that singular and plural share too. It is no identity: Turkey is not Turkeys."""
     return _PLURAL.sub("", heading_key(heading))

@@ -1,4 +1,4 @@
-"""What a book is compared by: its most telling n-grams, its subject headings and its class.
+"""What a book is compared by: its heaviest n-grams, its subject headings and its class.
 
 Keys are hashes of the words themselves, so profiles made under different models can be compared.
 """
