@@ -22,7 +22,7 @@ class Progress:
 
     def advance(self, done: int = 1) -> None:
         self._done += done
-        if (now := time.monotonic()) - self._last > _QUIET_SECONDS:
+        if done and (now := time.monotonic()) - self._last > _QUIET_SECONDS:
             self._last = now
             log.info("%s", self.line(now - self._started))
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from olclassify.book import Book
 from olclassify.curator import Curator
-from olclassify.formats.record_file import Item
+from olclassify.formats.record_file import Item, has_class
 from olclassify.headings import filed_headings
 from olclassify.model.classifier import Model
 from olclassify.prediction import Prediction
@@ -33,7 +33,8 @@ def classify_items(
         found = iter(classify_books(model, curator, [item.book for item in batch if item.book]))
         for item in batch:
             said = next(found) if item.book else None
-            counts.update(records=bool(said), accepted=bool(said and said.accepted), unreadable=bool(item.problem))
+            counts.update(records=bool(said), unreadable=bool(item.problem))
+            counts["accepted"] += bool(said and said.accepted and item.book and not has_class(item.book))
             progress.advance(bool(said))
             yield item, said
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import shorten
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -132,7 +133,7 @@ class _Job:
                 if self.as_json and (result := result_of(item, said)):
                     print_json({"file": records.name, **result})
                 elif said and item.book and not self.output:
-                    print(plain(f"{item.place:12} {_in_brief(said):40} {item.book.title[:70]}"))
+                    print(plain(f"{item.place:12} {_in_brief(item.book, said):40} {item.book.title[:70]}"))
                 yield item, said
             if not counts["records"]:
                 raise InputError(f"{records.name} holds no record that can be read")
@@ -143,12 +144,16 @@ class _Job:
         else:
             for _ in shown():
                 pass
-        summary = f"{counts['records']:,} records, of which {counts['accepted']:,} have an accepted class"
+        summary = f"{counts['records']:,} records, of which {counts['accepted']:,} got an accepted class"
         summary += f"; {counts['unreadable']:,} could not be read" * bool(counts["unreadable"])
         typer.echo(f"{summary}." + f" Wrote {self.output}" * bool(self.output), err=True)
 
 
-def _in_brief(said: Any) -> str:
+def _in_brief(book: "Book", said: Any) -> str:
+    from olclassify.formats.record_file import has_class
+
+    if has_class(book):
+        return "already classed"
     if said.reason:
         return f"no class: {said.reason}"
     guess = said.numbers[0].number if said.numbers else said.best
@@ -175,7 +180,9 @@ def _print_book(result: Any) -> None:
             (
                 "Number",
                 f"{n['number']} ({n['score']:.0%}), as for "
-                + "; ".join(f"{p['title'][:50]} [{p['call_number']}]" for p in n["precedents"]),
+                + "; ".join(
+                    f"{shorten(p['title'], 40, placeholder='…')} [{p['call_number']}]" for p in n["precedents"]
+                ),
             )
             for n in result["numbers"]
         ),

@@ -81,7 +81,8 @@ class Precedents:
             number, cutter, id, title = line.split("\t")
             if key not in found:
                 found[key] = ClassNumber(number, 0.0, [])
-            found[key].precedents.append(Precedent(id, title, number + cutter))
+            if all(title != other.title for other in found[key].precedents):  # an unmerged copy adds nothing
+                found[key].precedents.append(Precedent(id, title, number + cutter))
         for book, own in enumerate(wanted):
             for column, (_, p) in zip(own, likeliest[book], strict=False):
                 found[book, column].score = p
