@@ -90,7 +90,9 @@ def members_for(config: TrainingConfig, has_texts: bool) -> list[Member]:
     """Return the members of a kind of model."""
     members = _for_texts(config) if has_texts else []
     if config.learns_from_records:
-        members += _for_records(has_texts) + (_MORE_FOR_RECORDS if config.model == "ensemble" else [])
+        members += _for_records(has_texts)
+    if config.model == "ensemble" and (config.records or not has_texts):
+        members += _MORE_FOR_RECORDS
     if config.model == "ensemble" and config.encoder:
         members += _with_encoder(has_texts, config.records)
     return members
@@ -140,7 +142,7 @@ def _for_records(has_texts: bool) -> list[Member]:
     return members
 
 
-_MORE_FOR_RECORDS = [  # together they add a point, and double the time
+_MORE_FOR_RECORDS = [  # together they add a point for records and nothing for texts, and double the time
     Member("record_ridge", Ridge(1.2, steps=3), "record", [SUBCLASSES], masked=True),
     Member("subject_ridge", Ridge(1.0, steps=5), "subjects_and_dewey", [SUBCLASSES]),
     Member("subject_knn", KNN(50, sharpness=8, postings=300), "subjects_and_dewey", _CLASSES),
