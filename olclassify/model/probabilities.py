@@ -10,6 +10,8 @@ from scipy import sparse
 
 from lcc_mapping import Node
 from olclassify.arrays import Array, Matrix, cells, keep_top_k, row_max
+from olclassify.headings.kinds import is_literary_form
+from olclassify.headings.unattended import may_be_literature
 from olclassify.model.candidates import Candidates, shortlist
 from olclassify.model.labels import HEADINGS, NUMBERS, RANGES, SUBCLASSES
 from olclassify.model.scores import MemberScores
@@ -32,8 +34,13 @@ class LabelProbabilities(Struct, gc=False):
     headings: list[tuple[str, float]]
 
     def listed_headings(self, share: float) -> list[tuple[str, float]]:
-        """Return the headings worth listing: those with at least a share of the likeliest one's probability."""
-        return [(h, p) for h, p in self.headings[:MAX_SUBJECTS] if p >= max(share * self.headings[0][1], _MIN_HEADING)]
+        """Return the headings worth listing: those with at least a share of the likeliest one's probability.
+
+        If the book may be literature, its form is listed in any case, since that decides what may be written.
+        """
+        best = self.headings[:MAX_SUBJECTS]
+        forms = [h for h, _ in best if is_literary_form(h)] if may_be_literature((), best) else []
+        return [(h, p) for h, p in best if p >= max(share * best[0][1], _MIN_HEADING) or h in forms]
 
     @property
     def is_doubtful(self) -> bool:

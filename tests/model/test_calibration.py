@@ -137,3 +137,12 @@ def test_a_classed_book_with_no_subjects_gets_them_though_it_was_learned_from():
     said = olclassify.train(books, LINEAR).predict(books[:3])
     assert [{subject.heading for subject in own.subjects} for own in said] == [{"Ferns", "Botany"}] * 3
     assert min(subject.score for own in said for subject in own.subjects) > 0.7
+
+
+def test_a_book_that_may_be_a_novel_lists_its_form_however_far_that_trails():
+    def listed(fiction):
+        headings = [("World War, 1914-1918", 0.92), ("Personal narratives", 0.3), ("Fiction", fiction)]
+        return [heading for heading, _ in LabelProbabilities([("D", 0.98)], [], [], headings).listed_headings(0.4)]
+
+    assert listed(0.25) == ["World War, 1914-1918", "Fiction"], "or the war would be written alone"
+    assert listed(0.15) == ["World War, 1914-1918"]
