@@ -10,12 +10,8 @@ from pathlib import Path
 
 from benchmarks.bench import Bench
 
-NAMES = ("accuracy", "nights", "storage", "ngrams", "dump", "server", "scale", "faults", "cluster", "discovery")
-OF_RECORDS = (
-    "records",
-    "growth",
-    "half_million",
-)  # asked for by name; the first wants a folder of records with no texts
+NAMES = "accuracy nights storage ngrams dump server similar scale faults cluster discovery".split()
+OF_RECORDS = ["records", "growth", "half_million"]  # asked for by name; the first wants records with no texts
 
 
 def main() -> None:

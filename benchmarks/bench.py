@@ -90,6 +90,11 @@ class Bench:
         home.first_run()
         return home
 
+    def trained_on_records(self, model: str = "ensemble") -> Home:
+        home = Home(self.work / f"records-{model}", self.folder, (f"model={model}", "records=true"), local_texts=False)
+        home.first_run()
+        return home
+
     def sample(self, books: int = 300) -> Path:
         """A small corpus, for what takes many runs."""
         folder = self.work / "sample"

@@ -88,10 +88,7 @@ def run(bench: Bench) -> None:
     answers = {line["edition"]: corpus.subclasses(line["lcc"]) for line in corpus.read_lines(bench.answers)}
     rows: list[list[Any]] = []
     for model in ("linear", "ensemble"):
-        home = Home(
-            bench.work / f"records-{model}", bench.folder, (f"model={model}", "records=true"), local_texts=False
-        )
-        home.first_run()
+        home = bench.trained_on_records(model)
         ranked = {p["edition"]: [subclass["code"] for subclass in p["subclasses"]] for p in home.json("predictions")}
         seconds, ((predicted,),) = home.stage_seconds(), home.sql("SELECT COUNT(*) FROM packed_predictions")
         costs = home.training_seconds(), predicted / seconds["classify records"]
