@@ -57,6 +57,7 @@ def _print_status(report: dict[str, Any]) -> None:
         rows = [
             (name, stage["tasks"], round(stage["seconds"]), _listed(stage["counts"]))
             for name, stage in run["stages"].items()
+            if stage["counts"] or stage["seconds"] >= 5
         ]
         print_table("The last run", ["Stage", "Tasks", "Seconds", "Done"], rows)
         print_table("Skipped in the last run", ["Reason", "Count"], run["skipped"].items())

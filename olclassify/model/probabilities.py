@@ -52,9 +52,9 @@ def probability_matrices(scores: MemberScores, weigh: Weigh) -> dict[str, Matrix
     """Return books by labels for each label type. A range's probability is given that its subclass is right."""
     labels, found = scores.training.spec.labels, {}
 
-    def add(candidates: Candidates, *priors: Array) -> None:
+    def add(candidates: Candidates, *priors: Array, at_most: Array | float = 1) -> None:
         kind, books, columns = candidates
-        values = weigh(scores, candidates, priors).astype(np.float32)
+        values = np.minimum(weigh(scores, candidates, priors), at_most).astype(np.float32)
         found[kind] = sparse.csr_array((values, (books, columns)), shape=(len(scores), len(labels.names[kind])))
 
     add(shortlist(scores, SUBCLASSES))
@@ -71,7 +71,8 @@ def probability_matrices(scores: MemberScores, weigh: Weigh) -> dict[str, Matrix
     share[known] = scores.count(NUMBERS, 0, books[known], columns[known]) / (
         scores.count(RANGES, 0, books[known], ranges[known]) + 1
     )
-    add(numbers, of_subclass, of_range, of_range * share.clip(max=1))
+    # Its stacker learns only from books that have a number, so it would give one to a subclass that has none.
+    add(numbers, of_subclass, of_range, of_range * share.clip(max=1), at_most=of_subclass)
     add(shortlist(scores, HEADINGS))
     return found
 

@@ -188,3 +188,12 @@ def test_with_the_default_encoder_training_and_serving_build_the_same_features(t
     assert model.predict([Book("Seabirds and songbirds")])[0].subclasses[0].code == "QL", (
         "in no word that it has learned"
     )
+
+
+def test_a_number_is_no_likelier_than_its_subclass():
+    """Only the books on cooking have a number here, which once made it likely for any book."""
+    examples = [replace(e, classes=[c if c[:2] == "TX" else c[:2] for c in e.classes]) for e in records(400, noise=0.3)]
+    model = olclassify.train(examples, TrainingConfig(encoder=None))
+    (birds,) = model.predict([Book("Warbler migration", subjects=["Birds"])])
+    assert birds.subclasses[0].code == "QL"
+    assert sum(number.score for number in birds.numbers) < 1 - birds.subclasses[0].score
