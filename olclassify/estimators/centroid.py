@@ -6,8 +6,20 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from olclassify.arrays import Array, Matrix, cells, keep_top_k, l2_normalize, slices, stack_rows, top_k_product
+from olclassify.arrays import (
+    Array,
+    Matrix,
+    cells,
+    doc_freq,
+    keep_top_k,
+    l2_normalize,
+    slices,
+    stack_rows,
+    top_k_product,
+)
 from olclassify.estimators.base import Estimator, LabelInfo
+
+_SAMPLE = 50_000  # books, to estimate a covariance from
 
 
 @dataclass
@@ -42,6 +54,24 @@ class Centroid(Estimator):
 
     def feature_weights(self, columns: Array, labels: Array) -> Array | None:
         return cells(self.vectors_, columns, labels)
+
+
+@dataclass
+class WhitenedCentroid(Centroid):
+    """For dense vectors. As in linear discriminant analysis, a direction counts less if a label's books vary in it."""
+
+    def fit(self, X: Matrix, Y: Matrix, labels: LabelInfo) -> Self:
+        sizes, (rows, columns) = doc_freq(Y).astype(np.float32)[:, None], Y.nonzero()
+        self.labels_, self.mean_, means = np.array(Y.shape[1]), X.mean(axis=0), Y.T @ X / sizes.clip(1)
+        variances, axes = np.linalg.eigh(np.cov(X[rows[:_SAMPLE]] - means[columns[:_SAMPLE]], rowvar=False))
+        self.whitening_ = (axes / np.sqrt(variances + variances.mean() / 2 + 1e-9)).astype(np.float32)
+        return self._keep(self._whitened(means) * (sizes / (sizes + 1)) ** 0.3)  # the mean of a book or two says less
+
+    def _whitened(self, X: Array) -> Array:
+        return l2_normalize((X - self.mean_) @ self.whitening_)
+
+    def decision_function(self, X: Matrix) -> Matrix:
+        return super().decision_function(self._whitened(X))
 
 
 @dataclass

@@ -26,15 +26,14 @@ _PROBES = 12  # cells that a query searches
 
 
 @dataclass
-class KNN(Estimator):
-    """Its scores are the cosines of the nearest training books, not labels: the model counts their votes.
+class NeighbourSearch(Estimator):
+    """Its scores are the cosines of the nearest training books, not labels.
 
     Sparse features go in an inverted index that keeps each term's heaviest books. Dense ones are grouped by k-means,
     and a query searches only the nearest groups.
     """
 
     neighbours: int = 50
-    sharpness: float = 10  # a vote weighs exp(sharpness * cosine)
     postings: int = 1_000  # books kept for each term
 
     def fit(self, X: Matrix, Y: Matrix, labels: LabelInfo) -> Self:
@@ -60,13 +59,6 @@ class KNN(Estimator):
 
     def _cells(self, X: Array) -> Array:
         return np.concatenate([(X[part] @ self.centres_.T).argmax(axis=1) for part in slices(len(X), 5_000)])
-
-    def fit_and_cross_validate(
-        self, X: Matrix, Y: Matrix, labels: LabelInfo, splits: Sequence[Split]
-    ) -> list[list[Matrix]]:
-        """Fit one index, and score each split with the books that it may not learn from left out of the search."""
-        self.fit(X, Y, labels)
-        return [[self._search(test, train) for test in tests] for train, tests in splits]
 
     def decision_function(self, X: Matrix) -> Matrix:
         return self._search(X, None)
@@ -102,6 +94,20 @@ class KNN(Estimator):
         nearest = sparse.csr_array((*parts, np.arange(len(X) + 1) * best.shape[1]), shape=(len(X), len(self.rows_)))
         nearest.eliminate_zeros()
         return nearest
+
+
+@dataclass
+class KNN(NeighbourSearch):
+    """The model counts the votes of the books that it finds, for any type of label."""
+
+    sharpness: float = 10  # a vote weighs exp(sharpness * cosine)
+
+    def fit_and_cross_validate(
+        self, X: Matrix, Y: Matrix, labels: LabelInfo, splits: Sequence[Split]
+    ) -> list[list[Matrix]]:
+        """Fit one index, and score each split with the books that it may not learn from left out of the search."""
+        self.fit(X, Y, labels)
+        return [[self._search(test, train) for test in tests] for train, tests in splits]
 
 
 @dataclass

@@ -20,7 +20,7 @@ _KEYWORDS = 40
 
 @dataclass(kw_only=True)
 class Embedding(View):
-    """The encoder's vector for some fields, joined into one sentence. It knows only English, so others get none."""
+    """The encoder's vector for some fields, joined into one sentence."""
 
     fields: list[str]
     stems: str = ""  # the view that gives the keywords
@@ -33,7 +33,7 @@ class Embedding(View):
         columns = [
             batch.once(KEYWORDS, lambda: stems.keywords(batch, _KEYWORDS))
             if name == KEYWORDS
-            else ["" if book.is_foreign else field_text(book, name)[:200] for book in batch.books]
+            else [field_text(book, name)[:200] for book in batch.books]
             for name in self.fields
         ]
         return batch.encode([". ".join(filter(None, parts)) for parts in zip(*columns, strict=True)])

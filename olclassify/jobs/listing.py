@@ -120,7 +120,7 @@ def _listings(
             source, classes = (
                 (REVIEWED if own.reviewed else PREDICTED, own.accepted) if own.accepted else (UNCLASSED, "")
             )
-        rank = 2 * min(len(edition.title.split()), _MAX_RANKED_WORDS) + (not has_text)
+        rank = 2 * min(len(edition.full_title.split()), _MAX_RANKED_WORDS) + (not has_text)
         yield (
             Listing(edition.id, SOURCES.index(source), classes, rank, census if classes else 0),
             _words(edition, stored),

@@ -7,9 +7,11 @@ from olclassify.estimators import (
     Forests,
     LabelTextSimilarity,
     LinearSVM,
+    LocalRidge,
     Ridge,
     StandardisedRidge,
     WeightedKNN,
+    WhitenedCentroid,
 )
 from olclassify.features import (
     CharNgrams,
@@ -57,6 +59,7 @@ def views_for(config: TrainingConfig) -> dict[str, View]:
         "dewey": FieldValues(fields=["dewey"], max_terms=50_000),
         "classes": FieldValues(fields=["classes"], max_terms=50_000),
         "authors": FieldValues(fields=["authors"], min_docs=2),
+        "author_chars": CharNgrams(fields=["authors"], min_docs=3, max_terms=40_000),
         "every_author": FieldValues(fields=["authors"], min_docs=1, max_terms=2_000_000),
         "imprint": FieldValues(fields=["publishers", "series", "isbns"], max_terms=60_000),
         "period_and_language": PeriodAndLanguage(),
@@ -79,6 +82,8 @@ def views_for(config: TrainingConfig) -> dict[str, View]:
         "topic": Concatenation(topic, normalize=True),
         "topic_chars": Concatenation({**topic, "title_chars": 0.6, "imprint": 0.25}, normalize=True),
         "subjects_and_dewey": Concatenation({"subjects": 1, "subject_words": 1, "dewey": 1}, normalize=True),
+        "credits": Concatenation({"author_chars": 1, "period_and_language": 0.3}),  # a name hints at a literature
+        "dated_embedding": Concatenation({"title_embedding": 1, "period_and_language": 0.25}, normalize=True),
         "record_vector": Concatenation({"title_embedding": 1, "heading_embedding": 1, "period_and_language": 0.2}),
         CLASS_CONTEXT: Concatenation({**context, "subjects_length": 1}),
         HEADING_CONTEXT: Concatenation({**context, "classes_length": 1}),
@@ -144,6 +149,7 @@ def _for_records(has_texts: bool) -> list[Member]:
 
 _MORE_FOR_RECORDS = [  # together they add a point for records and nothing for texts, and double the time
     Member("record_ridge", Ridge(1.2, steps=3), "record", [SUBCLASSES], masked=True),
+    Member("credits_ridge", Ridge(1.5, steps=4), "credits", [SUBCLASSES]),
     Member("subject_ridge", Ridge(1.0, steps=5), "subjects_and_dewey", [SUBCLASSES]),
     Member("subject_knn", KNN(50, sharpness=8, postings=300), "subjects_and_dewey", _CLASSES),
     Member("number_centroid", Centroid(kept=40, terms=150, postings=120), "record_to_match", _CLASSES[::-1]),
@@ -159,13 +165,15 @@ def _with_encoder(has_texts: bool, records: bool) -> list[Member]:
     def member(name: str, estimator: object, view: str, label_types: list[str]) -> Member:
         return Member(name, estimator, view, label_types, keywords * (view == "title_embedding"), True, _MAX_ENCODED)
 
-    members = [
-        member("embedding_knn", KNN(60, sharpness=20), "title_embedding", [*_CLASSES, HEADINGS]),
-        member("embedding_range_centroid", Centroid(kept=100), "title_embedding", [RANGES, SUBCLASSES]),
-        member("embedding_heading_centroid", Centroid(kept=30, max_labels=5_000), "title_embedding", [HEADINGS]),
-    ]
-    if records:
-        members.insert(0, member("record_mlp", MLP(256, passes=5), "record_vector", [SUBCLASSES]))
-    if has_texts:
-        members.insert(0, member("title_mlp", MLP(384), "title_embedding", [SUBCLASSES]))
-    return members
+    members = [member("title_mlp", MLP(384), "title_embedding", [SUBCLASSES])] if has_texts else []
+    members.append(member("embedding_knn", KNN(60, sharpness=20), "title_embedding", [*_CLASSES, HEADINGS]))
+    if records or not has_texts:
+        members += [
+            member("record_mlp", MLP(256, passes=5), "record_vector", [SUBCLASSES]),
+            member("local_ridge", LocalRidge(100), "dated_embedding", [RANGES, SUBCLASSES]),
+            member("whitened_centroid", WhitenedCentroid(), "dated_embedding", [RANGES, SUBCLASSES]),
+        ]
+    else:
+        members.append(member("embedding_range_centroid", Centroid(kept=100), "title_embedding", [RANGES, SUBCLASSES]))
+    headings = Centroid(kept=30, max_labels=5_000)
+    return [*members, member("embedding_heading_centroid", headings, "title_embedding", [HEADINGS])]

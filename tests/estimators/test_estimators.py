@@ -16,10 +16,12 @@ from olclassify.estimators import (
     LabelInfo,
     LabelTextSimilarity,
     LinearSVM,
+    LocalRidge,
     Ridge,
     Split,
     StandardisedRidge,
     WeightedKNN,
+    WhitenedCentroid,
     ridge,
 )
 
@@ -36,7 +38,7 @@ SPARSE = [
     StandardisedRidge(),
     Forests(trees=10),
 ]
-DENSE = [KNN(5), Centroid(), MLP(32)]
+DENSE = [KNN(5), Centroid(), WhitenedCentroid(), LocalRidge(10), MLP(32)]
 
 
 def books(seed):
