@@ -7,8 +7,9 @@ BIN := .venv/bin
 demo: install
 	@$(BIN)/olclassify demo
 
+# Many tests wait on a slow server or a timeout, so even two cores keep three processes busy.
 test: install
-	$(BIN)/pytest --numprocesses auto
+	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 lint: .venv/lint
 	$(BIN)/ruff check .

@@ -182,6 +182,6 @@ def test_the_map_fits_the_window_and_keeps_its_state_in_the_address(server, page
     page.locator("#year").fill("1890")
     page.wait_for_url("**/map?q=comet&year=1890")
     page.reload()
-    expect(page.locator("#listed h2")).to_contain_text("lit for “comet”")
+    expect(page.locator("#listed h2")).to_contain_text(" for “comet”")
     for part in ("#in", "#out", "#listed h2", "#cells rect.lit >> nth=0"):
         expect(page.locator(part)).to_be_in_viewport()

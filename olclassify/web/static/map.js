@@ -129,7 +129,7 @@ function goTo(cell) {
 
 function list() {
   const found = chosen ? booksOf(chosen) : lit.filter((book) => isShown(book.year)), asked = $("find")?.value.trim();
-  const heading = chosen ? chosen.keywords.join("; ") : asked ? `${found.length || "No"} lit for “${asked}”` : "Choose a cell, or search";
+  const heading = chosen ? chosen.keywords.join("; ") : asked ? `${found.length || "No"} book${found.length === 1 ? "" : "s"} for “${asked}”` : "Choose a cell, or search";
   const item = (book) => make("li", {}, dot(book.class), make("a", { href: book.edition }, book.title || "Untitled"), " ",
     make("span", { class: "soft" }, book.year ?? ""));
   $("listed")?.replaceChildren(make("h2", {}, heading), make("ul", { class: "books" }, ...found.slice(0, 100).map(item)));
