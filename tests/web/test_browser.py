@@ -134,7 +134,7 @@ def test_the_map_by_zoom_slider_search_and_click(page, server):
     page.get_by_label("Light up books").fill("onerror")
     expect(page.locator("#listed")).to_contain_text(HOSTILE)
     page.get_by_label("Light up books").fill("green walk")
-    expect(page.locator("#listed h2")).to_contain_text("1 lit")
+    expect(page.locator("#listed h2")).to_contain_text("1 book for")
     page.locator("rect.lit").click()
     page.locator("#dots a.lit").click()
     expect(page.locator("h1")).to_have_text("A Walk among Green Things")
