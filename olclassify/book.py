@@ -1,8 +1,16 @@
 """A book as a model sees it."""
 
+import math
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct
+
+LIST_FIELDS = ("authors", "subjects", "dewey", "classes", "publishers", "series", "isbns", "other_titles", "languages")
+
+
+def _given(value: Any) -> Any:
+    return None if isinstance(value, float) and math.isnan(value) else value
 
 
 class Book(Struct, gc=False, omit_defaults=True):
@@ -22,6 +30,16 @@ class Book(Struct, gc=False, omit_defaults=True):
     series: list[str] = []
     publishers: list[str] = []
     isbns: list[str] = []
+
+    def __post_init__(self) -> None:
+        """Take fields as a data frame holds them: None or NaN for a missing one, and a single value for a list."""
+        self.title, self.description = str(_given(self.title) or ""), str(_given(self.description) or "")
+        self.text, self.contents = _given(self.text), str(_given(self.contents) or "")
+        self.year = int(year) if (year := _given(self.year)) else None
+        for name in LIST_FIELDS:
+            if type(value := getattr(self, name)) is not list:
+                values = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+                setattr(self, name, [str(one) for one in values if _given(one)])
 
     @property
     def is_foreign(self) -> bool:

@@ -120,8 +120,11 @@ class _Job:
         from olclassify.browse.backlogs import classify_items, result_of
         from olclassify.browse.texts import curator_for
         from olclassify.files import atomic
+        from olclassify.formats.detection import kind_by_suffix
         from olclassify.jobs.registry import current_model
 
+        if self.output and kind_by_suffix(self.output.name) not in (None, type(records)):
+            raise InputError(f"--output writes the same format as {records.name}, which {self.output.name} is not")
         if self.output and self.output.exists():
             raise InputError(f"{self.output} exists, and is never replaced; name another file")
         model, counts = current_model(self.db, self.settings), Counter[str]()

@@ -15,7 +15,8 @@ from olclassify.export.editing import Edit, comment_for, entries_for, values_of
 from olclassify.export.job import NOTHING_LEFT, Job
 from olclassify.formats.detection import is_workbook
 from olclassify.formats.fields import plain_name
-from olclassify.formats.tables import read_delimited, read_sheet
+from olclassify.formats.tables import read_delimited
+from olclassify.formats.workbooks import read_sheets
 from olclassify.openlibrary import dumps, parsing
 from olclassify.openlibrary.bot import Bot
 from olclassify.openlibrary.client import OpenLibrary
@@ -52,7 +53,11 @@ def read_ids(path: Path, column: str) -> list[Match]:
         return names.count(wanted) == 1 and any(map(_ISBN_COLUMN.fullmatch, names))
 
     with path.open("rb") as file:
-        if not (table := (read_sheet if is_workbook(file) else read_delimited)(file, str(path), is_header)):
+        sheets = read_sheets(file, str(path), is_header) if is_workbook(file) else None
+        if sheets and len(sheets) > 1:
+            raise InputError(f"{path} has the column '{column}' on several sheets; put the rows on one")
+        table = read_delimited(file, str(path), is_header) if sheets is None else next(iter(sheets), None)
+        if not table:
             raise InputError(f"{path} has no header with one column '{column}' and a column of ISBNs")
         names = [plain_name(cell or "") for cell in table.header.cells or []]
         rows = (row for row in table.rows if row.cells is None or (any(row.cells) and row.cells != table.header.cells))
@@ -165,9 +170,9 @@ class IdentifierExport(Job[Match]):
         added = [{"heading": match.id, "field": self._field, "score": 1.0}]
         return Change.of(-match.edition, PROPOSED, **shown, added=added, comment=edit.comment, line=match.line), edit
 
-    def _refuse(self, due: Match, reason: str) -> None:
+    def _refuse(self, due: Match, reason: str, days: int = ledger.RETRY_DAYS) -> None:
         entries = entries_for([(due.id, self._field, 1.0)], -due.edition, {}, str(self.run), "none")
-        ledger.save(self._db, entries, state=ledger.REFUSED, note=reason, retry=runs.days_from_today(ledger.RETRY_DAYS))
+        ledger.save(self._db, entries, state=ledger.REFUSED, note=reason, retry=runs.days_from_today(days))
 
     def preview(self, offline: bool = False) -> Iterator[Change]:
         service, left = OpenLibrary(self._settings), self._limit

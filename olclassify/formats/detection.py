@@ -8,6 +8,7 @@ from typing import IO
 from olclassify.errors import InputError
 from olclassify.formats import marc, tables
 from olclassify.formats.record_file import RecordFile
+from olclassify.formats.workbooks import Workbook
 
 _BY_START = {
     rb"\s*\d{5}[a-z ]{3}.{2}[2 ]{2}\d{5}": marc.Binary,
@@ -20,7 +21,7 @@ _BY_SUFFIX = {
     **dict.fromkeys(("csv", "tsv", "tab"), tables.Delimited),
     **dict.fromkeys(("jsonl", "ndjson"), tables.JsonLines),
     "mrk": marc.Mnemonic,
-    "xlsx": tables.Workbook,
+    "xlsx": Workbook,
 }
 
 
@@ -32,8 +33,8 @@ def open_records(file: IO[bytes], name: str, columns: Mapping[str, str]) -> Reco
     if raw.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name} is in an old Office format; save it as .xlsx, CSV or plain text")
     if raw.startswith(b"PK\3\4") and is_workbook(file):
-        kind = tables.Workbook
-    kind = kind or _BY_SUFFIX.get(name.lower().rpartition(".")[2])
+        kind = Workbook
+    kind = kind or kind_by_suffix(name)
     file.seek(0)
     if not kind and not raw.startswith((b"PK\3\4", b"%PDF")):
         # A text may well start with a line that says "Title", so a table with no such suffix needs two known columns.
@@ -42,6 +43,10 @@ def open_records(file: IO[bytes], name: str, columns: Mapping[str, str]) -> Reco
         kind = tables.Delimited if found and found.header.number <= 3 else None
         file.seek(0)
     return kind(file, name, columns) if kind else None
+
+
+def kind_by_suffix(name: str) -> type[RecordFile] | None:
+    return _BY_SUFFIX.get(name.lower().rpartition(".")[2])
 
 
 def is_workbook(file: IO[bytes]) -> bool:

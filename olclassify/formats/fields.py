@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from olclassify.analysis.identifiers import language_codes, year_in
-from olclassify.book import Book
+from olclassify.book import LIST_FIELDS, Book
 from olclassify.errors import InputError
 
 NAMES = {
@@ -15,7 +15,8 @@ NAMES = {
     "authors": "author, authors, author name, creator, creators, autor, auteur, 100, 100a, dc creator",
     "subjects": "subject, subjects, subject headings, lcsh, keywords, topics, schlagworte, 650, 650a, dc subject",
     "dewey": "dewey, ddc, dewey number, dewey decimal, dewey decimal class, dewey class, 082, 082a",
-    "classes": "lcc, class, classes, call number, call no, lc call number, lc classification, lc classifications, 050",
+    "classes": "lcc, class, classes, classification, call, call number, call no, shelfmark, shelf mark, 050, 050a, "
+    "090, 090a, lc call, lc call number, lc call no, lc class, lc number, lc classification, lc classifications",
     "description": "description, summary, abstract, 520, dc description",
     "contents": "contents, table of contents, toc, 505",
     "publishers": "publisher, publishers, verlag, dc publisher",
@@ -27,7 +28,8 @@ NAMES = {
     "text": "text, full text",
 }
 _FIELD_OF = {name: field for field, names in NAMES.items() for name in names.split(", ")}
-_LISTS = ("authors", "subjects", "dewey", "classes", "publishers", "series", "isbns", "other_titles", "languages")
+# A Dewey library's shelf mark, such as "R 587.3 SMI". An LC call number has digits in its Cutter.
+_DEWEY_MARK = re.compile(r"(?:[A-Za-z]{1,4}\.? (?=.* [^\W\d]{2,}$))?(\d{3}(?:\.\d+|(?= [^\W\d])))(?: .*)?")
 _MAX_TEXT, _MAX_VALUES = 2_000, 100
 
 
@@ -47,6 +49,11 @@ def column_names(given: Iterable[str] = ()) -> dict[str, str]:
     return {name: field for name, field in _FIELD_OF.items() if field not in own.values()} | own
 
 
+def unusual_names(columns: Mapping[str, str]) -> set[str]:
+    """Return the columns that a user has named."""
+    return {name for name, field in columns.items() if _FIELD_OF.get(name) != field}
+
+
 def book_of(values: Iterable[tuple[str | None, Any]]) -> Book:
     """Return a book from pairs of a field and a value.
 
@@ -55,12 +62,14 @@ def book_of(values: Iterable[tuple[str | None, Any]]) -> Book:
     found: dict[str, list[str]] = {field: [] for field in NAMES}
     for field, value in values:
         if field and value:
-            is_joined = isinstance(value, str) and field in _LISTS
+            is_joined = isinstance(value, str) and field in LIST_FIELDS
             items = re.split(r"[;|\n]", value) if is_joined else value if isinstance(value, list) else [value]
             found[field] += filter(None, (_text(item, field) for item in items[:_MAX_VALUES]))
     title, subtitle, description = ("".join(found[name][:1]) for name in ("title", "subtitle", "description"))
-    lists: dict[str, Any] = {name: found[name] for name in _LISTS}
-    lists["dewey"] = list(map(_as_typed, found["dewey"]))
+    lists: dict[str, Any] = {name: found[name] for name in LIST_FIELDS}
+    marks = {text: _DEWEY_MARK.fullmatch(text) for text in found["classes"]}
+    lists["classes"] = [text for text, mark in marks.items() if not mark]
+    lists["dewey"] = [*map(_as_typed, found["dewey"]), *(mark[1] for mark in marks.values() if mark)]
     lists["languages"] = [code for name in found["languages"] for code in language_codes(name[:40])]
     return Book(
         f"{title}: {subtitle}" if title and subtitle else title,

@@ -57,6 +57,7 @@ class Binary(RecordFile):
             yield Item((chunk[: len(chunk) - len(data)], None))
             try:
                 if data.strip(b"\x1a\0"):
+                    _fields_of(data)
                     with warnings.catch_warnings(action="ignore"):
                         record = Record(data, to_unicode=False)
                     yield Item((data, record), f"record {number}", book_in(record, _decoder(record)))
@@ -90,11 +91,19 @@ def _to_marc8(text: str) -> bytes:
     )
 
 
-def _with_fields(data: bytes, added: list[Field]) -> bytes:
-    """Return a record with more fields, and every old one byte for byte; or as it was, if it would grow too long."""
-    base, encode = int(data[12:17]), str.encode if data[9:10] == b"a" else _to_marc8
+def _fields_of(data: bytes) -> list[tuple[str, bytes]]:
+    """Return each field's tag and bytes. Raises ValueError unless they account for the whole record."""
+    base = int(data[12:17])
     entries = (data[at : at + 12] for at in range(24, base - 1, 12))
     fields = [(entry[:3].decode(), data[base + int(entry[7:]) :][: int(entry[3:7])]) for entry in entries]
+    if base + sum(len(own) for _, own in fields) + 1 != len(data) or any(own[-1:] != b"\x1e" for _, own in fields):
+        raise ValueError("its fields are not where its directory says")
+    return fields
+
+
+def _with_fields(data: bytes, added: list[Field]) -> bytes:
+    """Return a record with more fields, and every old one byte for byte; or as it was, if it would grow too long."""
+    fields, encode = _fields_of(data), str.encode if data[9:10] == b"a" else _to_marc8
     for field in added:
         raw: Any = [Subfield(code, encode(value)) for code, value in field.subfields]  # type: ignore[arg-type]
         fields.insert(
@@ -149,7 +158,14 @@ class Mnemonic(RecordFile):
     def items(self) -> Iterator[Item]:
         text, number = open_text(self.file, self.name), 0
         self._encoding = text.encoding
-        for is_blank, group in groupby(text, lambda line: not line.strip("\ufeff \t\r\n")):
+        leaders = 0
+
+        def place_of(line: str) -> tuple[int, bool]:
+            nonlocal leaders
+            leaders += line.startswith("=LDR")
+            return leaders, not line.strip("\ufeff \t\r\n")
+
+        for (_, is_blank), group in groupby(text, place_of):
             lines, number = list(group), number + (not is_blank)
             try:
                 plain = "\n".join(line.strip("\ufeff\r\n") for line in lines)

@@ -1,9 +1,7 @@
-"""Tables of records: CSV and TSV, Excel workbooks and JSON Lines. Columns are only ever added."""
+"""Tables of records: CSV, TSV and JSON Lines. Columns are only ever added."""
 
 import csv
 import io
-import re
-import zipfile
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -12,18 +10,16 @@ from typing import IO, Any, NamedTuple
 import msgspec
 
 from olclassify.book import Book
-from olclassify.errors import InputError, TooBig
-from olclassify.formats.fields import book_of, book_of_object, plain_name
+from olclassify.errors import InputError
+from olclassify.formats.fields import book_of, book_of_object, plain_name, unusual_names
 from olclassify.formats.record_file import Answered, Item, RecordFile, has_class, new_subjects
 from olclassify.formats.spreadsheet import safe_cell
 from olclassify.formats.text_files import open_text
 from olclassify.prediction import Prediction
 
 ADDED = [f"olclassify_{name}" for name in "class caption score status numbers subjects subject_scores reasons".split()]
-MAX_WORKBOOK_BYTES = 300_000_000  # unpacked
-_HEADER_WITHIN = 20  # rows; a title may stand above it
+HEADER_WITHIN = 20  # rows; a title may stand above it
 _MAX_LINES = 500  # of one row
-_SEPARATORS = "\t,;|"
 
 
 class Row(NamedTuple):
@@ -38,7 +34,15 @@ class Table(NamedTuple):
     rows: Iterator[Row]
     separator: str = ""
     encoding: str = ""
-    sheet: str = ""
+    sheet: str = ""  # its part of a workbook's archive
+    place: str = "line"  # what stands before a row's number
+
+
+class Addition(NamedTuple):
+    table: Table
+    row: Row
+    start: int  # the column of its first new cell, from zero
+    cells: Sequence[Any]
 
 
 IsHeader = Callable[[list[str]], int]  # how many of these plain names are wanted ones; zero if it is no header
@@ -67,19 +71,19 @@ def _lines_as_rows(lines: Iterator[str], separator: str, number: int) -> Iterato
         number += len(taken)
 
 
-def _score(row: Row, is_header: IsHeader) -> int:
+def header_score(row: Row, is_header: IsHeader) -> int:
     return is_header([plain_name(cell or "") for cell in row.cells or []])
 
 
 def read_delimited(file: IO[bytes], name: str, is_header: IsHeader) -> Table | None:
     """Return a CSV or TSV file from its header on, or None if it has no such header."""
     text = open_text(file, name)
-    start = list(islice(text, _HEADER_WITHIN))
+    start = list(islice(text, HEADER_WITHIN))
     choices = [
         (score, len(row.cells or []), -n, separator)
-        for n, line in enumerate(start)
+        for n in range(len(start))
         for separator in ",\t;|"
-        if (score := _score(row := next(_lines_as_rows(iter([line]), separator, 0)), is_header))
+        if (score := header_score(row := next(_lines_as_rows(iter(start[n:]), separator, 0)), is_header))
     ]
     if not choices:
         return None
@@ -88,28 +92,6 @@ def read_delimited(file: IO[bytes], name: str, is_header: IsHeader) -> Table | N
     return Table(
         [Row(n, [], line) for n, line in enumerate(start[:-above], 1)], next(rows), rows, separator, text.encoding
     )
-
-
-def load_workbook(file: IO[bytes], name: str, **options: bool) -> Any:
-    import openpyxl
-
-    try:
-        if sum(entry.file_size for entry in zipfile.ZipFile(file).infolist()) > MAX_WORKBOOK_BYTES:
-            raise TooBig(f"{name} unpacks to more than {MAX_WORKBOOK_BYTES // 10**6} MB; save it as CSV")
-        return openpyxl.load_workbook(file, **options)
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
-        raise InputError(f"{name} is a damaged workbook: {error}") from error
-
-
-def read_sheet(file: IO[bytes], name: str, is_header: IsHeader) -> Table | None:
-    """Return the first sheet of a workbook that has such a header, or None."""
-    for sheet in load_workbook(file, name, read_only=True, data_only=True).worksheets:
-        sheet.reset_dimensions()  # some programs state them wrongly
-        rows = (Row(n, list(cells)) for n, cells in enumerate(sheet.iter_rows(values_only=True), 1))
-        start = list(islice(rows, _HEADER_WITHIN))
-        if start and _score(header := max(start, key=lambda row: _score(row, is_header)), is_header):
-            return Table(start[: header.number - 1], header, chain(start[header.number :], rows), sheet=sheet.title)
-    return None
 
 
 def added_cells(book: Book, said: Prediction, best_guess: bool) -> list[Any]:
@@ -134,75 +116,68 @@ class Delimited(RecordFile):
         fields = {self.columns[name] for name in names if name in self.columns}
         return len(fields) if fields & {"title", "subjects", "dewey", "text"} else 0
 
-    def read(self) -> Table | None:
-        return read_delimited(self.file, self.name, self.is_header)
+    def read(self) -> list[Table]:
+        return list(filter(None, [read_delimited(self.file, self.name, self.is_header)]))
 
     def items(self) -> Iterator[Item]:
-        if not (table := self.read()):
+        """Yield every row. Each one's `raw` is its table and itself."""
+        if not (tables := self.read()):
             raise InputError(f"{self.name} has no column of titles; name it, as in --column title=Heading")
-        self.table, names = table, [plain_name(cell or "") for cell in table.header.cells or []]
+        found = {plain_name(cell or "") for table in tables for cell in table.header.cells or []}
+        if absent := unusual_names(self.columns) - found:
+            raise InputError(f"{self.name} has no column '{min(absent)}'")
+        return chain.from_iterable(map(self._items_of, tables))
+
+    def _items_of(self, table: Table) -> Iterator[Item]:
+        names = [plain_name(cell or "") for cell in table.header.cells or []]
         fields = [self.columns.get(name) for name in names]
         if fields.count("title") > 1 and len({name for name in names if self.columns.get(name) == "title"}) == 1:
             raise InputError(f"{self.name} has two columns of titles; rename one")
-        yield from map(Item, [*table.above, table.header])
+        yield from (Item((table, row)) for row in [*table.above, table.header])
         for row in table.rows:
-            place, cells = f"{'row' if table.sheet else 'line'} {row.number}", row.cells
+            raw, place, cells = (table, row), f"{table.place} {row.number}", row.cells
             if cells is None:
-                yield Item(row, place, problem="its quotation marks do not pair up")
+                yield Item(raw, place, problem="its quotation marks do not pair up")
             elif any(cells[len(fields) :]):
-                yield Item(row, place, problem="it has more cells than the header")
+                yield Item(raw, place, problem="it has more cells than the header")
             elif any(str(cell or "").strip() for cell in cells) and cells != table.header.cells:
-                yield Item(row, place, book_of(zip(fields, cells, strict=False)))
+                yield Item(raw, place, book_of(zip(fields, cells, strict=False)))
             else:
-                yield Item(row)
+                yield Item(raw)
 
-    def additions(self, answered: Answered, best_guess: bool) -> Iterator[tuple[Row, int, Sequence[Any]]]:
-        """Yield each row, the column at which its new cells start, and those cells."""
+    def additions(self, answered: Answered, best_guess: bool) -> Iterator[Addition]:
         for item, said in answered:
-            row, header = item.raw, self.table.header.cells or []
+            table, row = item.raw
+            header = table.header.cells
+            cells: Sequence[Any] = []
             start = header.index(ADDED[0]) if ADDED[0] in header else len(header)
             if header[start:][: len(ADDED)] not in ([], ADDED):
                 raise InputError(f"{self.name} has only some of the olclassify columns; delete them, and try again")
-            if row is self.table.header and start == len(header):
-                yield row, start, ADDED
+            if row is table.header and start == len(header):
+                cells = ADDED
             elif said and item.book and not any(row.cells[start:][: len(ADDED)]):
-                yield row, start, list(map(safe_cell, added_cells(item.book, said, best_guess)))
-            else:
-                yield row, start, []
+                cells = list(map(safe_cell, added_cells(item.book, said, best_guess)))
+            yield Addition(table, row, start, cells)
 
     def write(self, answered: Answered, output: IO[bytes], best_guess: bool) -> None:
         text = None
-        for row, start, added in self.additions(answered, best_guess):
-            text = text or io.TextIOWrapper(output, self.table.encoding, "surrogateescape", newline="")
-            line, cells, separator = row.text.rstrip("\r\n"), row.cells or [], self.table.separator
-            new = self._joined(added).encode(text.encoding, "replace").decode(text.encoding)
+        for table, row, start, added in self.additions(answered, best_guess):
+            text = text or io.TextIOWrapper(output, table.encoding, "surrogateescape", newline="")
+            line, cells, separator = row.text.rstrip("\r\n"), row.cells or [], table.separator
+            new = _joined(added, separator).encode(text.encoding, "replace").decode(text.encoding)
             if added and len(cells) > start:  # an earlier pass left the columns
-                line = separator.join(
-                    filter(None, [self._joined(cells[:start]), new, self._joined(cells[start + len(added) :])])
-                )
+                before, after = _joined(cells[:start], separator), _joined(cells[start + len(added) :], separator)
+                line = separator.join(filter(None, [before, new, after]))
             elif added:
                 line += separator * (start - len(cells) + 1) + new
             text.write(line + row.text[len(row.text.rstrip("\r\n")) :])
         if text:
             text.detach()
 
-    def _joined(self, cells: Iterable[Any]) -> str:
-        csv.writer(line := io.StringIO(), delimiter=self.table.separator).writerow(cells)
-        return line.getvalue().removesuffix("\r\n")
 
-
-class Workbook(Delimited):
-    def read(self) -> Table | None:
-        return read_sheet(self.file, self.name, self.is_header)
-
-    def write(self, answered: Answered, output: IO[bytes], best_guess: bool) -> None:
-        workbook = load_workbook(self.file, self.name, rich_text=True)
-        for row, start, added in self.additions(answered, best_guess):
-            for column, value in enumerate(added, start + 1):
-                workbook[self.table.sheet].cell(
-                    row.number, column, re.sub(r"[\x00-\x1f]", " ", value) or None if isinstance(value, str) else value
-                )
-        workbook.save(output)
+def _joined(cells: Iterable[Any], separator: str) -> str:
+    csv.writer(line := io.StringIO(), delimiter=separator).writerow(cells)
+    return line.getvalue().removesuffix("\r\n")
 
 
 class JsonLines(RecordFile):

@@ -16,6 +16,7 @@ def test_a_spreadsheet_is_enriched_and_nothing_is_replaced(trained, tmp_path):
     for output in ("backlog.csv", "out.csv"):
         assert "never replaced" in trained.fails("classify", "backlog.csv", "--output", output)
     assert (tmp_path / "backlog.csv").read_text() == TABLE
+    assert "same format" in trained.fails("classify", "backlog.csv", "--output", "out.xlsx")
     (tmp_path / "empty.csv").write_text("title\n")
     assert "holds no record" in trained.fails("classify", "empty.csv", "--output", "none.csv")
     assert not (tmp_path / "none.csv").exists()

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import zipfile
 from collections import Counter
 
 import openpyxl
@@ -120,6 +121,46 @@ def test_a_workbook_keeps_its_sheets_types_and_formulas(enrich):
     )
 
 
+def parts_of(workbook):
+    with zipfile.ZipFile(io.BytesIO(workbook)) as file:
+        return {name: file.read(name) for name in file.namelist()}
+
+
+def test_every_sheet_is_classified_and_nothing_else_in_the_workbook_changes(enrich):
+    book = openpyxl.Workbook()
+    for row in [["Title", "Price"], ["Box 1"], ['="fern frond"', "=2*3"]]:
+        book.active.append(row)
+    book.active.merge_cells("A2:F2")
+    second = book.create_sheet("More")
+    for row in [["Subjects", "Shelf", "Title"], [None, None, "warbler nest"]]:
+        second.append(row)
+    book.save(file := io.BytesIO())
+    parts = parts_of(file.getvalue()) | {"xl/media/cover.png": b"a picture"}
+    sheet = "xl/worksheets/sheet1.xml"  # a spreadsheet program stores each formula's value
+    parts[sheet] = re.sub(rb'"A3">(<f>"(.*?)"</f>)<v ?(/>|></v>)', rb'"A3" t="str">\1<v>\2</v>', parts[sheet])
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, part in parts.items():
+            archive.writestr(name, part)
+    data = enrich(file.getvalue(), "a.xlsx")
+    assert enrich.said[1:] == ["QK", "QL"]
+    values = openpyxl.load_workbook(io.BytesIO(data), data_only=True, read_only=True)
+    assert (values["Sheet"]["A3"].value, values["Sheet"]["C3"].value[:2]) == ("fern frond", "QK")
+    assert list(values["More"].values)[1][3][:2] == "QL"
+    assert {name for name, part in parts_of(data).items() if parts[name] != part} == {sheet, sheet.replace("1", "2")}
+    assert parts_of(data).keys() == parts.keys()
+
+
+@pytest.mark.parametrize("header", ["LC Call No.", "Call #", "LC Class", "050$a", '"Call\nnumber"'])
+def test_a_call_number_is_a_class_or_a_dewey_number(enrich, header):
+    data = enrich(f"Title,{header}\nEssays,R587.3 .S6\nEssays,R 587.3 SMI\nEssays,759.4 Rou\n".encode(), "a.csv")
+    assert (data.count(b"already classed"), enrich.said[1:]) == (1, ["QK", "ND"])
+
+
+def test_a_named_column_must_be_there(enrich):
+    with pytest.raises(InputError, match="no column 'headnig'"):
+        enrich(b"Title,Subjects\nFerns,Ferns\n", "a.csv", columns=["title=Headnig"])
+
+
 def test_json_lines_gain_one_key(enrich):
     lines = b'{"title":  "Essays", "dewey_decimal_class": ["759/.4"]}\n\n[1]\n'
     data = enrich(lines, "a.jsonl")
@@ -198,6 +239,19 @@ def test_a_damaged_marc_record_takes_no_other_with_it(enrich):
     data = enrich(first + b"\n" + damaged + third + third[:40], "a.mrc")
     assert ["damaged" in said for said in enrich.said] == [False, True, False, True]
     assert data.endswith(b"\x1d\n" + damaged + third + third[:40])
+
+
+def test_a_marc_record_that_does_not_fit_its_directory_is_passed_through(enrich):
+    first, second, third = (record.as_marc() for record in marc_records())
+    longer = first.replace(b"A note", "A noté".encode())
+    for damaged in (first[:-4] + second, b"%05d" % len(longer) + longer[5:]):
+        assert enrich(damaged + third, "a.mrc") == damaged + third
+        assert "damaged" in enrich.said[0]
+
+
+def test_marcedit_records_need_no_blank_line_between_them(enrich):
+    enrich("".join(map(str, marc_records())).encode(), "a.mrk")
+    assert enrich.said[:2] == ["QK", "QL"]
 
 
 @given(st.text("aeiouñçéüøłÅ ,"))

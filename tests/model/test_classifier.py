@@ -197,3 +197,9 @@ def test_a_number_is_no_likelier_than_its_subclass():
     (birds,) = model.predict([Book("Warbler migration", subjects=["Birds"])])
     assert birds.subclasses[0].code == "QL"
     assert sum(number.score for number in birds.numbers) < 1 - birds.subclasses[0].score
+
+
+def test_a_book_takes_fields_as_a_data_frame_holds_them():
+    nan = float("nan")
+    book = olclassify.Book("Ferns", nan, None, "A. Roux", 1990.0, subjects=("Ferns",), dewey=587.3, series=nan)
+    assert book == olclassify.Book("Ferns", authors=["A. Roux"], year=1990, subjects=["Ferns"], dewey=["587.3"])
