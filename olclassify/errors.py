@@ -11,6 +11,10 @@ class InputError(Error):
     """A file, argument or setting cannot be used."""
 
 
+class BadSetting(InputError):
+    """A file that a setting names cannot be used. That is no fault of a visitor's, and none of their business."""
+
+
 class NotFound(InputError):
     """There is no such book, author or class."""
 

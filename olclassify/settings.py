@@ -13,7 +13,7 @@ from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, SecretSt
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from lcc_mapping import Outline, OutlineError, builtin_outline, read_outline
-from olclassify.errors import InputError
+from olclassify.errors import BadSetting, InputError
 
 DEFAULT_FILE = Path("olclassify.toml")
 LCSH_URL = "https://id.loc.gov/download/authorities/subjects.skosrdf.nt.gz"
@@ -129,7 +129,7 @@ def _read_outline(path: Path, _modified: int) -> Outline:
     try:
         return read_outline(path)
     except OutlineError as error:
-        raise InputError(str(error)) from error
+        raise BadSetting(str(error)) from error
 
 
 def load_settings(file: Path | None = None, **flags: Any) -> Settings:

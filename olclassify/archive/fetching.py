@@ -26,7 +26,8 @@ from olclassify.store.scans import FETCHED, LONG_WAIT, Scan
 
 UNAVAILABLE = "unavailable"
 ARCHIVE_DOWN = "skipped: the Archive is in trouble"
-RETRY_DAYS = {UNAVAILABLE: 0, "missing": 30, "no text": 30}
+_SHORT_WAIT = 30  # days, unless the Archive's metadata says that a scan is closed
+RETRY_DAYS = {UNAVAILABLE: 0, "missing": _SHORT_WAIT, "no text": _SHORT_WAIT}
 MAX_IN_DOUBT = 20  # failures in a row, before a text that is known to be there is tried
 _WITNESSES = 3
 _RETRY_SHARE = 0.25  # of a night's books
@@ -184,7 +185,8 @@ def _attempt(settings: Settings, source: Callable[[str], bytes], deadline: float
         raise
     except (NoText, *_FAULTS) as error:
         reason = str(error) if isinstance(error, NoText) else UNAVAILABLE
-        failed = Scan(scan, reason, source_of(settings), days_from_today(RETRY_DAYS.get(reason, LONG_WAIT)))
+        days = RETRY_DAYS.get(reason, LONG_WAIT if type(error) is NoText else _SHORT_WAIT)
+        failed = Scan(scan, reason, source_of(settings), days_from_today(days))
         return Attempt(failed, error, started, time.monotonic())
 
 

@@ -12,7 +12,7 @@ from msgspec import DecodeError, msgpack, structs
 
 from lcc_mapping.delimited import decode
 from olclassify.curator import Curator
-from olclassify.errors import Error, InputError, ServiceError
+from olclassify.errors import BadSetting, Error, ServiceError
 from olclassify.files import atomic, fingerprint, locked
 from olclassify.headings.authority import Authority
 from olclassify.headings.authority_files import read_authority, read_rules
@@ -39,7 +39,7 @@ def _version(path: Path | None) -> tuple[Path, int, int] | None:
     try:
         return (path.resolve(), path.stat().st_mtime_ns, path.stat().st_size) if path else None
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}") from error
+        raise BadSetting(f"Cannot read {path}: {error.strerror}") from error
 
 
 def compiled_path(settings: Settings) -> Path:
@@ -61,15 +61,16 @@ def load_authority(settings: Settings) -> Authority:
         with locked(settings.home, "authority"):
             if not path.exists():
                 store_authority(read_authority(Path(settings.authority).expanduser()), path)
-    return _load(_version(path) if path.exists() else None, _version(settings.heading_rules))
+    try:
+        return _load(_version(path) if path.exists() else None, _version(settings.heading_rules))
+    except DecodeError:  # it is damaged, and is made or downloaded again
+        path.unlink(missing_ok=True)
+        return load_authority(settings)
 
 
 @lru_cache(maxsize=1)
 def _load(compiled: tuple[Path, int, int] | None, rules: tuple[Path, int, int] | None) -> Authority:
-    try:
-        authority = msgpack.decode(compiled[0].read_bytes(), type=Authority) if compiled else Authority()
-    except DecodeError as error:
-        raise InputError(f"{compiled and compiled[0]} is damaged; delete it, and it is made again") from error
+    authority = msgpack.decode(compiled[0].read_bytes(), type=Authority) if compiled else Authority()
     return structs.replace(authority, rules=read_rules(rules[0])) if rules else authority
 
 
@@ -132,7 +133,7 @@ def _blocklist(file: tuple[Path, int, int] | None) -> Blocklist:
     try:
         lines = decode(file[0].read_bytes()).splitlines() if file else []
     except ValueError as error:
-        raise InputError(f"Cannot read the blocked words in {file and file[0]}: {error}") from error
+        raise BadSetting(f"Cannot read the blocked words in {file and file[0]}: {error}") from error
     return Blocklist(word for line in lines if not line.startswith("#") for word in line.replace(";", ",").split(","))
 
 

@@ -45,15 +45,25 @@ class Unwritable(Exception):
     """Its message is the reason."""
 
 
+class Blocked(Unwritable):
+    """A record was refused or not found, which may be true of every record tonight."""
+
+
 def type_of(record: Json | None) -> str:
     """Return "work", "edition", "redirect" or "delete"; or nothing, for no record."""
     return str((record or {}).get("type", {}).get("key", "")).removeprefix("/type/")
 
 
+def _read(read: Reader, key: str) -> Json:
+    if not (record := read(key)):  # even a deleted record keeps its key
+        raise Blocked("not found on Open Library")
+    return record
+
+
 def read_work(db: Database, read: Reader, id: int) -> Json:
     """Return the work as it stands, through any merges. The store learns of those, so that the ledger follows them."""
     for _ in range(catalogue.MAX_MERGES):
-        record = read(str(work_key(id))) or {}
+        record = _read(read, str(work_key(id)))
         if type_of(record) == "work":
             fields = [record.get(name) or [] for name in FIELDS]
             if not all(isinstance(field, list) and all(isinstance(s, str) for s in field) for field in fields):
@@ -70,7 +80,7 @@ def read_work(db: Database, read: Reader, id: int) -> Json:
 
 def read_edition(read: Reader, id: int) -> Json:
     """Return an edition as it stands, unless it is gone or its identifiers are not lists of strings."""
-    record = read(edition_key(id)) or {}
+    record = _read(read, edition_key(id))
     if type_of(record) != "edition":
         raise Unwritable(DELETED)
     lists = record.get("identifiers") or {}
@@ -82,15 +92,17 @@ def read_edition(read: Reader, id: int) -> Json:
 def check_same_book(record: Json, editions: Sequence[Edition], read: Reader) -> None:
     """Raise Unwritable unless a live work is the book whose stored editions these are.
 
-    A work's title may be a translation's original, so where it differs, the live edition has to vouch for it.
+    A work's title may be a translation's original, and its author may have been merged. Where only one of the two
+    agrees, the live edition has to vouch for the work.
     """
-    if any(_is_same_title(str(record.get("title", "")), edition) for edition in editions):
-        return
     authors = {str(id_of(author)) for author in record.get("authors") or []}
-    for edition in editions[:3]:
+    has_title = any(_is_same_title(str(record.get("title", "")), edition) for edition in editions)
+    has_author = not authors or any(not e.authors or authors & set(e.authors.split()) for e in editions)
+    if has_title and has_author:
+        return
+    for edition in editions[:3] if has_title or has_author else ():
         document = read(edition_key(edition.id))
-        live = from_api(document) if document else None
-        if isinstance(live, Edition) and (not authors or not edition.authors or authors & set(edition.authors.split())):
+        if isinstance(live := from_api(document) if document else None, Edition):
             is_same = (edition.scan and live.scan == edition.scan) or _is_same_title(live.title, edition)
             if is_same and live.work in (edition.work, id_of(record["key"])):
                 return

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from olclassify import __version__
 from olclassify.errors import ServiceError
-from olclassify.export.changes import Unwritable, type_of
+from olclassify.export.changes import Blocked, Unwritable, type_of
 from olclassify.http import TRIES
 from olclassify.openlibrary.bot import Answer, Bot
 from olclassify.openlibrary.client import Json
@@ -20,10 +20,6 @@ COMMENT = re.compile(
     r"(?:Add \w+ \w+|Restore revision (?P<restored>\d+), (?P<again>adding|undoing) again|Undo run (?P<undone>[\w-]+)) "
     r"\(olclassify \S+, model (?P<model>[^\s,)]+)(?:, run (?P<run>[\w-]+))?\)"
 )
-
-
-class Blocked(Unwritable):
-    """A write was refused with no reason, so it may say nothing about this record."""
 
 
 class Edit(NamedTuple):
@@ -98,24 +94,17 @@ class Editor:
         """Find out what became of the edits whose replies a crash lost."""
         entries = sorted(ledger.in_doubt(self._db), key=_one_edit)
         for (work, _, revision), same in groupby(entries, _one_edit):
-            record = self._bot.record(ledger.key_of(work), revision)
-            edit = Edit(record or {}, list(same), "")
-            self._recover(edit) if record else self._forget(edit)
+            self._recover(Edit(self._bot.known_record(ledger.key_of(work), revision), list(same), ""))
 
     def _recover(self, edit: Edit) -> str | None:
         """Look for an edit in its record's history. Return None if it never arrived, and else as `send` does."""
         key, sent = edit.record["key"], _content(edit.applied_to(edit.record))
-        live = self._bot.record(key) or {}
+        live = self._bot.known_record(key)
         for revision in range(edit.record.get("revision", 0) + 1, live.get("revision", 0) + 1):
-            if _content(live if revision == live["revision"] else self._revision(key, revision)) == sent:
+            if _content(live if revision == live["revision"] else self._bot.known_record(key, revision)) == sent:
                 return self._landed(edit, revision)
         self._forget(edit)
         return None
-
-    def _revision(self, key: str, revision: int) -> Json:
-        if not (record := self._bot.record(key, revision)):
-            raise ServiceError(f"Open Library does not show revision {revision} of {key}")
-        return record
 
     def _forget(self, edit: Edit) -> None:
         """Note that an edit was not made."""
@@ -143,9 +132,9 @@ class Editor:
         key, entry = edit.record["key"], edit.entries[0]
         action = f"Restore revision {revision - 1}, {'undoing' if edit.is_undo else 'adding'} again"
         with self._bot.overtime():
-            base, wanted = edit.applied_to(edit.record), edit.applied_to(self._revision(key, revision - 1))
+            base, wanted = edit.applied_to(edit.record), edit.applied_to(self._bot.known_record(key, revision - 1))
             for attempt in range(TRIES):
-                live = self._bot.record(key) or base
+                live = self._bot.known_record(key)
                 base, wanted = live, _merged(base, live, wanted)
                 if _content(live) == _content(wanted):
                     return live
@@ -153,7 +142,7 @@ class Editor:
                 if reply.answer in (Answer.REFUSED, Answer.BLOCKED, Answer.DENIED):
                     raise ServiceError(reply.message)
                 if reply.revision and reply.revision > live.get("revision", 0) + 1:  # and another race is lost
-                    base, wanted = wanted, _merged(live, self._revision(key, reply.revision - 1), wanted)
+                    base, wanted = wanted, _merged(live, self._bot.known_record(key, reply.revision - 1), wanted)
                 elif reply.answer is Answer.SAVED:
                     return wanted
                 self._bot.pause(attempt)
@@ -170,13 +159,24 @@ def _content(record: Json) -> Json:
 
 
 def _merged(base: Json, theirs: Json, ours: Json) -> Json:
-    """Return ours, with every field that they have changed since `base` as they left it."""
-    if type_of(theirs) != type_of(base):
+    """Return ours, with every change that they have made since `base`."""
+    return _three_way(base, theirs, ours) if type_of(theirs) == type_of(base) else theirs
+
+
+def _three_way(base: Any, theirs: Any, ours: Any) -> Any:
+    """Merge objects by key and lists by item. Where both changed a plain value, theirs is the later."""
+    if (theirs or None) == (base or None):
+        return ours
+    kinds = {type(value) for value in (base, theirs, ours) if value is not None}
+    if ours == base or kinds not in ({dict}, {list}):
         return theirs
-    changed = {name for name in base.keys() | theirs.keys() if _content(base).get(name) != _content(theirs).get(name)}
-    return {name: value for name, value in ours.items() if name not in changed} | {
-        name: theirs[name] for name in changed & theirs.keys()
-    }
+    if kinds == {list}:
+        base, theirs, ours = base or [], theirs or [], ours or []
+        kept = [item for item in theirs if item in ours or item not in base]
+        return kept + [item for item in ours if item not in base and item not in theirs]
+    base, theirs, ours = base or {}, theirs or {}, ours or {}
+    merged = {name: _three_way(base.get(name), theirs.get(name), ours.get(name)) for name in ours | theirs}
+    return {name: value for name, value in merged.items() if value is not None}
 
 
 def entries_for(added: Sequence[tuple[str, str, float]], work: int, record: Json, run: str, model: str) -> list[Entry]:

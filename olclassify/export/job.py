@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import Generic, TypeVar
 
 from olclassify.errors import Error, InputError, ServiceError, describe
-from olclassify.export.changes import WRITTEN, Change, Unwritable
-from olclassify.export.editing import Blocked, Edit, Editor
+from olclassify.export.changes import WRITTEN, Blocked, Change, Unwritable
+from olclassify.export.editing import Edit, Editor
 from olclassify.export.reconciling import reconcile
 from olclassify.files import locked
 from olclassify.openlibrary.bot import Bot
@@ -47,8 +47,8 @@ class Job(Generic[Due]):
         """Read the record as it stands, and return the change to it. Raises Unwritable."""
         raise NotImplementedError
 
-    def _refuse(self, due: Due, reason: str) -> None:
-        """Note that the record is not to be tried again for now."""
+    def _refuse(self, due: Due, reason: str, days: int = ledger.RETRY_DAYS) -> None:
+        """Note that the record is not to be tried again for some days."""
         raise NotImplementedError
 
     def preview(self, offline: bool = False) -> Iterator[Change]:
@@ -66,7 +66,7 @@ class Job(Generic[Due]):
             died = [
                 run.id for run in runs.latest(db, "export") if run.outcome == runs.RUNNING and run.settings == self.kind
             ]
-            if not died and not ledger.in_doubt(db) and self._reached_cap():
+            if not (died or ledger.in_doubt(db) or state.get(db, "presumed")) and self._reached_cap():
                 return
             earlier = alerts.raised(db)
             self.run = run = died[0] if died else runs.start(db, "export", self.kind)
@@ -98,30 +98,33 @@ class Job(Generic[Due]):
 
     def _write_all(self, bot: Bot, editor: Editor, due: Sequence[Due], deadline: float) -> Iterator[Change]:
         left, progress = self._limit - self.written, Progress("Writing", unit="records")
-        blocked: list[tuple[Due, str]] = []  # a fact about these works only once a later write goes through
+        # A block is a fact about a record once a later write goes through, or if no other explains it on a second day.
+        blocked: list[tuple[Due, str]] = []
+        new = 0  # those of them that were not blocked on an earlier day
         for one in due:
-            if left <= 0 or self._reached_cap() or time.time() > deadline - _LAST_WRITE_SECONDS:
+            if left <= 0 or new == MAX_BLOCKED or self._reached_cap() or time.time() > deadline - _LAST_WRITE_SECONDS:
                 break
+            earlier = {e.note for e in ledger.touching(self._db, self._target(one)) if e.time < runs.today()}
             try:
                 change = self._write(bot, editor, one)
             except Unwritable as reason:
                 change = Change.of(self._target(one), str(reason))
-                if isinstance(reason, Blocked) and not any(
-                    e.note == change.outcome for e in ledger.touching(self._db, self._target(one))
-                ):
+                if isinstance(reason, Blocked):
+                    self._refuse(one, change.outcome, days=0)
                     blocked.append((one, change.outcome))
+                    new += change.outcome not in earlier
                 elif change.outcome != NOTHING_LEFT:
                     self._refuse(one, change.outcome)
-            if len(blocked) == MAX_BLOCKED:
-                break
             if change.outcome == WRITTEN:
-                left -= 1
+                left, new = left - 1, 0
                 while blocked:
                     self._refuse(*blocked.pop())
             progress.advance()
             yield change
-        if len(blocked) > 1 or (blocked and not self.written):
-            raise ServiceError(f"The last {len(blocked)} writes were all {blocked[-1][1]}; those works stay due")
+        if new > 1 or (new and not self.written):
+            raise ServiceError(f"The last {len(blocked)} records were all {blocked[-1][1]}; they stay due")
+        for refused in blocked if not new else ():
+            self._refuse(*refused)
 
     def _write(self, bot: Bot, editor: Editor, due: Due) -> Change:
         planned: list[tuple[Change, Edit]] = []

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from olclassify.errors import ServiceError
-from olclassify.export.editing import COMMENT, values_of
+from olclassify.export.editing import COMMENT, Editor, values_of
 from olclassify.files import locked
 from olclassify.headings import FIELDS
 from olclassify.openlibrary.bot import Bot
@@ -13,7 +13,7 @@ from olclassify.openlibrary.client import Json, OpenLibrary
 from olclassify.progress import Progress, log
 from olclassify.records import parse_key
 from olclassify.settings import Settings
-from olclassify.store import Database, catalogue, ledger, runs, state
+from olclassify.store import Database, alerts, catalogue, ledger, runs, state
 from olclassify.store.ledger import Entry
 
 _RESTORED = ""  # the note of a restored entry: there is nothing for a person to check
@@ -21,14 +21,17 @@ _RESTORED = ""  # the note of a restored entry: there is nothing for a person to
 
 def reconcile(db: Database, service: OpenLibrary, account: str | None = None) -> Counter[str]:
     """Read the changesets that our accounts have made since the last reading. The caller holds the export lock."""
+    if account:
+        _forget_others(db, account)
     read_up_to = ({account: ""} if account else {}) | (state.get(db, "accounts") or {})
     restored = 0
     for name, since in read_up_to.items():
         changesets = service.changesets_of(name, since, runs.first_day(db))
         progress = Progress("Checking the ledger", len(changesets), "edits")
         for changeset in changesets:
-            if comment := COMMENT.fullmatch(changeset.get("comment") or ""):
-                restored += sum(_restore(db, service, changeset, c, comment) for c in changeset.get("changes") or [])
+            if (comment := COMMENT.fullmatch(changeset.get("comment") or "")) and (comment["undone"] or comment["run"]):
+                changes = (c for c in changeset.get("changes") or [] if c["key"].startswith(("/works/", "/books/")))
+                restored += sum(_restore(db, service, changeset, change, comment) for change in changes)
             progress.advance()
         read_up_to[name] = changesets[-1]["timestamp"] if changesets else since
     if restored:
@@ -38,17 +41,32 @@ def reconcile(db: Database, service: OpenLibrary, account: str | None = None) ->
     return +Counter({"ledger entries restored": restored})
 
 
+def _forget_others(db: Database, account: str) -> None:
+    """Drop the edits of any other account that a run with no keys presumed to be ours."""
+    others = set(state.get(db, "presumed") or ()) - {account}
+    for run in (run for name in others for run in runs.restored_from(db, name)):
+        ledger.withdraw(db, ledger.of_run(db, run))
+        runs.forget(db, run)
+    kept = {name: since for name, since in (state.get(db, "accounts") or {}).items() if name not in others}
+    state.put(db, accounts=kept, presumed=None)
+
+
 def reconcile_before_training(db: Database, settings: Settings, deadline: float = math.inf) -> Counter[str]:
-    """Reconcile with whichever accounts are known to have written, or else with the one whose keys are set."""
-    if state.get(db, "demo") or not (state.get(db, "accounts") or (settings.access_key and settings.secret_key)):
+    """Settle the edits whose replies were lost, and reconcile with the accounts that are known to have written."""
+    has_keys, has_written = settings.access_key and settings.secret_key, state.get(db, "accounts")
+    if state.get(db, "demo") or not (has_written or has_keys):
         return Counter()
-    account = None
-    if not state.get(db, "accounts"):
-        try:
-            account = Bot(settings, deadline).log_in()
-        except ServiceError as error:  # nothing says that this home has ever written
-            log.warning("Cannot check the ledger: %s", error)
     with locked(settings.home, "export", wait=2):
+        account, earlier = None, alerts.raised(db)
+        if has_keys and ledger.in_doubt(db):
+            account = (bot := Bot(settings, deadline)).log_in()
+            Editor(db, bot).recover_all()
+            alerts.raise_new(db, earlier)
+        elif has_keys and (not has_written or state.get(db, "presumed")):
+            try:
+                account = Bot(settings, deadline).log_in()
+            except ServiceError as error:  # nothing says that this home has ever written
+                log.warning("Cannot check the ledger: %s", error)
         return reconcile(db, OpenLibrary(settings, deadline), account)
 
 
@@ -66,7 +84,7 @@ def _restore(db: Database, service: OpenLibrary, changeset: Json, change: Json, 
     if known and not is_repair:
         return 0
     base = int(comment["restored"] or revision - 1)
-    before, after = (service.record(change["key"], number) or {} for number in (base, revision))
+    before, after = (service.known_record(change["key"], number) for number in (base, revision))
     time = f"{changeset['timestamp']}+00:00"
     entries = [
         Entry(work, work, heading, run, ledger.WRITTEN, revision - 1, comment["model"], 0.0, time, _RESTORED, field)
@@ -76,5 +94,5 @@ def _restore(db: Database, service: OpenLibrary, changeset: Json, change: Json, 
     ]
     ledger.withdraw(db, known)
     ledger.save(db, entries)
-    runs.restore(db, run, "export", time)
+    runs.restore(db, run, "export", time, changeset["author"]["key"])
     return len(entries)

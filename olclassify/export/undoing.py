@@ -5,18 +5,17 @@ from collections.abc import Iterator
 
 from olclassify import __version__
 from olclassify.errors import InputError
-from olclassify.export.changes import DELETED, Change, Unwritable, modified, read_edition, read_work
+from olclassify.export.changes import DELETED, Change, Unwritable, modified, read_edition, read_work, subjects_on
 from olclassify.export.editing import Edit, Editor, values_of
 from olclassify.export.reconciling import reconcile
 from olclassify.files import locked
-from olclassify.headings import SUBJECTS
+from olclassify.headings import SUBJECTS, heading_key
 from olclassify.openlibrary.bot import Bot
 from olclassify.openlibrary.client import Json
 from olclassify.openlibrary.parsing import id_of
 from olclassify.progress import Progress
-from olclassify.records import Work
 from olclassify.settings import Settings
-from olclassify.store import Database, alerts, catalogue, ledger, runs
+from olclassify.store import Database, alerts, ledger, runs
 from olclassify.store.ledger import Entry
 
 UNDONE, GONE = "undone", "already removed"
@@ -68,7 +67,9 @@ def _undo_work(db: Database, bot: Bot, editor: Editor, entries: list[Entry]) -> 
             "work": id_of(record["key"]) if id > 0 else id,
             "revision": record.get("revision", 0),
         }
-        ours = [entry._replace(**now) for entry in standing if id < 0 or not _is_its_own(db, record, entry)]
+        is_merged = record["key"] != ledger.key_of(id)
+        its_own = set(map(heading_key, subjects_on(_as_of(bot, record, entries[0].time)))) if is_merged else set()
+        ours = [entry._replace(**now) for entry in standing if heading_key(entry.heading) not in its_own]
         if not ours:
             raise Unwritable(GONE)
         edit = Edit(record, ours, f"Undo run {ours[0].run} (olclassify {__version__}, model {ours[0].model})")
@@ -82,11 +83,8 @@ def _undo_work(db: Database, bot: Bot, editor: Editor, entries: list[Entry]) -> 
     return change
 
 
-def _is_its_own(db: Database, record: Json, entry: Entry) -> bool:
-    """Tell whether the work that ours was merged into had that subject before the merge."""
-    id = id_of(record["key"]) or 0
-    if id == entry.written_to:
-        return False
-    stored = catalogue.find(db, Work, [id]).get(id)
-    had_it = stored is not None and stored.modified < entry.time[:10] and entry.heading in stored.headings
-    return had_it or modified(record) < entry.time[:26]
+def _as_of(bot: Bot, record: Json, time: str) -> Json:
+    """Return a record as it stood at a time. It is empty if the record is younger."""
+    while modified(record) > time[:26]:
+        record = bot.known_record(record["key"], record["revision"] - 1) if record["revision"] > 1 else {}
+    return record

@@ -18,7 +18,7 @@ from olclassify.export.changes import (
 from olclassify.export.editing import Edit, comment_for, entries_for, values_of
 from olclassify.export.job import CAPPED, NOTHING_LEFT, UNAPPROVED_WORKS, Job
 from olclassify.export.reconciling import reconcile
-from olclassify.files import is_locked, locked
+from olclassify.files import fingerprint, is_locked, locked
 from olclassify.headings import FIELDS, SUBJECTS, heading_key
 from olclassify.jobs import listing
 from olclassify.jobs.claims import resolve_claims
@@ -40,6 +40,7 @@ class Export(Job[WorkProposals]):
         """Prepare an export. `only` has by work the keys of the headings that a reviewed dry run lists."""
         super().__init__(db, settings, limit or (len(only) if only else settings.max_exports))
         self._only = only
+        self.kind = fingerprint(sorted((work, sorted(keys)) for work, keys in only.items())) if only else ""
 
     def _due(self) -> list[WorkProposals]:
         curator = load_curator(self._settings)
@@ -146,12 +147,12 @@ class Export(Job[WorkProposals]):
         if isinstance(work := from_api(record), Work):
             catalogue.save(self._db, [work])
 
-    def _refuse(self, due: WorkProposals, reason: str) -> None:
+    def _refuse(self, due: WorkProposals, reason: str, days: int = ledger.RETRY_DAYS) -> None:
         """Close a work until it changes, or the refusal expires."""
         work = catalogue.find(self._db, Work, [due.work.id]).get(due.work.id, due.work)
         added = [(subject.heading, subject.field, subject.score) for subject in due.to_write(work.headings)]
         entries = entries_for(added, work.id, {"revision": work.revision}, str(self.run), due.model)
-        ledger.save(self._db, entries, state=ledger.REFUSED, note=reason, retry=runs.days_from_today(ledger.RETRY_DAYS))
+        ledger.save(self._db, entries, state=ledger.REFUSED, note=reason, retry=runs.days_from_today(days))
 
 
 def export_nightly(db: Database, settings: Settings, deadline: float) -> Counter[str]:

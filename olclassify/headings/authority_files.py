@@ -9,7 +9,7 @@ from pathlib import Path
 from isal import igzip, isal_zlib
 
 from lcc_mapping.delimited import decode, read_table
-from olclassify.errors import InputError
+from olclassify.errors import BadSetting
 from olclassify.headings.authority import Authority, build_authority
 from olclassify.headings.spelling import heading_key
 from olclassify.progress import Progress
@@ -36,7 +36,7 @@ def read_authority(path: Path, name: str = "") -> Authority:
             raise ValueError("it holds no headings")
     except (OSError, EOFError, ValueError, SyntaxError, isal_zlib.error) as error:  # type: ignore[misc]
         cause = getattr(error, "strerror", None) or error
-        raise InputError(f"Cannot read the subject headings in {name or path}: {cause}") from error
+        raise BadSetting(f"Cannot read the subject headings in {name or path}: {cause}") from error
     return authority
 
 
@@ -69,5 +69,5 @@ def read_rules(path: Path) -> dict[str, str]:
             if rules.setdefault(heading_key(row["heading"]), row["replacement"]) != row["replacement"]:
                 raise ValueError(f"line {line} gives '{row['heading']}' a second replacement")
     except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read the rules in {path}: {getattr(error, 'strerror', None) or error}") from error
+        raise BadSetting(f"Cannot read the rules in {path}: {getattr(error, 'strerror', None) or error}") from error
     return rules

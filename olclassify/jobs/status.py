@@ -76,7 +76,8 @@ def status_of(db: Database, settings: Settings) -> dict[str, Any]:
     if latest and latest[0]["outcome"] == runs.RUNNING and not is_locked(settings.home, "run"):
         latest[0]["outcome"] = runs.INTERRUPTED
     ended = next((run for run in latest if run["outcome"] != runs.RUNNING), None)
-    problems = alerts.current(db, is_locked(settings.home, "export"))
+    is_exporting = is_locked(settings.home, "export")
+    problems = alerts.current(db, is_exporting) + ([] if is_exporting else alerts.unsettled(db))
     if ended and ended["outcome"] != runs.SUCCEEDED:
         problems.insert(0, f"Run {ended['run']}: {ended['problem'] or 'it was interrupted'}")
     ages = [datetime.now(UTC) - datetime.fromisoformat(run["started"]) for run in latest]

@@ -24,7 +24,7 @@ _TRIPS_FIREWALL = re.compile(r"""["']\s*--""")  # it looks like SQL
 class Answer(Enum):
     SAVED = auto()
     REFUSED = auto()  # for something in this record
-    BLOCKED = auto()  # with no reason given: it may be this record, or every record tonight
+    BLOCKED = auto()  # for something in this record, or perhaps for every record tonight
     LATER = auto()  # not saved; read it again, and retry
     UNKNOWN = auto()  # it may or may not have been saved
     DENIED = auto()  # this account may not write at all
@@ -113,10 +113,8 @@ class Bot(OpenLibrary):
             answer = Answer.REFUSED if _TRIPS_FIREWALL.search(json.dumps(record)) else Answer.BLOCKED
             return Reply(answer, message="blocked by Open Library's firewall")
         if 400 <= status < 500:
-            answer = Answer.REFUSED if said.get("error") == "bad_data" else Answer.BLOCKED
-            return Reply(
-                answer, message=f"refused by Open Library: {said.get('message') or said.get('error') or status}"
-            )
+            cause = said.get("message") or said.get("error") or status
+            return Reply(Answer.BLOCKED, message=f"refused by Open Library: {cause}")
         return Reply(Answer.UNKNOWN, message=f"status {status}")
 
     def _denied(self) -> Reply:

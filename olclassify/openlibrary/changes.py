@@ -5,6 +5,7 @@ from collections import Counter
 from datetime import date, timedelta
 from typing import Any
 
+from olclassify.errors import ServiceError
 from olclassify.openlibrary.client import OpenLibrary
 from olclassify.openlibrary.lookup import fetch_works_and_authors
 from olclassify.openlibrary.parsing import from_api, id_of
@@ -32,7 +33,8 @@ def catch_up(db: Database, settings: Settings, deadline: float) -> Counter[str]:
         started = time.time()
         revisions, complete = service.changes(day)
         if service.fellow_accounts and not settings.secret_key and not state.get(db, "accounts"):
-            state.put(db, accounts=dict.fromkeys(service.fellow_accounts, ""))  # a backup from before our first export
+            # This may be a backup from before our first export. The next login tells.
+            state.put(db, accounts=dict.fromkeys(service.fellow_accounts, ""), presumed=sorted(service.fellow_accounts))
         if not complete:
             log.warning("%s had more edits than Open Library will list; the next dump brings the rest", day)
             counts["skipped: day with too many edits"] += 1
@@ -57,7 +59,10 @@ def _apply(
     wanted = [key for id, (key, n) in edited.items() if (n > stored[id] if id in stored else kind is Edition)]
     progress = Progress(f"Reading the edits of {day}", len(wanted))
     for keys in batches(wanted, 1_000):
-        found: list[Any] = [record for record in map(from_api, service.records(keys)) if record]
+        sent = {record["key"]: record for record in service.records(keys)}
+        if (absent := next((key for key in keys if key not in sent), None)) and service.record(absent):
+            raise ServiceError(f"Open Library left out {absent}, which was edited on {day}")
+        found: list[Any] = [record for record in map(from_api, sent.values()) if record]
         if kind is Edition:
             ours = {edition.work for edition in catalogue.editions_of(db, {edition.work for edition in found})}
             ours |= {edition.work for edition in found if edition.scan}

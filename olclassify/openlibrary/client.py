@@ -95,4 +95,13 @@ class OpenLibrary:
 
     def record(self, key: str, revision: int | None = None) -> Json | None:
         """Return a record as it stands now, or as it stood. A merged or deleted one has another type."""
-        return self._http.get_json(f"{key}.json", missing_ok=True, **({"v": revision} if revision else {}))
+        record = self._http.get_json(f"{key}.json", missing_ok=True, **({"v": revision} if revision else {}))
+        if record is not None and not (isinstance(record, dict) and isinstance(record.get("type"), dict)):
+            raise ServiceError(f"Open Library answered for {key} with something that is no record")
+        return record
+
+    def known_record(self, key: str, revision: int | None = None) -> Json:
+        """Return a record or a revision that is known to exist."""
+        if not (record := self.record(key, revision)):
+            raise ServiceError(f"Open Library does not show {f'revision {revision} of ' * bool(revision)}{key}")
+        return record

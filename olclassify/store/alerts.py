@@ -1,7 +1,7 @@
 """Things that a person must look at. Health stays bad until they are acknowledged."""
 
 from olclassify.errors import ServiceError
-from olclassify.store import runs, state
+from olclassify.store import ledger, runs, state
 from olclassify.store.database import Database
 
 
@@ -27,6 +27,12 @@ def current(db: Database, is_exporting: bool) -> list[str]:
         if has_failed and run.id != state.get(db, "export acknowledged"):
             found.append(f"Export {run.id}: {run.problem or 'it was interrupted, and the next export resumes it'}")
     return found
+
+
+def unsettled(db: Database) -> list[str]:
+    """Return a problem while an edit's reply is lost. It may have replaced a person's, so it cannot be acknowledged."""
+    keys = sorted({ledger.key_of(entry.work) for entry in ledger.in_doubt(db)})
+    return [f"The edit to {key} got no reply; the next run or export that has the keys checks it" for key in keys]
 
 
 def dismiss_export(db: Database) -> None:

@@ -42,11 +42,15 @@ def finish(db: Database, run: str, problem: str | None = None, model: str | None
     db.execute(update(runs).where(runs.c.id == run, runs.c.outcome != SUCCEEDED).values(finished=now(), **values))
 
 
-def restore(db: Database, run: str, command: str, time: str) -> None:
-    """Record a run that only Open Library's history knows of."""
+def restore(db: Database, run: str, command: str, time: str, account: str) -> None:
+    """Record a run that only Open Library's history knows of. Its `settings` are the account that made it."""
     if not find(db, run):
-        values = {"command": command, "settings": "", "started": time, "finished": time, "outcome": SUCCEEDED}
+        values = {"command": command, "settings": account, "started": time, "finished": time, "outcome": SUCCEEDED}
         db.execute(insert(runs).values(id=run, **values))
+
+
+def restored_from(db: Database, account: str) -> list[str]:
+    return [row.id for row in db.rows(select(runs.c.id).filter_by(command="export", settings=account))]
 
 
 def first_day(db: Database) -> str:

@@ -24,7 +24,7 @@ from olclassify.web.connections import MAX_CONNECTIONS, ImpatientProtocol
 from olclassify.web.library import Library
 from olclassify.web.middleware import MAX_BODY, Limits, Origins, problem, wants_page
 
-_STATUSES = {NotFound: 404, Conflict: 409, TooBig: 413, InputError: 400}
+_STATUSES: dict[type, int] = {NotFound: 404, Conflict: 409, TooBig: 413, InputError: 400}
 _UNAVAILABLE: dict[type, str] = {
     DatabaseError: "The database cannot be reached",
     ModelError: "No model is ready; the operator can make one with 'olclassify upgrade' or 'olclassify run'",
@@ -55,7 +55,7 @@ async def _refuse(request: Request, error: Exception) -> Response:
     elif isinstance(error, RequestValidationError | ValidationError):
         first = error.errors()[0]
         status, detail = 400, f"The value for '{(first['loc'] or ['body'])[-1]}' will not do. {first['msg']}."
-    elif isinstance(error, InputError):
+    elif type(error) in _STATUSES:
         status, detail = _STATUSES[type(error)], describe(error)
     else:
         log.warning("%s", describe(error))  # addresses and paths are not for visitors

@@ -56,6 +56,14 @@ def test_each_scan_with_no_text_gets_its_reason_and_is_left_alone(db, settings, 
     assert len(scans.to_retry(db, "archive", "2999-01-01", 99)) == 10
 
 
+def test_a_download_that_is_refused_though_it_is_listed_as_open_never_gets_the_long_wait(db, settings, services):
+    services.add_text("refused", "Ferns")
+    services.scripts["GET", "/node/refused/refused_djvu.txt"] = 403, HTML
+    for days in (1, 30):
+        fetching.fetch(db, settings, ["refused"], math.inf)
+        assert scans.find(db, ["refused"])["refused"].retry == days_from_today(days)
+
+
 def test_passing_faults_are_retried(db, settings, services):
     names = [f"book{n}" for n in range(30)]
     for name in names:
@@ -116,15 +124,3 @@ def test_retries_do_not_wait_behind_the_backlog(db, settings):
     catalogue.save(db, [Edition(n, 1, "2020", n, scan=f"book{n}", priority=n) for n in range(1, 99)])
     scans.save(db, [scans.Scan("book98", "unavailable", "archive", "2020-01-01")])
     assert "book98" in fetching.plan(db, settings.model_copy(update={"max_books": 8}))
-
-
-def test_a_refused_download_is_believed_for_long_only_the_second_time(db, settings, services):
-    for name in ("good", "refused"):
-        services.add_text(name, "Ferns")
-    services.scripts["GET", "/node/refused/refused_djvu.txt"] = 403, HTML
-    waits = []
-    for _ in range(2):
-        fetch(db, settings, "good", "refused")
-        waits.append(scans.find(db, ["refused"])["refused"].retry)
-        scans.retry_now(db, "restricted")
-    assert waits == [days_from_today(1), days_from_today(180)]

@@ -1,20 +1,31 @@
 """Open Library is wrong for one night, somebody edits at the same moment, or the ledger is lost."""
 
+import json
+import math
 import shutil
 
 import pytest
 
 from olclassify.errors import ServiceError
 from olclassify.export.undoing import undo
+from olclassify.export.writing import Export
 from olclassify.jobs.status import status_of
-from olclassify.store import alerts, ledger
+from olclassify.openlibrary.changes import catch_up
+from olclassify.store import alerts, ledger, state
+from olclassify.store.runs import days_from_today, today
+from tests.conftest import KEYS
 from tests.export.test_writing import BIRDS, FERNS, MORE_FERNS, apply, content, record_in
 from tests.services import HTML
 
 
 @pytest.mark.parametrize(
     ("refusal", "cause"),
-    [((403, b"Permission Denied."), "a bot's rights"), ((403, HTML), "firewall"), ((405, HTML), "405")],
+    [
+        ((403, b"Permission Denied."), "a bot's rights"),
+        ((403, HTML), "firewall"),
+        ((405, HTML), "405"),
+        ((400, {"error": "bad_data"}), "bad_data"),
+    ],
 )
 def test_a_night_on_which_every_write_is_refused_closes_no_work(bot, services, refusal, cause):
     services.trouble = lambda method, _: method == "PUT" and refusal
@@ -23,6 +34,38 @@ def test_a_night_on_which_every_write_is_refused_closes_no_work(bot, services, r
     services.trouble = None
     assert bot.json("export", "--apply")[-1]["written"] == 20
     assert bot.json("status")[0]["health"] == "ok"
+
+
+@pytest.mark.parametrize("reply", [(404, {"error": "notfound"}), (200, {}), (200, {"error": "internal_error"})])
+def test_a_night_on_which_no_work_can_be_read_closes_none_and_undoes_none(bot, services, reply):
+    before = content(services)
+    run = bot.json("export", "--apply", "--limit", 3)[-1]["run"]
+    services.trouble = lambda _, path: path.startswith("/works/") and reply
+    bot.fails("undo", run)
+    bot.fails("export", "--apply")
+    services.trouble = None
+    bot("undo", run)
+    assert content(services) == before
+    assert bot.json("export", "--apply")[-1]["written"] == 17
+
+
+def test_works_that_are_blocked_on_two_days_stop_failing_the_export(keyed, services, monkeypatch):
+    monkeypatch.setattr("olclassify.export.job.MAX_BLOCKED", 2)
+    for key in (FERNS, MORE_FERNS):
+        services.scripts["PUT", f"{key}.json"] = 403, HTML
+    for _ in range(2):
+        with pytest.raises(ServiceError, match="stay due"):
+            apply(keyed)
+    for id in (9, 10):
+        ledger.save(keyed[0], ledger.touching(keyed[0], id), time=days_from_today(-1))
+    assert apply(keyed)[0].written == 18
+
+
+def test_a_reviewed_list_does_not_resume_another_export(keyed):
+    interrupted = Export(*keyed).apply()
+    next(interrupted)
+    interrupted.close()
+    assert [change.work for change in Export(*keyed, only={10: {"fern"}}).apply()] == [MORE_FERNS]
 
 
 def test_an_expired_session_logs_in_once_more(keyed, services):
@@ -63,6 +106,40 @@ def test_a_lost_race_is_repaired_at_once_and_so_is_the_next(keyed, services):
     list(undo(*keyed, job.run))
     assert (services.records[FERNS]["subjects"], services.records[FERNS]["subtitle"]) == (["Gorges"], "During the undo")
     assert status_of(*keyed)["health"] == "ok"
+
+
+def test_two_people_who_add_subjects_during_our_write_both_keep_them(keyed, services):
+    race(services, {"subjects": ["Gorges"]}, {"subjects": ["Ferns", "Botany", "Rocks"]})
+    apply(keyed, limit=1)
+    assert sorted(services.records[FERNS]["subjects"]) == ["Botany", "Ferns", "Gorges", "Rocks"]
+
+
+def test_a_race_that_an_outage_hides_is_repaired_by_the_next_night(keyed, services, bot):
+    def put(body):
+        services.edit(FERNS, description="Just now")
+        services.save(record_in(body), by="bot", comment=json.loads(body)["_comment"])
+        services.trouble = lambda *_: (503, HTML)
+        return 504, HTML
+
+    services.scripts["PUT", f"{FERNS}.json"] = put
+    with pytest.raises(ServiceError):
+        apply(keyed, limit=1)
+    services.trouble, services.scripts = None, {}
+    bot("acknowledge")
+    assert FERNS in status_of(*keyed)["problems"][0]
+    bot("run")
+    assert (services.records[FERNS]["description"], status_of(*keyed)["health"]) == ("Just now", "ok")
+
+
+def test_undo_leaves_the_own_subjects_of_a_work_that_ours_was_merged_into(keyed, services):
+    services.edit(BIRDS, subjects=["Ferns"], at="2020-01-01T00:00:00")
+    job, _ = apply(keyed, limit=1)
+    services.edit(BIRDS, subjects=["Ferns", "Botany"])
+    services.save({"key": FERNS, "type": {"key": "/type/redirect"}, "location": BIRDS})
+    state.put(keyed[0], watermark=today())
+    catch_up(*keyed, math.inf)
+    list(undo(*keyed, job.run))
+    assert services.records[BIRDS]["subjects"] == ["Ferns"]
 
 
 @pytest.mark.parametrize(
@@ -121,8 +198,19 @@ def test_a_restored_backup_learns_what_was_written(bot, services, tmp_path, firs
         assert bot.last_run()["counts"]["ledger entries restored"] == 6
 
 
-def test_nothing_is_written_to_a_stranger_with_the_same_key(keyed, services):
-    services.edit(FERNS, title="Tax Law of Ohio", authors=[{"author": {"key": "/authors/OL777A"}}])
+def test_the_edits_of_another_operator_are_not_ours_once_our_account_is_known(trained, services):
+    comment = "Add predicted subjects (olclassify 0.2.0, model m, run 20260101-000000-aaaa)"
+    for key in ("/works/OL1W", "/authors/OL1A"):
+        services.save(services.records[key] | {"subjects": ["Mosses"]}, by="other", comment=comment)
+    trained("run")
+    trained.settings |= KEYS
+    run = trained.json("export", "--apply")[-1]["run"]
+    assert [export["run"] for export in trained.json("status")[0]["exports"]] == [run]
+
+
+@pytest.mark.parametrize("title", ["Tax Law of Ohio", "Ferns of the River Gorge: A Novel"])
+def test_nothing_is_written_to_a_stranger_with_the_same_key(keyed, services, title):
+    services.edit(FERNS, title=title, authors=[{"author": {"key": "/authors/OL777A"}}])
     services.edit("/books/OL9M", title="Tax Law of Ohio", ocaid="taxlaw")
     services.edit(BIRDS, title="Les oiseaux")  # of which the stored edition is a translation
     job, changes = apply(keyed)

@@ -111,7 +111,7 @@ def test_only_what_a_reviewed_dry_run_lists_is_written(bot, services, tmp_path):
     summary = bot.json("export")[-1]
     page = (bot.home / "exports/dry-run.html").read_text()
     assert all(part in page for part in (f'href="https://openlibrary.org{FERNS}"', "<li>2 Ferns"))
-    added, right, share = re.search(r"added (\d+) specific.*?given (\d+) of them:\s+<b>(.*?)<", page, re.S).groups()
+    added, right, share = re.search(r"added (\d+) specific.*?given\s+(\d+) of them:\s+<b>(.*?)<", page, re.S).groups()
     assert share == f"{int(right) / int(added):.1%}"
     first, second, *_ = map(json.loads, (bot.home / "exports/dry-run.jsonl").read_text().splitlines())
     first["added"] = [one for one in first["added"] if one["heading"] == "Ferns"]

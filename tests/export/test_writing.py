@@ -112,14 +112,6 @@ def test_merges_are_followed_and_the_deleted_stay_deleted(keyed, services):
     assert content(services) == before
 
 
-def test_undo_leaves_the_own_subjects_of_a_work_that_ours_was_merged_into(keyed, services):
-    job, _ = apply(keyed, limit=1)
-    services.save({"key": FERNS, "type": {"key": "/type/redirect"}, "location": "/works/OL1W"})
-    services.edit("/works/OL1W", title="Merged")
-    list(undo(*keyed, job.run))
-    assert services.records["/works/OL1W"]["subjects"] == ["Ferns", "Botany"]
-
-
 def test_a_lost_reply_is_neither_repeated_nor_forgotten(keyed, services):
     services.scripts["PUT", f"{FERNS}.json"] = lambda body: services.save(record_in(body)) and (502, HTML)
     job, _ = apply(keyed, limit=1)

@@ -33,7 +33,7 @@ def on(prefix, reply):
         (on("/node/", (200, HTML)), "seems to be down"),
         (on("/metadata/", (200, {})), "empty metadata"),
         (on("/download/new20", (302, HTML, {"Location": NOWHERE})), "Cannot reach the Internet Archive at"),
-        (on("/node/", (200, Drip())), "max_hours"),
+        (on("/node/new", (200, Drip())), "max_hours"),
         (on("/metadata/", SILENT), "max_hours"),
         (on("/metadata/", (429, HTML, {"Retry-After": 86400})), "Retry-After: 86400"),
     ],
@@ -64,8 +64,9 @@ def test_a_model_trained_without_some_texts_gives_way_when_they_come(tmp_path, s
 
 def test_ctrl_c_ends_a_night_that_waits(trained, services):
     add_books(services)
-    services.trouble, trained.settings["workers"] = on("/node/", (200, Drip())), 2
-    process = trained.start("run")
+    services.trouble, trained.settings["workers"] = on("/node/new", (200, Drip())), 2
+    # A shell's background job inherits an ignored Ctrl-C.
+    process = trained.start("run", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     while not services.asked("/node/new"):
         assert process.poll() is None
         time.sleep(0.1)
@@ -128,12 +129,22 @@ def test_a_night_with_the_clock_a_year_ahead_leaves_no_trace(trained, services):
     assert trained.json("status")[0]["watermark"] == day(0)
 
 
+def test_edits_that_open_library_leaves_out_for_a_night_are_read_the_next(trained, services):
+    add_book(services, 200, like=0, at=f"{day(-2)}T10:00:00")
+    services.trouble = on("/api/get_many", (200, {"status": "ok", "result": {}}))
+    assert "left out" in trained.fails("run")
+    services.trouble = None
+    trained("run")
+    assert "/books/OL200M" in trained.predictions()
+
+
 def test_lost_files_are_rebuilt(trained):
     before = trained("predictions"), trained("similar", "OL1M")
     next((trained.home / "models").glob("*/members/stem_ridge*")).unlink()
     index = trained.home / "books.usearch"
     index.write_bytes(index.read_bytes()[:20_000])
     shutil.rmtree(trained.home / "site")
+    next(trained.home.glob("authority/*.msgpack")).write_bytes(b"\x85")
     assert "has lost a file" in trained.fails("classify", "-")
     trained("run")
     assert (trained("predictions"), trained("similar", "OL1M")) == before

@@ -62,3 +62,12 @@ def test_status_shows_a_cause_only_with_the_token_and_never_a_password(trained, 
     assert ("127.0.0.1:9" in public, "failed" in public, "127.0.0.1:9" in private) == (False, True, True)
     trained.settings["database"] = "mysql://ann:hun@ter2@127.0.0.1:9/books"
     assert "ter2" not in trained.fails("status")
+
+
+def test_a_bad_file_of_the_operators_is_not_named_to_visitors(trained, tmp_path):
+    (rules := tmp_path / "rules.csv").write_text("heading,replacement\n")
+    trained.settings["heading_rules"] = rules
+    server = Server(trained)
+    rules.unlink()
+    reply = server.get("/books/OL9M")
+    assert (reply.status_code, "rules.csv" in reply.text, "rules.csv" in server.stop()) == (503, False, True)
