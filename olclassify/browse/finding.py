@@ -9,7 +9,7 @@ from lcc_mapping.sorting import key_range, shelf_key
 from olclassify.analysis.identifiers import isbn13
 from olclassify.analysis.search_words import query_words
 from olclassify.errors import InputError, NotFound
-from olclassify.jobs.listing import END_OF_TITLE, author_word, isbn_word
+from olclassify.jobs.listing import author_word, isbn_word
 from olclassify.records import parse_key
 from olclassify.store import Database, catalogue, listings, search
 
@@ -45,7 +45,7 @@ def by_words(db: Database, query: str) -> Found:
     words = query_words(query)
 
     def order(hit: search.Hit) -> tuple[bool, int]:
-        title = hit.words[: hit.words.index(END_OF_TITLE)]
+        title = hit.words[: hit.words.index(search.END_OF_TITLE)]
         return title != words, -len(set(words).intersection(title))
 
     hits = sorted(search.find(db, words), key=order)

@@ -22,9 +22,9 @@ from olclassify.store import Database, backlog, catalogue, ledger, listings, pre
 from olclassify.store.database import batches
 from olclassify.store.listings import CATALOGUED, PREDICTED, REVIEWED, SOURCES, UNCLASSED, Card, Changes, Listing
 from olclassify.store.reviews import CLASS
+from olclassify.store.search import END_OF_TITLE
 
 POSITIONS = 10_000  # in the review queue; a work's is that less its priority in ten-thousandths
-END_OF_TITLE = "_"  # among a book's words. No word with an underscore can be typed in a search
 _MAX_RANKED_WORDS = 15
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, bindparam, delete, func, select, text
+from sqlalchemy import ColumnElement, bindparam, delete, func, select
 
 from olclassify.records import Edition
 from olclassify.store import backlog, counts, profiles, schema, search
@@ -95,7 +95,7 @@ def start_anew(db: Database) -> None:
         counts.take_turn(connection, "listings")
         for table in (listings, shelvings, cards):
             connection.execute(delete(table))
-        connection.execute(text("DELETE FROM search"))
+        search.clear(connection)
         connection.execute(delete(schema.counts).where(schema.counts.c.name.startswith(TOTALS)))
         backlog.add_selected(connection, backlog.TO_LIST, select(editions.c.work))
 

@@ -142,7 +142,7 @@ models = _table(
     _required("summary", JSON),
 )
 
-# The columns of these three are explained in listings.py. The full-text table `search` differs by database.
+# The columns of these three are explained in listings.py. The tables of search.py differ by database.
 listings = _table(
     "listed",
     _key("edition", ID),

@@ -6,7 +6,7 @@ from sqlalchemy import text
 from olclassify.errors import DatabaseError
 from olclassify.jobs.counting import MAX_PACKED_BYTES
 from olclassify.records import Edition
-from olclassify.store import catalogue, database, scans, schema
+from olclassify.store import catalogue, database, scans, schema, search
 from olclassify.store.scans import Scan
 
 
@@ -55,3 +55,27 @@ def test_a_load_leaves_its_table_indexed_even_after_a_crash(db):
         assert list(held) == [1]
     with db.begin() as connection:
         assert differences(connection) == []
+
+
+def test_search_finds_whole_words_and_beginnings_in_order_of_rank(db):
+    books = {1: (9, "fern spores _ roux"), 2: (4, "ferns _ _a7"), 3: (2, "fern _ 𠀀é"), 4: (3, "infernal spore _")}
+    keys = {id: search.key_of(rank, id) for id, (rank, _) in books.items()}
+
+    def find(query, **options):
+        return [hit.edition for hit in search.find(db, query.split(), **options)]
+
+    with db.begin() as connection:
+        search.update(connection, [], [(keys[id], words.split()) for id, (_, words) in books.items()])
+    assert (find("fern"), find("fern", limit=1), find("fern spore"), find("_a7"), find("𠀀é")) == (
+        [3, 1],
+        [3],
+        [],
+        [2],
+        [3],
+    )
+    assert (find("fern", as_prefixes=True), find("spore fer", as_prefixes=True)) == ([3, 2, 1], [1])
+    with db.begin() as connection:
+        search.update(
+            connection, [keys[1], keys[2], keys[3]], [(keys[1], ["moss", "_"]), (keys[2], books[2][1].split())]
+        )
+    assert (find("fern", as_prefixes=True), find("moss")) == ([2], [1])

@@ -81,10 +81,8 @@ def upgrade() -> None:
         )
         op.execute("DROP INDEX IF EXISTS editions_by_scan")
     else:
-        op.execute(
-            "CREATE TABLE IF NOT EXISTS search (rowid BIGINT PRIMARY KEY, words TEXT NOT NULL, FULLTEXT (words)) "
-            "CHARSET utf8mb4 COLLATE utf8mb4_bin"
-        )
+        create_table("search", _key("rowid", big), _required("words", sa.Text()))
+        create_table("search_words", _key("word", sa.String(40)), _key("rowid", big))
     for name, table, column in (
         ("editions_by_scan", "editions", "scan"),
         ("works_by_merge", "works", "merged_into"),
