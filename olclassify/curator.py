@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from msgspec import structs
 
-from lcc_mapping import Node, Outline, subclass_letters
+from lcc_mapping import Node, Outline, parse, subclass_letters
 from olclassify.headings import SUBJECTS, heading_key
 from olclassify.headings.authority import Authority
 from olclassify.headings.unattended import choose_unattended, may_be_literature
-from olclassify.prediction import PathNode, Prediction, Subclass, Subject
+from olclassify.prediction import ClassNumber, PathNode, Prediction, Subclass, Subject
 from olclassify.slurs import Blocklist
 from olclassify.work_labels import WorkLabels
 
@@ -90,4 +90,8 @@ class Curator:
         if not curated.subclasses or curated.subclasses[0].code != top:
             curated.evidence = []  # it spoke for another class
         given_numbers = (n for n in curated.numbers if not given or subclass_letters(n.number) in given)
-        curated.numbers = [n for n in given_numbers if subclass_letters(n.number) not in known.rejected_classes]
+        typed = filter(None, (parse(code) for code in known.approved_classes if code not in self.outline))
+        decided = [ClassNumber(str(own._replace(cutter="")), 1.0) for own in typed if own.number]
+        curated.numbers = decided or [
+            n for n in given_numbers if subclass_letters(n.number) not in known.rejected_classes
+        ]

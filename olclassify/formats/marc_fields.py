@@ -107,7 +107,7 @@ def _class_number(said: Prediction, best_guess: bool) -> tuple[str, float, str]:
     letters = said.subclasses[0].code
     number = next((number for number in said.numbers if subclass_letters(number.number) == letters), None)
     is_subclass = len(said.accepted_path) > 1 or said.accepted in ("E", "F")
-    if number and is_subclass and number.score >= _SURE_NUMBER and "." not in number.number:
+    if number and is_subclass and number.score >= _SURE_NUMBER and (said.reviewed or "." not in number.number):
         return number.number, number.score, ""
     if best_guess and (number or not is_subclass):
         return (

@@ -16,6 +16,7 @@ ANSWERS = {
     **dict.fromkeys(["yes", "y", "approve", "approved", "accept", "accepted", "ok", "true", "1", "1.0"], True),
     **dict.fromkeys(["no", "n", "reject", "rejected", "false", "0", "0.0"], False),
 }
+_REMARK = re.compile(r"\d.*?\b[^\W\d]{2,}\b(?!\.? ?\d)")  # a word after the number, other than as in "vol. 2"
 _NEW = re.compile(r"^new\s*:\s*", re.I)
 
 
@@ -37,6 +38,8 @@ class CorrectionReader:
             stands = heading_key(asked.value) in map(heading_key, values)
         if approve is None and not values:
             raise InputError("the correction is empty")
+        if approve is False and heading_key(asked.value) in map(heading_key, values):
+            raise InputError(f"'{asked.value}' is both rejected and given as the correction")
         verdict = APPROVED if approve or stands else REJECTED
         return Decision(asked.work, asked.kind, asked.value, verdict, list(dict.fromkeys(values)), reviewer)
 
@@ -45,7 +48,7 @@ class CorrectionReader:
             raise InputError("'NA' may mean 'not applicable'; for architecture, add a number or write 'new: NA'")
         text = _NEW.sub("", text)
         code, outline = text.upper(), self.curator.outline
-        if not (call_number := parse(text)):
+        if not (call_number := parse(text)) or _REMARK.search(text):
             raise InputError(f"'{text[:60]}' is not a Library of Congress call number")
         return code if code in outline and outline[code].span else str(call_number)
 

@@ -64,7 +64,16 @@ def import_sheet(db: Database, path: Path, reader: CorrectionReader, reviewer: s
         decisions = _decisions(db, rows, reader, reviewer)
     except ValueError as error:
         raise InputError(f"Cannot import {path}: {error}. Nothing was changed") from error
-    standing = {other.question: other for other in reviews.standing(db, {decision.work for decision in decisions})}
+    asked = reviews.find(db, (row["id"].lower() for _, row in rows)).values()
+    standing = {other.question: other for other in reviews.standing(db, {review.work for review in asked})}
+    # A blank row takes nothing back, since two people may each fill in their part of one sheet.
+    for question in sorted({review.id for review in asked} - {decision.question for decision in decisions}):
+        if (other := standing.get(question)) and other.reviewer == reviewer:
+            log.warning(
+                "A row is blank, but you %s before; 'olclassify review undo %d' takes that back",
+                summary(other),
+                other.id,
+            )
     new = [d for d in decisions if d.question not in standing or standing[d.question].reviews != d.reviews]
     for decision in new:
         if (other := standing.get(decision.question)) and other.reviewer != decision.reviewer:

@@ -7,10 +7,11 @@
   const MIN_CHARACTERS = 100, MAX_CHARACTERS = 60000, PATIENCE = 8000, SURE_SUBJECT = 0.7;
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(`
-    :host { display: block; --_paper: #fbf9f4; --_ink: #26221c; --_link: #1d5c63; }
+    :host { display: block; min-width: 0; max-width: 100%; width: 100%; --_paper: #fbf9f4; --_ink: #26221c; --_link: #1d5c63; }
     :host([hidden]) { display: none !important; }
     @media (prefers-color-scheme: dark) { :host { --_paper: #1c1a17; --_ink: #ece6da; --_link: #7cc4cb; } }
     section { all: initial; display: block; box-sizing: border-box; margin: 1em 0; padding: 16px 20px; contain: inline-size;
+      contain-intrinsic-inline-size: 280px;
       font: 14px/1.35 system-ui, sans-serif; color: var(--plt-text, var(--_ink)); background: var(--plt-background, var(--_paper));
       border: 1px solid color-mix(in srgb, currentColor 16%, transparent); border-radius: 8px; overflow-wrap: anywhere; }
     h2 { margin: 0; font: 20px/1.3 Georgia, serif; }
@@ -53,7 +54,7 @@
     const byline = [book.authors.slice(0, 2).join(", "), book.year].filter(Boolean).join(" · ");
     const shared = layout === "list" && [...book.why.subjects.slice(0, 2), ...book.why.classes.slice(0, 1)].slice(0, 2).join("; ");
     const read = book.scan && make("a", { className: "read", href: filled("https://archive.org/details/{scan}", book), ariaLabel: `Read ${title}` }, "Read");
-    return make("li", {}, cover, make("div", {}, make("a", { className: "title", href }, title), make("p", {}, byline), shared && make("p", {}, shared), read));
+    return make("li", {}, cover, make("div", {}, make("a", { className: "title", href }, title, book.subtitle && `: ${book.subtitle}`), make("p", {}, byline), shared && make("p", {}, shared), read));
   }
 
   function about({ path = [], accepted, subjects = [] }) {
@@ -64,7 +65,8 @@
 
   // Text that a reader can see, less the site's own furniture.
   function visibleText() {
-    const root = document.querySelector("main:not([hidden]), article:not([hidden])") ?? document.body, parts = [];
+    const root = document.querySelector("main:not([hidden])") ?? document.querySelector("article:not([hidden], :is(aside, header, nav) *)") ?? document.body;
+    const parts = [];
     const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
     for (let length = 0; length < MAX_CHARACTERS && walker.nextNode(); ) {
       const { parentElement: parent, data } = walker.currentNode;
@@ -85,10 +87,9 @@
     return text;
   }
 
-  async function ask(base, key, readable) {
+  async function ask(base, key, text, readable) {
     const get = (path, options) => fetch(new URL(path, base), { credentials: "omit", referrerPolicy: "no-referrer", signal: AbortSignal.timeout(PATIENCE), ...options });
     if (key === null) {
-      const text = await pageText();
       if (text.length < MIN_CHARACTERS) throw new Error("The page says too little");
       return get("api/classify", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ text }) });
     }
@@ -100,9 +101,19 @@
     static observedAttributes = ["edition", "work", "isbn", "limit", "heading", "layout", "link", "covers", "readable", "server", "hidden"];
     #root = this.attachShadow({ mode: "open" });
     #turn = 0;
+    #until = performance.now() + PATIENCE;
 
     connectedCallback() { this.#show(); }
     attributeChangedCallback() { this.#show(); }
+
+    // What was read may have been a notice, which the real page then replaces or outgrows.
+    async #watch(turn, read) {
+      while (performance.now() < this.#until && turn === this.#turn) {
+        await new Promise((later) => setTimeout(later, 500));
+        const text = visibleText();
+        if (text.length > 2 * read.length || !text.includes(read.slice(0, MIN_CHARACTERS))) return this.#show();
+      }
+    }
 
     async #show() {
       const turn = ++this.#turn, given = (name) => this.getAttribute(name);
@@ -114,7 +125,9 @@
         if (this.hidden) return;
         const key = given("edition") || given("work") || given("isbn") || null;
         const base = given("server") ? new URL(given("server").replace(/\/?$/, "/"), location.href) : new URL(".", script);
-        const found = await (await ask(base, key, this.hasAttribute("readable"))).json();
+        const text = key ? "" : await pageText();
+        if (!key) this.#watch(turn, text);
+        const found = await (await ask(base, key, text, this.hasAttribute("readable"))).json();
         const books = found.similar.filter((book) => book.recommended !== false).slice(0, Number(given("limit")) || 6);
         if (turn !== this.#turn || !books.length) return;
         const heading = given("heading") ?? (key ? "Books like this" : "Books like this page"), topic = about(found);

@@ -62,7 +62,7 @@ def places(
         "books": [
             {
                 "edition": edition_key(b.id),
-                "title": b.title,
+                "title": b.full_title,
                 "year": b.year,
                 "class": listed.classes[:1],
                 "cell": cells[b.id],

@@ -31,7 +31,7 @@ class Status(Collector):
             datetime.fromisoformat(success).timestamp() if success else 0,
         )
         waiting = {
-            "unclassified": progress["waiting"],
+            "unclassified": progress["waiting"] - status["scans"]["waiting"],
             "outdated": progress["outdated"],
             "unfetched": status["scans"]["waiting"],
         }

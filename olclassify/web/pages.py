@@ -17,7 +17,7 @@ from lcc_mapping.sorting import first_key
 from olclassify.browse import finding
 from olclassify.browse.similar import like_author
 from olclassify.curation.lists import authority_version
-from olclassify.errors import InputError, NotFound
+from olclassify.errors import NotFound
 from olclassify.evaluation.figures import evaluation_of
 from olclassify.evaluation.report import render_report
 from olclassify.formats.detection import open_records
@@ -144,7 +144,7 @@ def _classified(library: Library, form: dict[str, str], upload: tuple[str, bytes
             )
         book.text = library.text_of(data, read)
     if book.text is None and not (book.title or book.subjects or book.dewey):
-        raise InputError("Give a title, subjects, a Dewey number, a text or a file")
+        return render(library, "classify", 400, form=form, missing="Give a title, subjects, a Dewey number or a text.")
     with suppress(NotFound):  # where nothing has been discovered
         literature = library.literature(book.text) if book.text else None
     return render(library, "classify", form=form, read=read, said=library.classify(book), literature=literature)

@@ -147,3 +147,26 @@ def test_a_decision_is_the_truth_in_every_format_until_it_is_taken_back(bot, row
     bot("review", "undo", corrected["id"])
     assert bot.predictions()["/books/OL9M"]["accepted"] == "QK"
     assert "already taken" in bot.fails("review", "undo", corrected["id"])
+
+
+def test_a_reviewers_call_number_is_the_first_number(keyed, rows):
+    rows["QK"]["correction"] = "QL684 .M3"
+    hand_in(keyed, rows)
+    said = next(one.prediction for one in stored(keyed[0], load_curator(keyed[1])) if one.edition.id == 9)
+    assert (said.numbers[0].number, said.numbers[0].score) == ("QL684", 1)
+
+
+@pytest.mark.parametrize(
+    ("proposal", "decision", "correction"), [("Fougères", "no", "Fougères"), ("QK", "", "QK524 is wrong")]
+)
+def test_a_no_and_a_remark_approve_nothing(keyed, rows, proposal, decision, correction):
+    rows[proposal] |= {"decision": decision, "correction": correction}
+    with pytest.raises(InputError, match="Nothing was changed"):
+        hand_in(keyed, rows)
+
+
+def test_a_row_that_was_cleared_is_named_with_the_way_to_take_it_back(keyed, rows, caplog):
+    for decision in ("yes", ""):
+        rows["Fougères"]["decision"] = decision
+        hand_in(keyed, rows)
+    assert "olclassify review undo 1" in caplog.text

@@ -51,6 +51,27 @@ def test_the_widget_reads_the_visible_page(embed):
     expect(widget.locator("li")).to_have_count(6)
 
 
+def test_the_widget_reads_the_main_part_and_fills_a_flex_row(embed):
+    aside = f"<aside><article>{'The fertile frond of the fern. ' * 9}</article></aside>"
+    widget = embed(text=f"{aside}<main>{COMETS * 4}</main><div style='display: flex'>")
+    expect(widget).to_contain_text("about Descriptive Astronomy")
+    assert widget.bounding_box()["width"] > 250
+
+
+def test_the_widget_reads_again_when_a_notice_gives_way_to_the_page(embed):
+    notice = f"<div id=late>{'Please wait a moment while we load this for you. ' * 3}</div>"
+    late = f"<script>setTimeout(() => late.textContent = '{COMETS * 4}', 1500)</script>"
+    expect(embed(text=notice + late)).to_contain_text("about Descriptive Astronomy")
+
+
+def test_an_empty_form_comes_back_as_it_was_typed(page, server):
+    page.goto(f"{server.url}/classify")
+    page.get_by_label("Authors").fill("Roux")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("Give a title")
+    expect(page.get_by_label("Authors")).to_have_value("Roux")
+
+
 def test_the_widget_waits_for_a_late_page_and_reads_nothing_unseen(embed):
     unseen = "".join(
         f'<div style="{style}">{"The fertile frond of the fern. " * 30}</div>'

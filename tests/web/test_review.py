@@ -143,3 +143,20 @@ def test_what_we_wrote_is_never_shown_as_catalogued(desk, keyed, bot):
     bot("run")
     book = desk.get("/api/books/OL19M").json()
     assert (book["subjects"], sorted(book["written_subjects"])) == ([], ["Birds", "Zoology"])
+
+
+def test_the_marked_row_and_the_message_are_on_a_small_screen(page, desk):
+    page.set_viewport_size({"width": 380, "height": 500})
+    sign_in(page, desk)
+    press(page, "y", "approved “QK”", "y", "approved “Mosses”")
+    expect(page.locator("#message")).to_be_in_viewport()
+    expect(row(page, "Gorges").locator(".proposal")).to_be_in_viewport()
+
+
+def test_a_filter_that_is_wrong_or_matches_nothing_says_so(page, desk):
+    sign_in(page, desk)
+    for code, message in (("ZZZ9", "no class of the outline"), ("TX", "No waiting book matches")):
+        page.get_by_placeholder("Such as QK").fill(code)
+        page.keyboard.press("Enter")
+        expect(page.locator("#message")).to_contain_text(message)
+        expect(page.locator("#book")).to_be_hidden()

@@ -26,7 +26,7 @@ async function call(path, body) {
 function signOut() {
   sessionStorage.clear();
   done.length = 0;
-  part("desk").hidden = part("after").hidden = true;
+  part("desk").hidden = part("after").hidden = part("overrule").hidden = part("keep").hidden = true;
   part("sign-in").hidden = part("history").open = false;
   part("token").value = "";
   part(part("name").value ? "token" : "name").focus();
@@ -36,6 +36,7 @@ async function start() {
   [books, cursor, met] = [[], "", new Set()];
   done.length = 0;
   say("");
+  part("book").hidden = true;
   await show();
   part("who").textContent = sessionStorage.reviewer;
   part("sign-in").hidden = true;
@@ -61,7 +62,9 @@ async function show() {
   part("again").hidden = Boolean(book) || !waiting;
   part("overrule").hidden = part("keep").hidden = true;
   document.activeElement.blur();
-  if (!book) return say(waiting ? `That was the last book. ${waiting} that you skipped or met before still wait.` : "Nothing is waiting for review.");
+  const isFiltered = [...new FormData(part("filter")).values()].some(Boolean);
+  if (!book && !waiting) return say(isFiltered ? "No waiting book matches the filter." : "Nothing is waiting for review.");
+  if (!book) return say(`That was the last book. ${waiting} that you skipped or met before still wait.`);
   if (!book.questions.includes(marked) || marked.answer) marked = book.questions.find((question) => !question.answer);
   part("place").textContent = `${done.filter((step) => step.id).length} done · ${waiting.toLocaleString("en")} books waiting`;
   Object.assign(part("title"), { textContent: book.title || "Untitled", href: book.edition });
@@ -69,6 +72,7 @@ async function show() {
   const present = book.subjects.map((textContent) => make("span", { textContent }));
   part("subjects").replaceChildren(make("small", { textContent: present.length ? "Has or will get:" : "It has no subjects yet." }), ...present);
   part("questions").replaceChildren(...book.questions.map(row));
+  if (!part("desk").hidden) marked?.item.scrollIntoView({ block: "nearest" });
 }
 
 function row(question) {
