@@ -26,6 +26,7 @@ _PAGES = [
     "/status",
     "/metrics",
     "/search?q=a",
+    f"/search?q={word(0)[0]}",
     f"/search?q={word(76)}",
     f"/search?q={word(76)[:3]}",
     "/shelves/PS",

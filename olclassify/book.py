@@ -40,6 +40,8 @@ class Book(Struct, gc=False, omit_defaults=True):
             if type(value := getattr(self, name)) is not list:
                 values = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
                 setattr(self, name, [str(one) for one in values if _given(one)])
+        if isinstance(self.text, str) and not self.text.strip() and (self.title or self.subjects or self.dewey):
+            self.text = None
 
     @property
     def is_foreign(self) -> bool:

@@ -15,6 +15,7 @@ from olclassify.jobs import counting, planning, promotion, registry
 from olclassify.jobs.claims import resolve_claims
 from olclassify.model.stages import Stage, stages_of
 from olclassify.model.workspace import Workspace
+from olclassify.progress import log
 from olclassify.store import runs, scans
 from pipelines.base import ANALYSER, TRAINING_SHARE, Counts, Step
 from pipelines.gathering import CountNgrams, FetchTexts
@@ -63,8 +64,9 @@ class PlanModel(Step):
 
     def work(self) -> Counts:
         troubled = {step.stage for step in runs.steps_of(self.db, self.run_id) if step.problem}
-        # With the ledger in doubt, our own subjects might pass for the cataloguers'.
-        if ReconcileLedger.stage not in troubled and not registry.pinned(self.db, self.home):
+        if pinned := registry.pinned(self.db, self.home):
+            log.info("The model %s is pinned, so none is trained", pinned)
+        elif ReconcileLedger.stage not in troubled:  # or our own subjects might pass for the cataloguers'
             self.plan("train", [planning.plan_model(self.db, self.settings, FetchTexts.stage in troubled)])
         return None
 

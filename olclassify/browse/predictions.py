@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from itertools import groupby
 
 from olclassify.curator import Curator
 from olclassify.errors import InputError
@@ -18,7 +19,7 @@ class Selection:
     since: date | None = None
     code: str | None = None  # of a node that the likeliest class lies under; with `accepted_only`, the accepted class
     accepted_only: bool = False
-    by_work: bool = False  # the order
+    by_work: bool = False  # give the accepted classes of whole works, in that order
 
 
 def stored(db: Database, curator: Curator, only: Selection = Selection()) -> Iterator[Predicted]:
@@ -29,14 +30,19 @@ def stored(db: Database, curator: Curator, only: Selection = Selection()) -> Ite
     if only.model and only.model not in (known := predictions.by_model(db)):
         raise InputError(f"No prediction is by '{only.model[:60]}'; the models are: {', '.join(known) or 'none yet'}")
 
-    def selected() -> Iterator[Predicted]:
+    def curated() -> Iterator[Predicted]:
         for batch in batches(predictions.current(db, only.classed_too, only.model, only.since, only.by_work)):
             known = labels.of_works(db, (edition.work for edition, _ in batch))
             names = catalogue.author_names(db, [edition for edition, _ in batch])
-            for edition, prediction in batch:
-                said = curator.curate(prediction, known[edition.work])
-                node = curator.outline.node((said.accepted if only.accepted_only else said.best) or "")
-                if (said.accepted or not only.accepted_only) and (not within or (node and within in node.path)):
-                    yield Predicted(edition, names[edition.id], said)
+            yield from (Predicted(e, names[e.id], curator.curate(said, known[e.work])) for e, said in batch)
 
-    return selected()
+    def is_within(row: Predicted) -> bool:
+        node = curator.outline.node((row.prediction.accepted if needs_accepted else row.prediction.best) or "")
+        return not within or bool(node and within in node.path)
+
+    needs_accepted = only.accepted_only or only.by_work
+    rows = (row for row in curated() if row.prediction.accepted or not needs_accepted)
+    if not only.by_work:
+        return filter(is_within, rows)
+    works = (list(own) for _, own in groupby(rows, lambda row: row.edition.work))
+    return (row for own in works if all(map(is_within, own)) for row in own)

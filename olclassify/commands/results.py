@@ -53,8 +53,10 @@ def predictions(
     from olclassify.formats.predictions import write_predictions
 
     settings, db = store_of(context)
-    suffix = output.suffix.lower().removeprefix(".").replace("xml", "marcxml") if output else ""
-    format = format or Format.__members__.get(suffix, Format.jsonl)
+    suffix = output.suffix.lower().removeprefix(".") if output else ""
+    if not format and suffix in ("mrc", "marc", "mrk", "tsv", "xls", "xlsx"):
+        raise InputError(f"Predictions are not written as .{suffix}; --format takes {', '.join(Format)}")
+    format = format or Format.__members__.get({"xml": "marcxml"}.get(suffix, suffix), Format.jsonl)
     if format == Format.parquet and not output and sys.stdout.isatty():
         raise InputError("Parquet is not text; name a file with --output")
     curator = load_curator(settings)

@@ -35,7 +35,8 @@ def _print_status(report: dict[str, Any]) -> None:
         print(f"  {plain(problem)}")
     print(f"Dump: {report['dump'] or 'none loaded whole'}")
     if model := report["model"]:
-        print(f"Model: {model['version']}, {model['subclass']:.1%} of held-out subclasses right")
+        version = model["version"] + " (pinned)" * model["pinned"]
+        print(f"Model: {version}, {model['subclass']:.1%} of held-out subclasses right")
     print(f"Subject headings: {report['subject_headings']:,}" if report["subject_headings"] else NO_AUTHORITY)
     progress = report["progress"]
     print(

@@ -144,6 +144,8 @@ def roll_back(db: Database, home: Path, version: str | None) -> str:
             raise InputError(f"There is no {'other model ' + version if version else 'earlier model'} to roll back to")
         if not (earlier := files_of(home, fitting[0].version)).is_usable:
             raise InputError(f"The model {earlier.name} was trained by an earlier release, and this one cannot run it")
+        if pinned(db, home):
+            state.put(db, **{"pinned model": earlier.name})
         models.set_verdict(db, current, ROLLED_BACK)
         record(db, earlier, f"{PROMOTED}: by a rollback", promote=True)
         return earlier.name

@@ -42,9 +42,10 @@ def summary_of(db: Database, run: Any) -> dict[str, Any]:
 
 
 def models_of(db: Database) -> list[dict[str, Any]]:
-    current = models.current(db)
+    current, pinned = models.current(db), state.get(db, "pinned model")
     return [
-        {"version": row.version, "current": row.version == current, "created": row.created, "verdict": row.verdict}
+        {"version": row.version, "current": row.version == current, "pinned": row.version == current == pinned}
+        | {"created": row.created, "verdict": row.verdict}
         | row.summary
         for row in models.newest_first(db)
     ]
@@ -58,16 +59,22 @@ def take_stock(db: Database) -> dict[str, Any]:
     return stock
 
 
-def _progress(waiting: int, stored: dict[str, int], model: str | None, latest: list[dict[str, Any]]) -> dict[str, Any]:
-    """Return how far the pass over the catalogue has come. The nights left go by the best of the last few."""
-    done, rate = sum(stored.values()), max((run["counts"].get("predictions", 0) for run in latest), default=0)
-    outdated = done - stored.get(model or "", 0)
+def _progress(
+    stock: dict[str, Any], stored: dict[str, int], model: str | None, latest: list[dict[str, Any]]
+) -> dict[str, Any]:
+    """Return how far the pass has come: books wait for a prediction, or for their text.
+
+    The nights left go by the best of the last few.
+    """
+    left = {"predictions": stock["unclassified"], "texts": stock["scans"]["waiting"]}
+    rates = {name: max((run["counts"].get(name, 0) for run in latest), default=0) for name in left}
+    done, waiting = sum(stored.values()), sum(left.values())
     return {
         "classified": done,
         "waiting": waiting,
-        "outdated": outdated,
+        "outdated": done - stored.get(model or "", 0),
         "share_done": round(done / (done + waiting), 4) if done + waiting else None,
-        "nights_left": math.ceil(waiting / rate) if rate else None,
+        "nights_left": max((math.ceil(left[name] / rate) for name, rate in rates.items() if rate), default=None),
     }
 
 
@@ -94,7 +101,7 @@ def status_of(db: Database, settings: Settings) -> dict[str, Any]:
         "model": next((model for model in models_of(db) if model["current"]), None),
         "scans": stock["scans"],
         "predictions": stored,
-        "progress": _progress(stock["unclassified"], stored, models.current(db), latest),
+        "progress": _progress(stock, stored, models.current(db), latest),
         "runs": latest,
         "exports": [_export_of(db, run) for run in runs.latest(db, "export", 7)],
     }

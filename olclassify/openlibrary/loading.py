@@ -79,9 +79,10 @@ def _load(
     dump = local or dumps.download(archive, date, settings.home / "dumps")
     if reason := (state.get(db, "refused dumps") or {}).get(fingerprint(identity, dump.identity)):
         raise DumpError(reason)  # to read it again would take an hour
+    selection = {"records": settings.records, "budget": list(Budget.of(settings))}
     try:
         staged = _read(dump, settings, last, catalogue.works_with_history(db))
-        _check_fields(staged, dump, last.get("census", {}), catalogue.census(db, last.get("as_of", "")))
+        _check_fields(db, staged, dump, last, selection)
     except DumpError as error:
         refused = (state.get(db, "refused dumps") or {}) | {fingerprint(identity, dump.identity): str(error)}
         state.put(db, **{"refused dumps": dict(list(refused.items())[-_MAX_OTHERS - 1 :])})
@@ -90,7 +91,7 @@ def _load(
     # Edits are read anew from the dump's day on, as it may have brought in books whose edits were passed over.
     same_day = (facts["as_of"], settings.records) == (last.get("as_of"), last.get("records"))
     watermark = state.get(db, "watermark") if same_day else min(facts["as_of"], today())
-    state.put(db, dump={"identity": identity, "records": settings.records, **facts}, watermark=watermark)
+    state.put(db, dump={"identity": identity, **selection, **facts}, watermark=watermark)
     if not local:
         dumps.clear(settings.home / "dumps", keep=date)
     return counts
@@ -122,10 +123,15 @@ def _read(dump: dumps.Dump, settings: Settings, last: dict[str, Any], followed: 
     return staged
 
 
-def _check_fields(staged: StagedDump, dump: dumps.Dump, last: dict[str, float], stored: dict[str, float]) -> None:
+def _check_fields(
+    db: Database, staged: StagedDump, dump: dumps.Dump, last: dict[str, Any], selection: dict[str, Any]
+) -> None:
     """Refuse a dump that has its rows, but has lost its scans, its classes or its subjects."""
-    for name, now in staged.census().items():
-        if now < MIN_SHARE_OF_LAST * (before := max(last.get(name, 0), stored[name])):
+    stored, census = catalogue.census(db, last.get("as_of", "")), staged.census()
+    if any(last.get(name, value) != value for name, value in selection.items()):
+        census.pop("subjects", None)  # it is a share of the works that are kept, and those are now others
+    for name, now in census.items():
+        if now < MIN_SHARE_OF_LAST * (before := max(last.get("census", {}).get(name, 0), stored[name])):
             lost = f"{1 - now / before:.0%} of its {name}"
             raise DumpError(f"The dump of {dump.date} has lost {lost} since the last one, so it is not whole")
 
@@ -163,8 +169,9 @@ def _noting(records: Iterable[Record], ids: BitMap64) -> Iterator[Record]:
 
 
 def forget_records(db: Database) -> None:
-    """Delete what was predicted with no text, and have the next reading of the dump drop the editions kept for it."""
+    """Delete what was predicted with no text, and the editions that were kept for it."""
     if dump := state.get(db, "dump"):
         state.put(db, dump=dump | {"records": False, "census": {}})
-    state.put(db, **{"records queued": False})
+    state.put(db, sample=None, **{"records queued": False})
     predictions.remove_of_records(db)
+    catalogue.remove_absent(db, Edition, catalogue.bare_editions(db), before="9999")

@@ -87,9 +87,14 @@ def bulk_load(db: Database, kind: type[Record]) -> Iterator[BitMap64]:
                 index.create(connection, checkfirst=True)
 
 
-def _stored_ids(db: Database, kind: type[Record]) -> BitMap64:
+def bare_editions(db: Database) -> BitMap64:
+    """Return the editions that have neither a scan nor a class."""
+    return _stored_ids(db, Edition, editions.c.scan.is_(None), editions.c.classes.is_(None))
+
+
+def _stored_ids(db: Database, kind: type[Record], *conditions: ColumnElement[bool]) -> BitMap64:
     held = BitMap64()
-    for rows in batches(db.stream(select(_TABLES[kind].c.id))):
+    for rows in batches(db.stream(select(_TABLES[kind].c.id).where(*conditions))):
         held.update([id for (id,) in rows])
     return held
 

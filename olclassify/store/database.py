@@ -20,6 +20,9 @@ _TIMEOUTS = {"connect_timeout": 10, "read_timeout": 3_600, "write_timeout": 600}
 # A worker that is cut off in a transaction keeps its rows locked this long; others wait 50 seconds for a lock.
 _IDLE_SECONDS = 30
 
+# MariaDB would answer an EXISTS by reading its whole table, though only a batch of rows is asked about.
+_SESSION = f"SET SESSION wait_timeout = {_IDLE_SECONDS} /*M!, optimizer_switch = 'exists_to_in=off' */"
+
 _POOL: dict[str, Any] = {"pool_size": 8, "max_overflow": 72, "pool_timeout": 10}  # two for each thread of the server
 
 T = TypeVar("T")
@@ -40,7 +43,7 @@ class Database:
         else:
             self.engine = sa.create_engine(
                 url.set(drivername="mysql+pymysql").update_query_dict({"charset": "utf8mb4"}),
-                connect_args={**_TIMEOUTS, "init_command": f"SET SESSION wait_timeout = {_IDLE_SECONDS}"},
+                connect_args={**_TIMEOUTS, "init_command": _SESSION},
                 isolation_level="READ COMMITTED",  # no gap locks, so shards cannot deadlock
                 pool_pre_ping=True,
                 **_POOL,

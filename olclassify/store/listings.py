@@ -126,23 +126,24 @@ def on_shelf(
     return sorted(rows, reverse=backwards)[:limit]
 
 
-def _matching(kind: str, shelves: tuple[str, str] | None, heading: str) -> list[ColumnElement[bool]]:
+def _matching(
+    kind: str, shelves: tuple[str, str] | None, heading: str, shelf: ColumnElement[str] = cards.c.shelf
+) -> list[ColumnElement[bool]]:
     by_kind: dict[str, list[ColumnElement[bool]]] = {"class": [cards.c.asks_class], "subject": [cards.c.headings != ""]}
     conditions = by_kind.get(kind, [])
-    conditions += [cards.c.shelf.between(*shelves)] if shelves else []
+    conditions += [shelf.between(*shelves)] if shelves else []
     return conditions + ([cards.c.headings.contains(heading.casefold(), autoescape=True)] if heading else [])
 
 
-def waiting(db: Database, limit: int, after: tuple[int, int] | None, **only: Any) -> list[tuple[int, int]]:
-    """Return the position and the work of the next cards in the review queue."""
+def waiting(db: Database, limit: int, after: tuple[int, int] | None, count: int, **only: Any) -> list[tuple[int, int]]:
+    """Return the position and the work of the next cards in the review queue. `count` is from `waiting_count`."""
     position, work = after or (-1, 0)
-    query = (
-        select(cards.c.position, cards.c.work)
-        .where(*_matching(**only))
-        .order_by(cards.c.position, cards.c.work)
-        .limit(limit)
-    )
-    ranges = (cards.c.position == position) & (cards.c.work > work), cards.c.position > position
+    # A small class is quicker to sort than to find in the queue. An expression keeps a column's index out of the plan.
+    is_small = only["shelves"] and count < MAX_COUNTED
+    place = cards.c.position + 0 if is_small else cards.c.position
+    conditions = _matching(**only, shelf=cards.c.shelf if is_small else cards.c.shelf + "")
+    query = select(cards.c.position, cards.c.work).where(*conditions).order_by(place, cards.c.work).limit(limit)
+    ranges = (place == position) & (cards.c.work > work), place > position
     return [tuple(row) for own in ranges for row in db.rows(query.where(own))][:limit]
 
 
@@ -150,7 +151,7 @@ def waiting_count(db: Database, **only: Any) -> int:
     """Count the cards in the review queue. With a filter, it stops at MAX_COUNTED."""
     if not (conditions := _matching(**only)):
         return counts.find(db, [_WAITING])[_WAITING]
-    matching = select(cards.c.work).where(cards.c.position.is_not(None), *conditions).limit(MAX_COUNTED)
+    matching = select(cards.c.work).where((cards.c.position + 0).is_not(None), *conditions).limit(MAX_COUNTED)
     return db.value(select(func.count()).select_from(matching.subquery()))
 
 

@@ -149,7 +149,8 @@ def _unpacked(db: Database, rows: Sequence[Any], brief: bool) -> list[Prediction
     found = [packing.decode(inflate[id](body), known[id][0], brief) for *_, id, body in rows]
     untitled = defaultdict(list)
     for precedent in (p for said in found for number in said.numbers for p in number.precedents if not p.title):
-        untitled[precedent.edition].append(precedent)
+        if precedent.edition.startswith("/books/"):  # a model from elsewhere may name its books otherwise
+            untitled[precedent.edition].append(precedent)
     for keys in batches(untitled):
         by_id = {parse_key(key): untitled[key] for key in keys}
         for id, title in db.rows(select(editions.c.id, editions.c.title).where(editions.c.id.in_(by_id))):
@@ -166,14 +167,16 @@ def _of(*columns: Any) -> Select[Any]:
 def current(
     db: Database, classed_too: bool = False, model: str | None = None, since: date | None = None, by_work: bool = False
 ) -> Iterator[tuple[Edition, Prediction]]:
-    """Yield the stored predictions in order of edition, or of work."""
+    """Yield the stored predictions in order of edition. `by_work`, a work's come together, if any one is selected."""
     query = _of(editions).order_by(*[editions.c.work] * by_work, editions.c.id)
     if not classed_too:
         query = query.where(~has_class())
-    if model:
-        query = query.where(predictions.c.generation.in_(select(generations.c.id).filter_by(model=model)))
-    if since:
-        query = query.where(predictions.c.day >= since.toordinal())
+    made, edition = (predictions.alias(), editions.alias()) if by_work else (predictions, editions)
+    conditions: list[Any] = [made.c.generation.in_(select(generations.c.id).filter_by(model=model))] if model else []
+    conditions += [made.c.day >= since.toordinal()] if since else []
+    if by_work and conditions:
+        conditions = [exists().where(edition.c.work == editions.c.work, made.c.edition == edition.c.id, *conditions)]
+    query = query.where(*conditions)
     for rows in batches(db.stream(query)):
         yield from zip((Edition(*row[:-2]) for row in rows), _unpacked(db, rows, False), strict=True)
 

@@ -30,7 +30,8 @@ def _in_use() -> ColumnElement[bool]:
 
 def untried(db: Database, classed: bool, limit: int) -> list[str]:
     """Return scans never asked for: each work's best before any work's second, and the likely open first."""
-    turn = func.row_number().over(partition_by=editions.c.work, order_by=(editions.c.priority, editions.c.id))
+    work = editions.c.work + 0  # or SQLite would read every edition, for the sake of their order
+    turn = func.row_number().over(partition_by=work, order_by=(editions.c.priority, editions.c.id))
     ranked = (
         select(editions.c.scan, editions.c.priority, turn.label("turn"), scans.c.id.label("tried"))
         .outerjoin(scans, scans.c.id == editions.c.scan)

@@ -168,6 +168,7 @@ cards = _table(
     Column("export", SmallInteger),
     _sparse_index("cards_by_position", "position"),
     _sparse_index("cards_by_export", "export"),
+    Index("cards_by_shelf", "shelf", "asks_class", "position"),
 )
 profiles = _table(
     "profiles",

@@ -23,6 +23,10 @@ def test_lcc(program):
     assert junk == {"input": "LAW", "valid": False, "subclass": None, "path": []}
 
 
+def test_help_shows_flags_as_flags(program):
+    assert "bool" not in program("predictions", "--help").lower()
+
+
 def test_help_and_lcc_import_nothing_heavy():
     script = "import sys, pipelines.cli, olclassify.settings; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()

@@ -201,5 +201,6 @@ def test_a_number_is_no_likelier_than_its_subclass():
 
 def test_a_book_takes_fields_as_a_data_frame_holds_them():
     nan = float("nan")
+    assert olclassify.Book("Ferns", text=" ").text is None
     book = olclassify.Book("Ferns", nan, None, "A. Roux", 1990.0, subjects=("Ferns",), dewey=587.3, series=nan)
     assert book == olclassify.Book("Ferns", authors=["A. Roux"], year=1990, subjects=["Ferns"], dewey=["587.3"])

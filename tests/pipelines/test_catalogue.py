@@ -16,9 +16,11 @@ from olclassify import demo
 from olclassify.curation.lists import load_curator
 from olclassify.jobs import listing
 from olclassify.prediction import ClassNumber, PathNode, Precedent, Prediction, Subclass, Subject
+from olclassify.records import Edition
 from olclassify.settings import Settings
-from olclassify.store import counts, listings, open_database, packing
+from olclassify.store import catalogue, counts, listings, open_database, packing, predictions
 from tests.books import records
+from tests.predicted import predict
 from tests.program import Program
 
 CLASSED = 300
@@ -58,6 +60,8 @@ def test_a_pass_reaches_its_end_and_a_new_model_does_not_restart_it(home, tmp_pa
     assert first["/books/OL700M"]["model"] not in home.json("status")[0]["predictions"]
 
     home("models", "pin")
+    home("models", "rollback")
+    assert "pinned" in home("status")
     home("run", "--set", "precision=0.7")
     assert not home.last_run()["trained"]
     assert home.json("status")[0]["progress"] | {"nights_left": 0} == {
@@ -105,6 +109,9 @@ def test_predictions_in_bulk(home, tmp_path):
     assert "the models are: linear-" in home.fails("predictions", "--model", "x")
     fields = [json.loads(line) for line in home("predictions", "--format", "solr", "--class", "QK").splitlines()]
     assert {line["lcc_sort"] for line in fields} <= {"QK-0504.00000000", "QK-0000.00000000"}
+    home("predictions", "--output", "all.marcxml")
+    assert (tmp_path / "all.marcxml").read_text().startswith("<?xml")
+    assert "--format" in home.fails("predictions", "--output", "all.xlsx")
     assert fields[0]["key"].startswith("/works/")
     for record in pymarc.parse_xml_to_array(io.StringIO(home("predictions", "--format", "marcxml")), strict=True):
         assert (len(record["008"].data), record["035"]["a"]) == (40, f"({record['003'].data}){record['001'].data}")
@@ -126,6 +133,48 @@ def test_records_can_be_turned_off_and_their_space_comes_back(home, tmp_path):
     assert size() < before / 2
     home("run", "--records")
     assert len(home.predictions()) == 4_000 - CLASSED
+
+
+def test_a_sample_of_records_can_be_turned_off_too(home):
+    home("run", "--limit", 500)
+    del home.settings["records"]
+    home("models", "pin")
+    home("run", "--limit", 500, "--no-records")
+    assert list(catalogue.revisions(open_database(Settings(home=home.home)), Edition, range(CLASSED + 1, 1_401))) == []
+
+
+def test_turning_records_on_is_no_loss_of_subjects(trained, first_night, tmp_path):
+    editions, works, _, _ = map(list, zip(*demo.books(), strict=True))
+    for n in range(1_000, 1_100):
+        editions.append({"key": f"/books/OL{n}M", "title": "Ferns", "works": [{"key": f"/works/OL{n}W"}]})
+        works.append({"key": f"/works/OL{n}W", "title": "Ferns"})
+    for kind, rows in (("editions", editions), ("works", works)):
+        demo.write_dump(tmp_path / "dumps", kind, "2026-02-28", rows)
+    trained("models", "pin")
+    for flags in ([], ["--records"]):
+        trained("run", "--dumps", tmp_path / "dumps", *flags)
+    assert trained.last_run()["counts"]["editions"] == 100
+
+
+def test_texts_that_wait_are_part_of_the_pass(program, first_night):
+    library = first_night / "library"
+    program("run", "--dumps", library, "--texts", library / "texts", "--model", "linear", "--set", "max_books=40")
+    assert "with 60 books to go; nights left: 2" in program("status")
+
+
+def test_the_search_index_gets_no_class_that_a_works_editions_disagree_on(keyed, bot):
+    catalogue.save(keyed[0], [Edition(10, 2, "2026-02-01", 9, title="Birds", scan="demobook010")])
+    predict(keyed[0], 10, code="QL")
+    predict(keyed[0], 20, code="QK")
+    for filters in ([], ["--class", "QK"], ["--class", "QL"]):
+        assert '"/works/OL9W"' not in bot("predictions", "--format", "solr", *filters) != ""
+
+
+def test_a_precedent_from_an_imported_model_needs_no_key_and_no_title(db):
+    catalogue.save(db, [edition := Edition(1, 1, "2026-01-01", 1, title="Ferns")])
+    said = Prediction("m", "record", numbers=[ClassNumber("QK524", 0.5, [Precedent("7", "", "QK524")])])
+    predictions.save(db, [predictions.Stored(edition, None, said)], with_titles=True)
+    assert predictions.find(db, [1]) == {1: said}
 
 
 TEXT, SCORE = st.text(max_size=8), st.integers(0, 10_000).map(lambda n: n / 10_000)

@@ -64,6 +64,7 @@ def upgrade() -> None:
         _required("headings", sa.Text()),
         sa.Column("export", small),
     )
+    create_index("cards_by_shelf", "cards", "shelf", "asks_class", "position")
     create_table(
         "profiles",
         _key("edition", ID),
@@ -76,7 +77,7 @@ def upgrade() -> None:
     if op.get_bind().dialect.name == "sqlite":
         op.execute(
             """CREATE VIRTUAL TABLE IF NOT EXISTS search USING fts5(words, tokenize="ascii tokenchars '_'",
-            detail=none, columnsize=0)
+            detail=none, columnsize=0, prefix='1 2 3')
             """
         )
         op.execute("DROP INDEX IF EXISTS editions_by_scan")
