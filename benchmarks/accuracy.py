@@ -45,7 +45,7 @@ def run(bench: Bench) -> None:
         home = bench.trained(model)
         predictions = home.json("predictions")
         ranked = {p["edition"]: [subclass["code"] for subclass in p["subclasses"]] for p in predictions}
-        rows.append([f"olclassify {model}", *score(ranked, answers), *map(round, home.texts_to_predictions())])
+        rows.append([f"olclassify {model}", *score(ranked, answers), *map(round, home.first_run()[:2])])
         if model == "ensemble":
             damaged = on_damaged_texts(bench.folder, home.path / "models" / predictions[0]["model"], answers)
             rows.append(["the same, on texts with OCR damage", *score(damaged, answers), "", ""])

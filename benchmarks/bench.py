@@ -8,7 +8,6 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -65,14 +64,6 @@ class Home:
     def sql(self, query: str) -> list[Any]:
         with closing(sqlite3.connect(self.path / "olclassify.sqlite")) as db:
             return db.execute(query).fetchall()
-
-    def texts_to_predictions(self) -> tuple[float, float]:
-        """From the first run's first text to its last prediction: seconds, and those of all its tasks together."""
-        steps = self.sql("SELECT stage, finished, seconds FROM steps WHERE run = (SELECT MIN(id) FROM runs) ORDER BY 2")
-        stages = [stage for stage, *_ in steps]
-        steps = steps[stages.index("plan") : len(stages) - stages[::-1].index("classify")]
-        seconds = (datetime.fromisoformat(steps[-1][1]) - datetime.fromisoformat(steps[0][1])).total_seconds()
-        return seconds + steps[0][2], sum(step[2] for step in steps)
 
 
 @dataclass(frozen=True)
