@@ -1,4 +1,4 @@
-"""Accuracy and cost beside Annif. Ours is from the first text to the last prediction; Annif's, to train and suggest."""
+"""Accuracy and cost beside Annif. Ours is a whole first night; Annif's, to train and suggest."""
 
 from collections import defaultdict
 from pathlib import Path

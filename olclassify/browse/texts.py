@@ -26,6 +26,7 @@ from olclassify.store import Database, catalogue, labels, scans
 from olclassify.work_labels import WorkLabels
 
 _NEAREST = 5
+_MIN_PHRASES = 2  # that a book must share with a text of no accepted class, to be recommended
 
 
 def document_of(db: Database, id: int) -> Document:
@@ -78,7 +79,10 @@ def classify_and_match(
     if book.text is None:
         return said, like_record(db, model, curator, book, said, limit, per_author)
     query = Description([], WorkLabels(), said).profile(book.text, model)
-    return said, Finder(db, settings.home, curator).like(query, limit, per_author)
+    similar = Finder(db, settings.home, curator).like(query, limit, per_author)
+    for other in () if said.accepted else similar:  # an error page gets guesses too, and some book always has those
+        other.recommended &= len(other.why.phrases) >= _MIN_PHRASES
+    return said, similar
 
 
 def classify_book(

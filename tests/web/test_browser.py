@@ -12,6 +12,8 @@ from olclassify.similar.site import WIDGET
 from tests.documents import pdf
 from tests.web.conftest import HOSTILE
 
+NOT_FOUND = """Page not found. Sorry, the page that you were looking for does not exist. It may have been moved or deleted.
+Please go back to the home page or try the search box."""
 COMETS = "A small telescope will show the planets, and the tail of a comet in its orbit round the sun."
 
 
@@ -111,6 +113,7 @@ def test_the_widget_stays_quiet(embed, page):
     for arguments in (
         ['edition="OL999M"'],
         ["", "Sorry, the page that you asked for was not found on this server. " * 3],
+        ["", NOT_FOUND],
     ):
         expect(embed(*arguments).locator("section")).to_have_count(0)
     page.route("**/similar/*/*", lambda route: None)  # a server that never answers
