@@ -2,6 +2,7 @@
 
 from benchmarks.bench import Bench, Home
 from benchmarks.made_up import write_dumps
+from benchmarks.records import nightly_rate
 from benchmarks.timing import print_table
 
 
@@ -10,7 +11,6 @@ def run(bench: Bench) -> None:
     write_dumps(folder, "2026-01-31", 740_000, bench.class_counts, classed=0.93)
     home = Home(bench.work / "half-million", folder, ("records=true",), local_texts=False)
     cost, (status,) = home.first_run(), home.json("status", "--json")
-    rate = status["progress"]["classified"] / home.stage_seconds()["classify records"]
-    figures = status["model"]["records"], home.training_seconds(), cost.cpu_seconds, cost.megabytes, rate
+    figures = status["model"]["records"], home.training_seconds(), cost.cpu_seconds, cost.megabytes, nightly_rate(home)
     header = ["Records learned from", "Core seconds to train", "In all", "Peak MB", "Records a core second"]
     print_table(header, [list(map(round, figures))])

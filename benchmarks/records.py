@@ -24,7 +24,7 @@ from olclassify.store.database import batches
 _PROJECT = "[svc]\nlanguage=en\nvocab=lcc\nanalyzer=snowball(english)\nbackend=svc\nngram=2\nmin_df=2\n"
 
 
-def _books(home: Home) -> Iterator[tuple[str, Book]]:
+def stored_books(home: Home) -> Iterator[tuple[str, Book]]:
     db = open_database(Settings(home=home.path))
     for batch in batches(work for (work,) in home.sql("SELECT DISTINCT work FROM editions")):
         yield from ((edition_key(e.id), own.book(e)) for own in stored_works(db, batch).values() for e in own.editions)
@@ -58,7 +58,7 @@ def _annif(home: Home, work: Path) -> tuple[dict[str, list[str]], float, float]:
     """Return its subclasses by edition, its core seconds to train, and its records a core second."""
     work.mkdir(exist_ok=True, parents=True)
     if not (work / "records.cost").exists():
-        books, program = dict(_books(home)), annif.install(work)
+        books, program = dict(stored_books(home)), annif.install(work)
         options = {"cwd": work, "env": os.environ | {"NLTK_DATA": str(work / "nltk")}, "stdout": sys.stderr}
         for part, is_classed in (("train", True), ("test", False)):
             with (work / f"{part}.csv").open("w", newline="", encoding="utf-8") as file:
@@ -84,14 +84,19 @@ def _annif(home: Home, work: Path) -> tuple[dict[str, list[str]], float, float]:
     return ranked, training, len(ranked) / suggesting
 
 
+def nightly_rate(home: Home) -> float:
+    """Return the records that the first run classified in a core second."""
+    ((predicted,),) = home.sql("SELECT COUNT(*) FROM packed_predictions")
+    return predicted / home.stage_seconds()["classify records"]
+
+
 def run(bench: Bench) -> None:
     answers = {line["edition"]: corpus.subclasses(line["lcc"]) for line in corpus.read_lines(bench.answers)}
     rows: list[list[Any]] = []
     for model in ("linear", "ensemble"):
         home = bench.trained_on_records(model)
         ranked = {p["edition"]: [subclass["code"] for subclass in p["subclasses"]] for p in home.json("predictions")}
-        seconds, ((predicted,),) = home.stage_seconds(), home.sql("SELECT COUNT(*) FROM packed_predictions")
-        costs = home.training_seconds(), predicted / seconds["classify records"]
+        costs = home.training_seconds(), nightly_rate(home)
         rows.append([f"olclassify {model}", *score(ranked, answers), *map(round, costs)])
     ranked, *costs_of_annif = _annif(home, bench.work / "annif")
     rows.append(["Annif svc", *score(ranked, answers), *map(round, costs_of_annif)])

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from olclassify.settings import Settings
 
-# For each record: bytes at the peak of training with two workers, and seconds of one core. See docs/figures.md.
+# For each record: bytes at the peak of training with two workers, and seconds of one core.
+# These leave room above the made-up records of docs/figures.md, which are shorter than real ones.
 _COSTS = {"ensemble": (12_000, 0.004), "linear": (7_000, 0.002), "forest": (7_000, 0.002)}
 
 

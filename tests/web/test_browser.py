@@ -12,8 +12,8 @@ from olclassify.similar.site import WIDGET
 from tests.documents import pdf
 from tests.web.conftest import HOSTILE
 
-NOT_FOUND = """Page not found. Sorry, the page that you were looking for does not exist. It may have been moved or deleted.
-Please go back to the home page or try the search box."""
+NOT_FOUND = """Page not found. Sorry, the page that you were looking for does not exist. It may have been
+moved or deleted. Please go back to the home page or try the search box."""
 COMETS = "A small telescope will show the planets, and the tail of a comet in its orbit round the sun."
 
 
