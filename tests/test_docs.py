@@ -16,7 +16,7 @@ def commands_in(page):
     return [(shlex.split(line), shown) for line, shown in re.findall(r"^\$ (.*)\n((?:[^$\n].*\n|\n)*)", blocks, re.M)]
 
 
-@pytest.mark.parametrize("page", filter(commands_in, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(commands_in, PAGES)), ids=lambda page: page.name)
 def test_the_documented_commands_run(page, bot, services, tmp_path):
     services.edit("/books/OL1M", isbn_10=["0439023483"])
     services.publish("2026-12-31")

@@ -75,7 +75,7 @@ def _find_in_mysql(db: Database, is_prefix: Mapping[str, bool], limit: int) -> S
         return select(
             "SELECT s.rowid, words FROM search_words AS w STRAIGHT_JOIN search AS s ON s.rowid = w.rowid WHERE {}"
             + " AND LOCATE(%s, CONCAT(' ', words, ' '))" * len(others)
-            + " ORDER BY word, w.rowid LIMIT %s",
+            + f" ORDER BY {'word, ' * is_prefix[rarest]}w.rowid LIMIT %s",  # the index's own order, so none is sorted
             rarest,
             *(f" {word}" + " " * (not is_prefix[word]) for word in others),
             limit,

@@ -9,6 +9,8 @@ import time
 import pytest
 
 from olclassify import demo
+from olclassify.settings import Settings
+from olclassify.store import open_database, state
 from tests.pipelines.test_nights import add_book, day
 from tests.program import NOWHERE, Program
 from tests.services import HTML, SILENT, Drip
@@ -158,19 +160,22 @@ def test_training_resumes_though_a_book_has_come_and_the_current_model_classifie
     first = trained.json("models")[0]["version"]
     process = trained.start("run")
     assert any("Training" in line for line in process.stderr)
-    while not (begun := [path.parent for path in trained.home.glob("models/*/spec.json") if first not in str(path)]):
+    db = open_database(Settings(home=trained.home))
+    while (planned := state.get(db, "planned model")) == first:
+        assert process.poll() is None
         time.sleep(0.01)
+    begun = trained.home / "models" / planned
     process.kill()
     process.communicate()
 
     add_book(services, 206, like=6, lc_classifications=["QK524"])
-    shutil.rmtree(begun[0] / "stackers", ignore_errors=True)
-    (begun[0] / "stackers").touch()  # in the way of a folder
+    shutil.rmtree(begun / "stackers", ignore_errors=True)
+    (begun / "stackers").touch()  # in the way of a folder
     assert "failed" in trained.fails("run")
     assert trained.predictions()["/books/OL300M"]["model"] == first
-    (begun[0] / "stackers").unlink()
+    (begun / "stackers").unlink()
     trained("run")
-    assert trained.json("models")[0]["version"] == begun[0].name
+    assert trained.json("models")[0]["version"] == begun.name
 
 
 def test_a_scan_that_is_noise_or_foreign_is_classified_by_its_record_and_not_learned_from(trained, services):
