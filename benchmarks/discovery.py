@@ -17,6 +17,7 @@ from benchmarks.timing import measure, print_table
 from olclassify.analysis.analyser import analyse
 from olclassify.analysis.search_words import without_accents
 from olclassify.arrays import Array, indicator
+from olclassify.curation.lists import load_curator
 from olclassify.discovery import passages, suggestions
 from olclassify.discovery.folder import DiscoveryFolder, current_folder
 from olclassify.discovery.stages import text_of
@@ -42,9 +43,12 @@ def cell_mates(home: Home) -> list[object]:
 def linked_subjects(home: Home, db: Database, folder: DiscoveryFolder) -> list[object]:
     query = "SELECT e.id, subjects FROM editions e JOIN works w ON w.id = e.work WHERE subjects IS NOT NULL"
     headings, rng = {id: set(subjects.split("\n")) for id, subjects in home.sql(query)}, random.Random(0)
+    curator = load_curator(Settings(home=home.path))
     known = [row for row in home.sql("SELECT edition, number FROM passages ORDER BY 1, 2") if row[0] in headings]
     links = [
-        (id, parse_key(link.edition)) for id, n in rng.sample(known, 500) for link in passages.linked(db, folder, id, n)
+        (id, parse_key(link.edition))
+        for id, n in rng.sample(known, 500)
+        for link in passages.linked(db, folder, curator, id, n)
     ]
     drawn = [(rng.choice(known)[0], rng.choice(known)[0]) for _ in range(50_000)]
     found, probability = (

@@ -67,8 +67,16 @@ def run(bench: Bench) -> None:
     costs, rows = [home.first_run() for home in homes], []
     for home, cost in zip(homes, costs, strict=True):
         ((texts, size),) = home.sql("SELECT COUNT(*), SUM(size) FROM scans")
-        rows.append([texts, size // 10**6, round(cost.seconds), cost.seconds / costs[0].seconds, round(cost.megabytes)])
-    print_table(["Texts", "MB of text", "Seconds", "Times as long", "Peak MB"], rows)
+        rows.append(
+            [
+                texts,
+                size // 10**6,
+                round(cost.cpu_seconds),
+                cost.cpu_seconds / costs[0].cpu_seconds,
+                round(cost.megabytes),
+            ]
+        )
+    print_table(["Texts", "MB of text", "Core seconds", "Times as many", "Peak MB"], rows)
     stages = [
         dict(home.sql("SELECT stage, ROUND(SUM(seconds)) FROM steps GROUP BY 1 ORDER BY 2 DESC")) for home in homes
     ]
