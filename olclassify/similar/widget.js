@@ -7,7 +7,7 @@
   const MIN_CHARACTERS = 100, MAX_CHARACTERS = 60000, PATIENCE = 8000, SURE_SUBJECT = 0.7;
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(`
-    :host { display: block; min-width: 0; max-width: 100%; width: 100%; --_paper: #fbf9f4; --_ink: #26221c; --_link: #1d5c63; }
+    :host { display: block; min-width: 0; max-width: 100%; flex: 1 1 auto; --_paper: #fbf9f4; --_ink: #26221c; --_link: #1d5c63; }
     :host([hidden]) { display: none !important; }
     @media (prefers-color-scheme: dark) { :host { --_paper: #1c1a17; --_ink: #ece6da; --_link: #7cc4cb; } }
     section { all: initial; display: block; box-sizing: border-box; margin: 1em 0; padding: 16px 20px; contain: inline-size;
