@@ -80,8 +80,9 @@ def classify_and_match(
         return said, like_record(db, model, curator, book, said, limit, per_author)
     query = Description([], WorkLabels(), said).profile(book.text, model)
     similar = Finder(db, settings.home, curator).like(query, limit, per_author)
-    for other in () if said.accepted else similar:  # an error page gets guesses too, and some book always has those
-        other.recommended &= len(other.why.phrases) >= _MIN_PHRASES
+    if not said.accepted:  # an error page gets guesses too, and some book always has those
+        for other in similar:
+            other.recommended &= len(other.why.phrases) >= _MIN_PHRASES
     return said, similar
 
 

@@ -23,7 +23,7 @@ from olclassify.openlibrary.client import OpenLibrary
 from olclassify.openlibrary.rows import ParseStats, file_blocks, split_rows
 from olclassify.records import edition_key
 from olclassify.settings import Settings
-from olclassify.store import Database, ledger, runs
+from olclassify.store import Database, ledger
 from olclassify.store.database import batches
 
 # Each of these makes an edition readable online, which a shared ISBN does not prove.
@@ -170,9 +170,8 @@ class IdentifierExport(Job[Match]):
         added = [{"heading": match.id, "field": self._field, "score": 1.0}]
         return Change.of(-match.edition, PROPOSED, **shown, added=added, comment=edit.comment, line=match.line), edit
 
-    def _refuse(self, due: Match, reason: str, days: int = ledger.RETRY_DAYS) -> None:
-        entries = entries_for([(due.id, self._field, 1.0)], -due.edition, {}, str(self.run), "none")
-        ledger.save(self._db, entries, state=ledger.REFUSED, note=reason, retry=runs.days_from_today(days))
+    def _entries(self, due: Match) -> list[ledger.Entry]:
+        return entries_for([(due.id, self._field, 1.0)], -due.edition, {}, str(self.run), "none")
 
     def preview(self, offline: bool = False) -> Iterator[Change]:
         service, left = OpenLibrary(self._settings), self._limit

@@ -47,9 +47,13 @@ class Job(Generic[Due]):
         """Read the record as it stands, and return the change to it. Raises Unwritable."""
         raise NotImplementedError
 
+    def _entries(self, due: Due) -> list[ledger.Entry]:
+        """Return the ledger entries for what is due, by the stored copy of the record."""
+        raise NotImplementedError
+
     def _refuse(self, due: Due, reason: str, days: int = ledger.RETRY_DAYS) -> None:
         """Note that the record is not to be tried again for some days."""
-        raise NotImplementedError
+        ledger.save(self._db, self._entries(due), state=ledger.REFUSED, note=reason, retry=runs.days_from_today(days))
 
     def preview(self, offline: bool = False) -> Iterator[Change]:
         """Yield what `apply` would do."""
@@ -123,8 +127,9 @@ class Job(Generic[Due]):
             yield change
         if new > 1 or (new and not self.written):
             raise ServiceError(f"The last {len(blocked)} records were all {blocked[-1][1]}; they stay due")
-        for refused in blocked if not new else ():
-            self._refuse(*refused)
+        if not new:
+            for refused in blocked:
+                self._refuse(*refused)
 
     def _write(self, bot: Bot, editor: Editor, due: Due) -> Change:
         planned: list[tuple[Change, Edit]] = []

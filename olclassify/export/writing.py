@@ -29,7 +29,7 @@ from olclassify.openlibrary.parsing import from_api, id_of
 from olclassify.progress import log
 from olclassify.records import Work, work_key
 from olclassify.settings import Settings
-from olclassify.store import Database, catalogue, labels, ledger, listings, runs, state
+from olclassify.store import Database, catalogue, labels, ledger, listings, state
 from olclassify.store.database import batches
 
 
@@ -147,12 +147,10 @@ class Export(Job[WorkProposals]):
         if isinstance(work := from_api(record), Work):
             catalogue.save(self._db, [work])
 
-    def _refuse(self, due: WorkProposals, reason: str, days: int = ledger.RETRY_DAYS) -> None:
-        """Close a work until it changes, or the refusal expires."""
+    def _entries(self, due: WorkProposals) -> list[ledger.Entry]:
         work = catalogue.find(self._db, Work, [due.work.id]).get(due.work.id, due.work)
         added = [(subject.heading, subject.field, subject.score) for subject in due.to_write(work.headings)]
-        entries = entries_for(added, work.id, {"revision": work.revision}, str(self.run), due.model)
-        ledger.save(self._db, entries, state=ledger.REFUSED, note=reason, retry=runs.days_from_today(days))
+        return entries_for(added, work.id, {"revision": work.revision}, str(self.run), due.model)
 
 
 def export_nightly(db: Database, settings: Settings, deadline: float) -> Counter[str]:

@@ -61,13 +61,13 @@ def import_sheet(db: Database, path: Path, reader: CorrectionReader, reviewer: s
         if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
             raise ValueError("it is a workbook; save it as CSV")
         rows = list(read_table(decode(data), ("id", "proposal", "decision", "correction"), ["reviewer"]))
-        decisions = _decisions(db, rows, reader, reviewer)
+        asked = reviews.find(db, (row["id"].lower() for _, row in rows))
+        decisions = _decisions(rows, asked, reader, reviewer)
     except ValueError as error:
         raise InputError(f"Cannot import {path}: {error}. Nothing was changed") from error
-    asked = reviews.find(db, (row["id"].lower() for _, row in rows)).values()
-    standing = {other.question: other for other in reviews.standing(db, {review.work for review in asked})}
+    standing = {other.question: other for other in reviews.standing(db, {review.work for review in asked.values()})}
     # A blank row takes nothing back, since two people may each fill in their part of one sheet.
-    for question in sorted({review.id for review in asked} - {decision.question for decision in decisions}):
+    for question in sorted({review.id for review in asked.values()} - {decision.question for decision in decisions}):
         if (other := standing.get(question)) and other.reviewer == reviewer:
             log.warning(
                 "A row is blank, but you %s before; 'olclassify review undo %d' takes that back",
@@ -86,9 +86,8 @@ def import_sheet(db: Database, path: Path, reader: CorrectionReader, reviewer: s
 
 
 def _decisions(
-    db: Database, rows: Sequence[tuple[int, dict[str, str]]], reader: CorrectionReader, reviewer: str
+    rows: Sequence[tuple[int, dict[str, str]]], asked: dict[str, Review], reader: CorrectionReader, reviewer: str
 ) -> list[Decision]:
-    asked = reviews.find(db, (row["id"].lower() for _, row in rows))
     decisions, verdicts, problems = dict[str, Decision](), dict[str, str](), []
     for line, row in rows:
         try:

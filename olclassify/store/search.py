@@ -71,7 +71,10 @@ def _find_in_mysql(db: Database, is_prefix: Mapping[str, bool], limit: int) -> S
             return connection.exec_driver_sql(query.format(has_word), (word, *values)).all()
 
         count = "SELECT COUNT(*) FROM (SELECT 1 FROM search_words WHERE {} LIMIT %s) AS counted"
-        rarest, *others = sorted(is_prefix, key=lambda word: select(count, word, _MAX_COUNTED)[0][0])
+        words = list(is_prefix)
+        if len(words) > 1:
+            words.sort(key=lambda word: select(count, word, _MAX_COUNTED)[0][0])
+        rarest, *others = words
         return select(
             "SELECT s.rowid, words FROM search_words AS w STRAIGHT_JOIN search AS s ON s.rowid = w.rowid WHERE {}"
             + " AND LOCATE(%s, CONCAT(' ', words, ' '))" * len(others)
