@@ -8,7 +8,8 @@ from msgspec import structs
 from lcc_mapping import Node, Outline, parse, subclass_letters
 from olclassify.headings import SUBJECTS, heading_key
 from olclassify.headings.authority import Authority
-from olclassify.headings.unattended import choose_unattended, may_be_literature
+from olclassify.headings.kinds import field_by_form
+from olclassify.headings.unattended import choose_unattended, literature_score
 from olclassify.prediction import ClassNumber, PathNode, Prediction, Subclass, Subject
 from olclassify.slurs import Blocklist
 from olclassify.work_labels import WorkLabels
@@ -23,24 +24,37 @@ class Curator:
 
     def curate(self, predicted: Prediction, known: WorkLabels | None = None) -> Prediction:
         """Return a prediction in today's headings, with no slur, and with people's decisions in place of guesses."""
-        known = known or WorkLabels()
+        known = known or WorkLabels(predicted.given_classes)
+        if not set(predicted.given_classes) <= set(known.classes):  # its subjects rest on a class that was taken back
+            predicted = structs.replace(predicted, subjects=[])
         curated = structs.replace(predicted, evidence=self.blocklist.allowed(predicted.evidence))
         self._apply_class_decisions(curated, known)
         subjects: dict[str, Subject] = {}
         for subject in self._subjects(predicted, known):
             subjects.setdefault(heading_key(subject.heading), subject)
         curated.subjects = list(subjects.values())
-        sure = [subject.heading for subject in curated.subjects if subject.unattended]
-        is_literature = self.may_be_literature(predicted, known)
-        present = [*known.subjects, *known.approved_subjects]
-        chosen = choose_unattended(sure, self.authority, is_literature, self.subjects_per_work, present)
-        for subject in curated.subjects:
-            subject.unattended = subject.heading in chosen
+        if sure := [subject.heading for subject in curated.subjects if subject.unattended]:
+            chosen = self.choose_unattended(sure, self.literature_score(predicted, known), known)
+            for subject in curated.subjects:
+                subject.unattended = subject.heading in chosen
         return curated
 
-    def may_be_literature(self, predicted: Prediction, known: WorkLabels) -> bool:
+    def choose_unattended(self, sure: list[str], literature: float, known: WorkLabels) -> list[str]:
+        """Choose which of the sure headings may be written: none that the work has or had, and only a few in all."""
+        closed = [*known.catalogued_subjects, *known.sent_subjects]
+        open_headings = [heading for heading in sure if not self.authority.is_among(heading, closed)]
+        room = self.subjects_per_work - len(known.sent_subjects)
+        present = [*known.catalogued_subjects, *known.our_subjects, *known.approved_subjects]
+        return choose_unattended(open_headings, self.authority, literature, room, present)
+
+    def literature_score(self, predicted: Prediction, known: WorkLabels) -> float:
+        """Return how likely the book is to be literature, by the prediction or by what people have said of it."""
         subclasses = [(node.subclass, 1.0) for node in self.nodes(known.classes) if node.subclass]
-        return predicted.may_be_literature or may_be_literature(subclasses, [(h, 1.0) for h in known.subjects])
+        headings = [(heading, 1.0) for heading in known.subjects]
+        if subclasses or headings:
+            subclasses = subclasses or [(subclass.code, subclass.score) for subclass in predicted.subclasses]
+            return literature_score(subclasses, headings + [(s.heading, s.score) for s in predicted.subjects])
+        return predicted.literature_score
 
     def nodes(self, classes: list[str]) -> list[Node]:
         return list(dict.fromkeys(filter(None, map(self.outline.lookup, classes))))
@@ -61,10 +75,11 @@ class Curator:
     def _authorised(self, subject: Subject, heading: str, **changes: object) -> Subject:
         term = self.authority.find(heading)
         is_filed = subject.field != SUBJECTS and heading_key(heading) == heading_key(subject.heading)
+        guessed_field = subject.field if is_filed else field_by_form(heading)
         return structs.replace(
             subject,
             heading=heading,
-            field=subject.field if is_filed else self.authority.field_of(heading),
+            field=term.field if term and term.field else guessed_field,
             uri=term.uri if term else None,
             evidence=self.blocklist.allowed(subject.evidence),
             **changes,

@@ -3,12 +3,12 @@
 import ipaddress
 import json
 import math
-import queue
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from http.cookiejar import DefaultCookiePolicy
 from pathlib import Path
 from typing import Any
 from urllib.parse import urljoin, urlsplit
@@ -16,10 +16,12 @@ from urllib.parse import urljoin, urlsplit
 import requests
 import urllib3
 from requests.adapters import HTTPAdapter, Retry
+from requests.utils import get_auth_from_url
 
 from olclassify import __version__
 from olclassify.errors import OutOfTime, ServiceError, Unreachable
 from olclassify.files import locked
+from olclassify.processes import within
 from olclassify.settings import Settings
 
 TRIES = 10
@@ -87,12 +89,39 @@ class _Session(requests.Session):
         return location
 
 
+class _PublicSession(requests.Session):
+    """Follows a redirect to any host that is as safe to read from, and carries no credentials there."""
+
+    def __init__(self, name: str, url: str) -> None:
+        super().__init__()
+        self._name, self._url = name, url
+        self.cookies.set_policy(DefaultCookiePolicy(allowed_domains=[]))
+        # Without this, requests would send what ~/.netrc holds.
+        self.auth = get_auth_from_url(url) if urlsplit(url).username else lambda request: request
+
+    def get_redirect_target(self, resp: requests.Response) -> str | None:
+        location = super().get_redirect_target(resp)
+        target = urljoin(resp.url, location) if location else self._url
+        is_safe = is_local(self._url) if is_local(target) else target.startswith("https://")
+        if not is_safe and host_of(target) != host_of(self._url):
+            raise ServiceError(f"{self._name} redirected to {host_of(target)}, which is not safe to read from")
+        return location
+
+    def rebuild_auth(self, prepared_request: requests.PreparedRequest, response: requests.Response) -> None:
+        if self.should_strip_auth(response.request.url, prepared_request.url):
+            prepared_request.headers.pop("Authorization", None)
+
+
 class Client:
-    def __init__(self, settings: Settings, name: str, url: str, rate: float, deadline: float = math.inf) -> None:
+    def __init__(
+        self, settings: Settings, name: str, url: str, rate: float, deadline: float = math.inf, public: bool = False
+    ) -> None:
+        """Prepare to ask a service. One that serves `public` files may keep them on any other host."""
         self.name, self._url, self._home, self.deadline = name, url, settings.home, deadline
         self._interval, self._backoff = (0.0, 0.002) if is_local(url) else (1 / rate, 0.5)
         self.today: str | None = None  # by the service's clock, once it has answered
-        self.session = _Session(name, {urlsplit(url).hostname, urlsplit(settings.archive_url).hostname})
+        hosts = {urlsplit(url).hostname, urlsplit(settings.archive_url).hostname}
+        self.session = _PublicSession(name, url) if public else _Session(name, hosts)
         self.session.trust_env = not is_local(url)
         contact = f"; {settings.contact}" if settings.contact else ""
         # Open Library counts a client as identified if its name holds "bot" or an address.
@@ -126,11 +155,11 @@ class Client:
         patience = min(SILENCE, self._time_left())
         timeout = min(_CONNECT_SECONDS, patience), patience
         try:
-            response = _within(
+            response = within(  # a socket's own timeout lets headers drip
                 min(2 * SILENCE, self._time_left()),
                 lambda: self.session.request(method, self._url + path, stream=True, timeout=timeout, **options),
             )
-        except (queue.Empty, requests.ReadTimeout):
+        except (TimeoutError, requests.ReadTimeout):
             self._time_left()
             raise Stalled(f"{self.name} gave no reply to {path[:80]} in {SILENCE} seconds") from None
         except requests.RequestException as error:
@@ -247,22 +276,6 @@ class Client:
             return json.loads(body)
         except (ValueError, RecursionError):
             raise ServiceError(f"{self.name} answered {path[:80]} with something that is not JSON") from None
-
-
-def _within(seconds: float, request: Callable[[], requests.Response]) -> requests.Response:
-    """Run a request in a thread, and raise queue.Empty if it takes too long. A socket's timeout lets headers drip."""
-    outcome: queue.SimpleQueue[Any] = queue.SimpleQueue()
-
-    def run() -> None:
-        try:
-            outcome.put(request())
-        except Exception as error:
-            outcome.put(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    if isinstance(result := outcome.get(timeout=seconds), Exception):
-        raise result
-    return result
 
 
 def _interrupt(response: requests.Response) -> None:

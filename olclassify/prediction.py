@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct, to_builtins
 
 from olclassify.headings import SUBJECTS
-from olclassify.headings.unattended import may_be_literature
+from olclassify.headings.unattended import literature_score
 
 
 class Subclass(Struct):
@@ -55,6 +55,7 @@ class Prediction(Struct):
     evidence: list[str] = []
     reason: str | None = None  # why it has no class at all
     numbers: list[ClassNumber] = []
+    given_classes: list[str] = []  # the book's known call numbers, which were evidence for its subjects
 
     def to_dict(self) -> dict[str, Any]:
         """Return it as plain dictionaries and lists, which pandas and json take."""
@@ -66,6 +67,6 @@ class Prediction(Struct):
         return self.path[: codes.index(self.accepted) + 1] if self.accepted in codes else []
 
     @property
-    def may_be_literature(self) -> bool:
+    def literature_score(self) -> float:
         subclasses = [(subclass.code, subclass.score) for subclass in self.subclasses]
-        return may_be_literature(subclasses, [(subject.heading, subject.score) for subject in self.subjects])
+        return literature_score(subclasses, [(subject.heading, subject.score) for subject in self.subjects])

@@ -1,6 +1,7 @@
 """Open Library's records, cut down to what we keep. Ids are the numbers in their keys."""
 
 import re
+import zlib
 
 from msgspec import Struct, msgpack
 
@@ -47,6 +48,12 @@ class Edition(Struct, array_like=True, gc=False):
     def full_title(self) -> str:
         return f"{self.title}: {self.subtitle}" if self.subtitle else self.title
 
+    @property
+    def digest(self) -> int:
+        """A number that changes with what the edition says that it is about: its title, subjects or Dewey numbers."""
+        details = details_of(self)
+        return zlib.crc32(msgpack.encode([self.full_title.casefold(), details.subjects, details.dewey])) >> 1
+
 
 class Work(Struct, array_like=True, gc=False):
     id: int
@@ -58,6 +65,7 @@ class Work(Struct, array_like=True, gc=False):
     subjects: str | None = None  # one a line, with a prefix such as "place:" for the other subject fields
     merged_into: int | None = None
     details: bytes | None = None
+    deleted: bool = False
 
     @property
     def headings(self) -> list[str]:

@@ -16,7 +16,7 @@ from lcc_mapping import Outline, OutlineError, builtin_outline, read_outline
 from olclassify.errors import BadSetting, InputError
 
 DEFAULT_FILE = Path("olclassify.toml")
-LCSH_URL = "https://id.loc.gov/download/authorities/subjects.skosrdf.nt.gz"
+LCSH_URL = "https://id.loc.gov/download/authorities/subjects.madsrdf.nt.gz"
 
 
 def _web_address(url: str) -> str:
@@ -54,6 +54,7 @@ class Settings(BaseSettings):
     outline_url: Url = "https://www.loc.gov/aba/cataloging/classification/lcco"
     authority: Annotated[str, Field(min_length=1)] = LCSH_URL
     heading_rules: Place | None = None
+    held_headings: Place | None = None
     blocked_words: Place | None = None
 
     openlibrary_url: Url = "https://openlibrary.org"

@@ -11,6 +11,7 @@ class WorkLabels(Struct):
     rejected_classes: list[str] = []
     catalogued_subjects: dict[str, str] = {}  # each with its field
     our_subjects: list[str] = []  # those that olclassify wrote and that still stand
+    sent_subjects: list[str] = []  # all that olclassify ever wrote, also those that were undone or taken off
     approved_subjects: list[str] = []
     refused_subjects: list[str] = []  # rejected in review, or taken off the work by somebody
 

@@ -24,7 +24,7 @@ class FetchEncoder(Step):
     def work(self) -> None:
         name = Request.of(self.settings).config.encoder
         if name and not registry.current_files(self.db, self.home).is_whole:
-            encoder.fetch(name)
+            encoder.fetch(name, self.service_deadline(DUMP_SHARE) - time.time())
 
 
 class LoadDump(Step):

@@ -19,7 +19,7 @@ from olclassify.errors import Busy, Error, InputError, describe
 from olclassify.files import fingerprint, locked
 from olclassify.http import host_of
 from olclassify.jobs import planning, registry, status
-from olclassify.openlibrary import loading
+from olclassify.openlibrary import dumps, loading
 from olclassify.progress import log
 from olclassify.settings import Settings
 from olclassify.store import Database, clock, models, open_database, runs
@@ -43,6 +43,8 @@ def run(settings: Settings, command: str = "run", forget_records: bool = False) 
     load_curator(settings)  # a bad file fails the run now, not after the downloads
     if settings.editions:
         read_chosen(settings.editions)
+    if forget_records:
+        _check_folders(settings)
     db = open_database(settings, create=True)
     if settings.scheduler and db.is_sqlite:
         raise InputError("--scheduler needs MySQL or MariaDB in the setting 'database'; machines cannot share SQLite")
@@ -84,6 +86,14 @@ def run(settings: Settings, command: str = "run", forget_records: bool = False) 
     if problem:
         raise Error(problem)
     return run_id
+
+
+def _check_folders(settings: Settings) -> None:
+    """Raise an error if a folder that the run is to read is not there, before anything is deleted."""
+    if settings.dumps:
+        dumps.in_folder(settings.dumps)
+    if settings.texts and not settings.texts.is_dir():
+        raise InputError(f"There is no folder {settings.texts} to read texts from")
 
 
 def _train(task: Step, settings: Settings) -> None:

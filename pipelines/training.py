@@ -67,7 +67,8 @@ class PlanModel(Step):
         if pinned := registry.pinned(self.db, self.home):
             log.info("The model %s is pinned, so none is trained", pinned)
         elif ReconcileLedger.stage not in troubled:  # or our own subjects might pass for the cataloguers'
-            self.plan("train", [planning.plan_model(self.db, self.settings, FetchTexts.stage in troubled)])
+            lacks_texts, deadline = FetchTexts.stage in troubled, self.service_deadline(TRAINING_SHARE)
+            self.plan("train", [planning.plan_model(self.db, self.settings, lacks_texts, deadline)])
         return None
 
 

@@ -1,4 +1,4 @@
-"""The released commit, run from this repository's history."""
+"""The released commits, run from this repository's history."""
 
 import subprocess
 from pathlib import Path
@@ -7,15 +7,18 @@ import pytest
 
 from tests.program import Program
 
-COMMIT = "3792858"
+COMMITS = {"0.1.0": "3792858", "0.2.0": "299869b"}
 
 
 class Released(Program):
-    def __init__(self, home, url, **settings):
+    def __init__(self, release, home, url, **settings):
         super().__init__(home, url, **settings)
-        del self.settings["authority"]
+        if release == "0.1.0":
+            del self.settings["authority"]
         source = self.home.parent / "released"
-        archive = subprocess.run(["git", "archive", COMMIT], cwd=Path(__file__).parents[1], capture_output=True)
+        archive = subprocess.run(
+            ["git", "archive", COMMITS[release]], cwd=Path(__file__).parents[1], capture_output=True
+        )
         if archive.returncode:
             pytest.skip("this copy has no history")
         source.mkdir(exist_ok=True)

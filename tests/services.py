@@ -35,6 +35,7 @@ class Services:
         self.scripts = {}  # (method, path) to a reply, or to a function of the body that may return one
         self.faults, self._rng = 0, random.Random(0)
         self.latest, self.revisions = None, {}
+        self.is_lenient = False  # so that release 0.2.0 can write
         self.trouble = None  # a function of method and path that may return a reply
         self._server = ThreadingHTTPServer((host, 0), type("Handler", (_Handler,), {"services": self}))
         self._server.handle_error = lambda *_: None  # clients are killed on purpose
@@ -109,6 +110,8 @@ class Services:
             }
         if path == "/advancedsearch.php":
             return 200, {"response": {"docs": [{"identifier": name} for name in self.files if "ol_dump" in name]}}
+        if path == "/recentchanges.json" and "offset" in query and not self.is_lenient:  # it fails on any offset
+            return 500, {"error": "internal_error"}
         if parts[1].startswith("recentchanges"):
             return 200, self._changes(path, query)
         record = self.records.get(path.removesuffix(".json"))
@@ -126,7 +129,8 @@ class Services:
             and parts[3:] in ([], [change["kind"]])
             and query.get("bot") in (None, str(change["author"]["key"] == "/people/bot").lower())
         ]
-        return found[min(int(query.get("offset", 0)), 10_000) :][: min(int(query.get("limit", 100)), 1_000)]
+        page = found[min(int(query.get("offset", 0)), 10_000) :][: min(int(query.get("limit", 100)), 1_000)]
+        return [change for change in page if change["kind"] != "new-account"]  # dropped after the page is cut
 
     def _write(self, path, headers, sent):
         if path.startswith("/account/login"):
@@ -137,13 +141,20 @@ class Services:
             return (
                 (200, b"", {"Set-Cookie": "session=/people/bot%2Copen; Path=/"})
                 if good
-                else (400, {"error": "invalid_s3keys"})
+                else (400, {"error": "invalid_s3keys", "errorDisplayString": "Invalid keys"})
             )
         if "open" not in headers.get("Cookie", ""):
             return 403, b"Permission Denied."
         if '\\"--' in json.dumps(sent):
             return 403, HTML
-        return 200, self.save(sent, by="bot", comment=sent.pop("_comment", ""))
+        comment = sent.pop("_comment", "")
+        if _content(sent) == _content(self.records.get(sent["key"], {})):
+            return 200, {}
+        return 200, self.save(sent, by="bot", comment=comment)
+
+
+def _content(record):
+    return {name: value for name, value in record.items() if name not in ("revision", "last_modified") and value}
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -158,7 +169,7 @@ class _Handler(BaseHTTPRequestHandler):
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         services.requests.append((self.command, unquote(url.path)))
         services.times += [time.monotonic()] * (not url.path.startswith("/node/"))
-        services.agent = self.headers["User-Agent"]
+        services.agent, services.headers = self.headers["User-Agent"], self.headers
         fault = services._rng.choice([429, 503, "cut"]) if services._rng.random() < services.faults else None
         if fault in (429, 503):
             status, body, *headers = fault, HTML
@@ -174,10 +185,12 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.close_connection = fault == "cut"
+        if self.command == "HEAD":
+            return None
         self.wfile.write(body[: len(body) // 2] if fault == "cut" else body)
         for byte in chain(body.rest, repeat(ord(" "))) if isinstance(body, Drip) else ():
             time.sleep(1)
             self.wfile.write(bytes([byte]))
         return None
 
-    do_POST = do_PUT = do_GET
+    do_HEAD = do_POST = do_PUT = do_GET

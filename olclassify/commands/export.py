@@ -86,7 +86,8 @@ def identifiers(
     as_json: Json = False,
 ) -> None:
     """Match another site's ids to editions by ISBN, and show what would be added; with --apply, add them."""
-    from olclassify.export.identifiers import IdentifierExport, check_name, editions_dump, find_editions, read_ids
+    from olclassify.export.identifier_names import check_name
+    from olclassify.export.identifiers import IdentifierExport, editions_dump, find_editions, read_ids
     from olclassify.store import open_database
 
     check_name(name)
@@ -152,7 +153,7 @@ def undo(context: typer.Context, run: str, as_json: Json = False) -> None:
         print_json({"run": run, "undone": undone, "skipped": outcomes.total(), "reasons": outcomes})
     else:
         print(f"Undid {amount(undone, 'records')} and skipped {outcomes.total():,}")
-    if stuck := [reason for reason in outcomes if reason not in (undoing.GONE, undoing.DELETED)]:
+    if stuck := [reason for reason in outcomes if reason not in undoing.SETTLED]:
         raise ServiceError(f"Some works still have this run's subjects: {'; '.join(stuck)}")
 
 

@@ -12,8 +12,9 @@ from msgspec import DecodeError, msgpack, structs
 
 from lcc_mapping.delimited import decode
 from olclassify.curator import Curator
-from olclassify.errors import BadSetting, Error, ServiceError
+from olclassify.errors import BadSetting, Error, ServiceError, describe
 from olclassify.files import atomic, fingerprint, locked
+from olclassify.headings import heading_key
 from olclassify.headings.authority import Authority
 from olclassify.headings.authority_files import read_authority, read_rules
 from olclassify.progress import Progress, log
@@ -27,14 +28,16 @@ NO_AUTHORITY = (
 REFRESH_DAYS = 30
 MAX_DOWNLOAD_BYTES = 2_000_000_000
 MIN_SHARE_OF_LAST = 0.7  # the list only grows, so a much shorter one has lost rows
-_FORMAT = 1  # of a compiled authority
+_FORMAT = 2  # of a compiled authority
+
+Version = tuple[Path, int, int]  # a file, with its time and its size
 
 
 def _is_url(source: str) -> bool:
     return source.startswith(("http://", "https://"))
 
 
-def _version(path: Path | None) -> tuple[Path, int, int] | None:
+def _version(path: Path | None) -> Version | None:
     """Return what changes when a file does."""
     try:
         return (path.resolve(), path.stat().st_mtime_ns, path.stat().st_size) if path else None
@@ -62,33 +65,62 @@ def load_authority(settings: Settings) -> Authority:
             if not path.exists():
                 store_authority(read_authority(Path(settings.authority).expanduser()), path)
     try:
-        return _load(_version(path) if path.exists() else None, _version(settings.heading_rules))
+        return _load(
+            _version(path) if path.exists() else None,
+            _version(settings.heading_rules),
+            _version(settings.held_headings),
+        )
     except DecodeError:  # it is damaged, and is made or downloaded again
         path.unlink(missing_ok=True)
         return load_authority(settings)
 
 
 @lru_cache(maxsize=1)
-def _load(compiled: tuple[Path, int, int] | None, rules: tuple[Path, int, int] | None) -> Authority:
+def _load(compiled: Version | None, rules: Version | None, held: Version | None) -> Authority:
     authority = msgpack.decode(compiled[0].read_bytes(), type=Authority) if compiled else Authority()
-    return structs.replace(authority, rules=read_rules(rules[0])) if rules else authority
+    return structs.replace(
+        authority,
+        rules=read_rules(rules[0]) if rules else {},
+        held=set(map(heading_key, _lines(held[0], "held headings"))) if held else set(),
+    )
+
+
+def _lines(path: Path, content: str) -> list[str]:
+    """Return the lines of an operator's list, less the comments."""
+    try:
+        return [line for line in decode(path.read_bytes()).splitlines() if not line.startswith("#")]
+    except ValueError as error:
+        raise BadSetting(f"Cannot read the {content} in {path}: {error}") from error
 
 
 def authority_version(settings: Settings) -> str:
     """Return a fingerprint that changes with the authority or the rules."""
-    path = compiled_path(settings)
-    is_download = _is_url(settings.authority) and path.exists()
-    return fingerprint(path.name, is_download and _version(path), _version(settings.heading_rules))
+    authority = load_authority(settings)
+    return fingerprint(authority.version, authority.rules)
 
 
 def download_authority(settings: Settings, deadline: float = math.inf) -> int:
     """Download the authority if the settings name a URL, and return its number of terms. A bad one changes nothing."""
-    from olclassify.http import Client
-
     before, url = len(load_authority(settings).terms), urlsplit(settings.authority)
     if not _is_url(settings.authority):
         return before
-    client = Client(settings, "the source of the subject headings", f"{url.scheme}://{url.netloc}", 1, deadline)
+    try:
+        authority = _download(settings, deadline)
+    except Error as error:
+        address = f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"  # with no password or token
+        advice = f"Download {address} yourself, and name the file in the setting 'authority' (OLCLASSIFY_AUTHORITY)"
+        raise ServiceError(f"{describe(error)}. {advice}") from error
+    if len(authority.terms) < MIN_SHARE_OF_LAST * before:
+        raise ServiceError(f"The download has {len(authority.terms):,} subject headings, where the last had {before:,}")
+    store_authority(authority, compiled_path(settings))
+    return len(authority.terms)
+
+
+def _download(settings: Settings, deadline: float) -> Authority:
+    from olclassify.http import Client
+
+    url, name = urlsplit(settings.authority), "the source of the subject headings"
+    client = Client(settings, name, f"{url.scheme}://{url.netloc}", 1, deadline, public=True)
     settings.home.mkdir(parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=settings.home) as file:
         progress = Progress("Downloading subject headings", unit="bytes")
@@ -97,11 +129,7 @@ def download_authority(settings: Settings, deadline: float = math.inf) -> int:
             if file.tell() > MAX_DOWNLOAD_BYTES:
                 raise ServiceError(f"The subject headings are larger than {MAX_DOWNLOAD_BYTES // 10**9} GB")
         file.flush()
-        authority = read_authority(Path(file.name), "the download")
-    if len(authority.terms) < MIN_SHARE_OF_LAST * before:
-        raise ServiceError(f"The download has {len(authority.terms):,} subject headings, where the last had {before:,}")
-    store_authority(authority, compiled_path(settings))
-    return len(authority.terms)
+        return read_authority(Path(file.name), "the download")
 
 
 def refresh_authority(settings: Settings, is_online: bool, deadline: float) -> Counter[str]:
@@ -129,12 +157,9 @@ def load_blocklist(settings: Settings) -> Blocklist:
 
 
 @lru_cache(maxsize=1)
-def _blocklist(file: tuple[Path, int, int] | None) -> Blocklist:
-    try:
-        lines = decode(file[0].read_bytes()).splitlines() if file else []
-    except ValueError as error:
-        raise BadSetting(f"Cannot read the blocked words in {file and file[0]}: {error}") from error
-    return Blocklist(word for line in lines if not line.startswith("#") for word in line.replace(";", ",").split(","))
+def _blocklist(file: Version | None) -> Blocklist:
+    lines = _lines(file[0], "blocked words") if file else []
+    return Blocklist(word for line in lines for word in line.replace(";", ",").split(","))
 
 
 def load_curator(settings: Settings) -> Curator:

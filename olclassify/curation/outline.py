@@ -40,7 +40,7 @@ def _from_files(paths: Sequence[Path]) -> Iterator[tuple[str, bytes]]:
 
 
 def _from_library(settings: Settings) -> Iterator[tuple[str, bytes]]:
-    library = Client(settings, "the Library of Congress", settings.outline_url, rate=1)
+    library = Client(settings, "the Library of Congress", settings.outline_url, rate=1, public=True)
     for name in (f"lcco_{schedule}.pdf" for schedule in _SCHEDULES):
         log.info("Downloading %s", name)
         status, pdf = library.get(f"/{name}")

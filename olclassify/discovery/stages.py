@@ -1,5 +1,6 @@
 """A night's discovery: settle on an embedding, read the new books with it, and publish them."""
 
+import re
 import shutil
 import time
 from collections import Counter
@@ -28,6 +29,7 @@ from olclassify.store.database import batches
 
 MAX_TRAINING_BOOKS = 20_000
 _MIN_BOOKS = 10
+_VERSION = re.compile(r"[a-z0-9]+-\d+-[0-9a-f]{10}")
 
 
 def plan(db: Database, settings: Settings) -> DiscoveryFolder:
@@ -107,6 +109,6 @@ def publish(db: Database, folder: DiscoveryFolder) -> None:
     profiles.set_stage(db, profiles.listing_any_of(db, new).union(new), profiles.INDEXED)  # vectors change the lists
     discovery.mark_done(db, folder.version)
     for other in (folder.home / "discovery").iterdir():
-        if other.name != folder.version:
+        if other.name != folder.version and _VERSION.fullmatch(other.name):  # a backup there is not ours to delete
             (other / "plan.json").unlink(missing_ok=True)
             shutil.rmtree(other, ignore_errors=True)

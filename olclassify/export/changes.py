@@ -1,22 +1,23 @@
 """A change to one record as it is reported, and how a record is read before it is changed."""
 
-import re
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Protocol
 
 from msgspec import Struct
 
-from olclassify.headings import FIELDS, heading_key, headings_in
+from olclassify.headings import FIELDS, headings_in
 from olclassify.openlibrary.client import Json
-from olclassify.openlibrary.parsing import from_api, id_of
-from olclassify.records import Edition, Work, edition_key, work_key
+from olclassify.openlibrary.parsing import id_of
+from olclassify.records import Work, edition_key, work_key
 from olclassify.store import Database, catalogue
 
 WRITTEN, PROPOSED = "written", "proposed"
 DELETED = "deleted"
-_SAME_TITLE = 85  # of 100
+NOTHING_LEFT = "nothing left to add"
 
-Reader = Callable[[str], Json | None]
+
+class Reader(Protocol):
+    def __call__(self, key: str, revision: int | None = None, /) -> Json | None: ...
 
 
 class Change(Struct, omit_defaults=True):
@@ -45,6 +46,10 @@ class Unwritable(Exception):
     """Its message is the reason."""
 
 
+class NothingToAdd(Unwritable):
+    """Nothing is wrong with the record, and nothing is due to it."""
+
+
 class Blocked(Unwritable):
     """A record was refused or not found, which may be true of every record tonight."""
 
@@ -54,7 +59,7 @@ def type_of(record: Json | None) -> str:
     return str((record or {}).get("type", {}).get("key", "")).removeprefix("/type/")
 
 
-def _read(read: Reader, key: str) -> Json:
+def _read(read: Callable[[str], Json | None], key: str) -> Json:
     if not (record := read(key)):  # even a deleted record keeps its key
         raise Blocked("not found on Open Library")
     return record
@@ -78,7 +83,7 @@ def read_work(db: Database, read: Reader, id: int) -> Json:
     raise Unwritable("its redirects go round in a circle")
 
 
-def read_edition(read: Reader, id: int) -> Json:
+def read_edition(read: Callable[[str], Json | None], id: int) -> Json:
     """Return an edition as it stands, unless it is gone or its identifiers are not lists of strings."""
     record = _read(read, edition_key(id))
     if type_of(record) != "edition":
@@ -87,36 +92,6 @@ def read_edition(read: Reader, id: int) -> Json:
     if not isinstance(lists, dict) or not all(isinstance(own, list) for own in lists.values()):
         raise Unwritable("its identifiers are malformed")
     return record
-
-
-def check_same_book(record: Json, editions: Sequence[Edition], read: Reader) -> None:
-    """Raise Unwritable unless a live work is the book whose stored editions these are.
-
-    A work's title may be a translation's original, and its author may have been merged. Where only one of the two
-    agrees, the live edition has to vouch for the work.
-    """
-    authors = {str(id_of(author)) for author in record.get("authors") or []}
-    has_title = any(_is_same_title(str(record.get("title", "")), edition) for edition in editions)
-    has_author = not authors or any(not e.authors or authors & set(e.authors.split()) for e in editions)
-    if has_title and has_author:
-        return
-    for edition in editions[:3] if has_title or has_author else ():
-        document = read(edition_key(edition.id))
-        if isinstance(live := from_api(document) if document else None, Edition):
-            is_same = (edition.scan and live.scan == edition.scan) or _is_same_title(live.title, edition)
-            if is_same and live.work in (edition.work, id_of(record["key"])):
-                return
-    raise Unwritable("on Open Library it is another book")
-
-
-def _is_same_title(title: str, edition: Edition) -> bool:
-    from rapidfuzz import fuzz
-
-    def forms(text: str) -> set[str]:
-        keys = (heading_key(form.replace(",", "")) for form in (text, re.split(r"[:;(]", text)[0]))
-        return {re.sub(r"^(the|an?) ", "", key) for key in keys} - {""}
-
-    return any(fuzz.ratio(one, other) >= _SAME_TITLE for one in forms(title) for other in forms(edition.full_title))
 
 
 def modified(record: Json) -> str:

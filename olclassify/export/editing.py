@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from olclassify import __version__
 from olclassify.errors import ServiceError
 from olclassify.export.changes import Blocked, Unwritable, type_of
+from olclassify.export.identity import is_same_book
 from olclassify.http import TRIES
 from olclassify.openlibrary.bot import Answer, Bot
 from olclassify.openlibrary.client import Json
@@ -33,9 +34,13 @@ class Edit(NamedTuple):
     def is_undo(self) -> bool:
         return self.entries[0].state == UNDOING
 
+    def fits(self, record: Json) -> bool:
+        """Tell whether a later revision is neither deleted nor merged, and, for an addition, still the same book."""
+        return type_of(record) == type_of(self.record) and (self.is_undo or is_same_book(self.record, record))
+
     def applied_to(self, record: Json) -> Json:
-        """Return any revision of the record with this edit made. A deleted or merged one stays as it is."""
-        if type_of(record) != type_of(self.record):
+        """Return any revision of the record with this edit made. One that it does not fit stays as it is."""
+        if not self.fits(record):
             return record
         for entry in self.entries:
             values = values_of(record, entry.field)
@@ -118,7 +123,7 @@ class Editor:
         if revision > edit.record.get("revision", 0) + 1:
             note = f"it was edited while we wrote, and our revision {revision} replaced revision {revision - 1}"
             try:
-                stands = type_of(self._restore(edit, revision)) == type_of(edit.record)
+                stands = edit.fits(self._restore(edit, revision))
                 note += ", which was restored at once"
             except ServiceError as error:
                 note += f", which could not be restored ({error}); see its history"
@@ -132,10 +137,14 @@ class Editor:
         key, entry = edit.record["key"], edit.entries[0]
         action = f"Restore revision {revision - 1}, {'undoing' if edit.is_undo else 'adding'} again"
         with self._bot.overtime():
-            base, wanted = edit.applied_to(edit.record), edit.applied_to(self._bot.known_record(key, revision - 1))
+            replaced = self._bot.known_record(key, revision - 1)
+            base, wanted = edit.applied_to(edit.record), edit.applied_to(replaced)
+            ours = [e._replace(state=UNDOING) for e in edit.entries if e.heading not in values_of(replaced, e.field)]
             for attempt in range(TRIES):
                 live = self._bot.known_record(key)
                 base, wanted = live, _merged(base, live, wanted)
+                if ours and not edit.is_undo and not edit.fits(wanted):
+                    wanted = Edit(wanted, ours, "").applied_to(wanted)
                 if _content(live) == _content(wanted):
                     return live
                 reply = self._bot.save(wanted, comment_for(action, entry.model, entry.run))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,24 +10,22 @@ from typing import Any
 from olclassify.analysis.identifiers import isbn13
 from olclassify.archive.client import Archive
 from olclassify.errors import InputError
-from olclassify.export.changes import PROPOSED, Change, Reader, Unwritable, read_edition
+from olclassify.export.changes import NOTHING_LEFT, PROPOSED, Change, NothingToAdd, Unwritable, read_edition
 from olclassify.export.editing import Edit, comment_for, entries_for, values_of
-from olclassify.export.job import NOTHING_LEFT, Job
+from olclassify.export.job import Job
 from olclassify.formats.detection import is_workbook
 from olclassify.formats.fields import plain_name
 from olclassify.formats.tables import read_delimited
 from olclassify.formats.workbooks import read_sheets
 from olclassify.openlibrary import dumps, parsing
 from olclassify.openlibrary.bot import Bot
-from olclassify.openlibrary.client import OpenLibrary
+from olclassify.openlibrary.client import Json, OpenLibrary
 from olclassify.openlibrary.rows import ParseStats, file_blocks, split_rows
 from olclassify.records import edition_key
 from olclassify.settings import Settings
 from olclassify.store import Database, ledger
 from olclassify.store.database import batches
 
-# Each of these makes an edition readable online, which a shared ISBN does not prove.
-_PROVIDERS = ("project_gutenberg", "librivox", "standard_ebooks", "wikisource")
 _ISBN_COLUMN = re.compile(r"isbn ?(10|13)?s?|ean")
 _ROUNDED = re.compile(r"\d[.,]\d+e\+?\d+", re.I)
 
@@ -123,13 +121,6 @@ def editions_dump(settings: Settings) -> Path:
     return dumps.download(Archive(settings), date, settings.home / "dumps", ["editions"]).files["editions"]
 
 
-def check_name(name: str) -> None:
-    if not re.fullmatch(r"[a-z][a-z0-9_]{0,27}", name):
-        raise InputError(f"'{name[:40]}' is no name of an identifier; Open Library's are such as goodreads")
-    if name in _PROVIDERS:
-        raise InputError(f"A {name} id makes an edition readable online, so it is never added by ISBN")
-
-
 class IdentifierExport(Job[Match]):
     kind = "identifiers"
 
@@ -153,10 +144,12 @@ class IdentifierExport(Job[Match]):
     def _plan_live(self, bot: Bot, due: Match) -> tuple[Change, Edit]:
         return self._plan(due, bot.record)
 
-    def _plan(self, match: Match, read: Reader) -> tuple[Change, Edit]:
+    def _plan(self, match: Match, read: Callable[[str], Json | None]) -> tuple[Change, Edit]:
         record, run = read_edition(read, match.edition), self.run or "RUN"
         if before := values_of(record, self._field):
-            raise Unwritable(NOTHING_LEFT if match.id in map(str, before) else f"it has another {self._name} id")
+            if match.id in map(str, before):
+                raise NothingToAdd(NOTHING_LEFT)
+            raise Unwritable(f"it has another {self._name} id")
         if match.isbns.isdisjoint(parsing.isbns_of(parsing.fields_of(record))):
             raise Unwritable("it no longer has that ISBN")
         entries = entries_for([(match.id, self._field, 1.0)], -match.edition, record, run, "none")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Generic, TypeVar
 
 from olclassify.errors import Error, InputError, ServiceError, describe
-from olclassify.export.changes import WRITTEN, Blocked, Change, Unwritable
+from olclassify.export.changes import WRITTEN, Blocked, Change, NothingToAdd, Unwritable
 from olclassify.export.editing import Edit, Editor
 from olclassify.export.reconciling import reconcile
 from olclassify.files import locked
@@ -20,7 +20,6 @@ CAPPED = (
     f"Stopped at the {UNAPPROVED_WORKS} works that a bot may edit until Open Library approves it; see 'bot_approval'"
 )
 MAX_BLOCKED = 10  # writes in a row; then it is the site, and not the works
-NOTHING_LEFT = "nothing left to add"
 _LAST_WRITE_SECONDS = 5  # no record is begun this close to the deadline
 
 Due = TypeVar("Due")
@@ -70,7 +69,7 @@ class Job(Generic[Due]):
             died = [
                 run.id for run in runs.latest(db, "export") if run.outcome == runs.RUNNING and run.settings == self.kind
             ]
-            if not (died or ledger.in_doubt(db) or state.get(db, "presumed")) and self._reached_cap():
+            if not (died or ledger.in_doubt(db)) and self._reached_cap():
                 return
             earlier = alerts.raised(db)
             self.run = run = died[0] if died else runs.start(db, "export", self.kind)
@@ -117,7 +116,7 @@ class Job(Generic[Due]):
                     self._refuse(one, change.outcome, days=0)
                     blocked.append((one, change.outcome))
                     new += change.outcome not in earlier
-                elif change.outcome != NOTHING_LEFT:
+                elif not isinstance(reason, NothingToAdd):
                     self._refuse(one, change.outcome)
             if change.outcome == WRITTEN:
                 left, new = left - 1, 0
@@ -142,5 +141,5 @@ class Job(Generic[Due]):
         change, id = planned[-1][0], planned[-1][1].entries[0].written_to
         change.outcome, change.raced = WRITTEN, raced
         if raced and not any(e.state == ledger.WRITTEN and e.run == self.run for e in ledger.touching(self._db, id)):
-            return Change.of(id, "deleted or merged while we wrote", raced=raced)
+            return Change.of(id, "deleted, merged or made another book while we wrote", raced=raced)
         return change

@@ -21,34 +21,25 @@ _RESTORED = ""  # the note of a restored entry: there is nothing for a person to
 
 def reconcile(db: Database, service: OpenLibrary, account: str | None = None) -> Counter[str]:
     """Read the changesets that our accounts have made since the last reading. The caller holds the export lock."""
-    if account:
-        _forget_others(db, account)
     read_up_to = ({account: ""} if account else {}) | (state.get(db, "accounts") or {})
     restored = 0
     for name, since in read_up_to.items():
-        changesets = service.changesets_of(name, since, runs.first_day(db))
-        progress = Progress("Checking the ledger", len(changesets), "edits")
-        for changeset in changesets:
+        history, restored_before = service.history_of(name, since), restored
+        progress = Progress("Checking the ledger", len(history.changesets), "edits")
+        for changeset in history.changesets:
             if (comment := COMMENT.fullmatch(changeset.get("comment") or "")) and (comment["undone"] or comment["run"]):
                 changes = (c for c in changeset.get("changes") or [] if c["key"].startswith(("/works/", "/books/")))
                 restored += sum(_restore(db, service, changeset, change, comment) for change in changes)
             progress.advance()
-        read_up_to[name] = changesets[-1]["timestamp"] if changesets else since
+        # A ledger that has the newest edits of an overfull day has the older ones too.
+        if not history.is_whole and restored > restored_before:
+            alerts.add(db, f"{name} made more edits in a day than Open Library lists, so the ledger may lack some")
+        read_up_to[name] = history.changesets[-1]["timestamp"] if history.changesets else since
     if restored:
         catalogue.follow_merges(db)
         log.warning("The ledger lacked %s entries, which Open Library's history has supplied", f"{restored:,}")
     state.put(db, accounts=read_up_to)
     return +Counter({"ledger entries restored": restored})
-
-
-def _forget_others(db: Database, account: str) -> None:
-    """Drop the edits of any other account that a run with no keys presumed to be ours."""
-    others = set(state.get(db, "presumed") or ()) - {account}
-    for run in (run for name in others for run in runs.restored_from(db, name)):
-        ledger.withdraw(db, ledger.of_run(db, run))
-        runs.forget(db, run)
-    kept = {name: since for name, since in (state.get(db, "accounts") or {}).items() if name not in others}
-    state.put(db, accounts=kept, presumed=None)
 
 
 def reconcile_before_training(db: Database, settings: Settings, deadline: float = math.inf) -> Counter[str]:
@@ -62,7 +53,7 @@ def reconcile_before_training(db: Database, settings: Settings, deadline: float 
             account = (bot := Bot(settings, deadline)).log_in()
             Editor(db, bot).recover_all()
             alerts.raise_new(db, earlier)
-        elif has_keys and (not has_written or state.get(db, "presumed")):
+        elif has_keys and not has_written:
             try:
                 account = Bot(settings, deadline).log_in()
             except ServiceError as error:  # nothing says that this home has ever written
@@ -94,5 +85,5 @@ def _restore(db: Database, service: OpenLibrary, changeset: Json, change: Json, 
     ]
     ledger.withdraw(db, known)
     ledger.save(db, entries)
-    runs.restore(db, run, "export", time, changeset["author"]["key"])
+    runs.restore(db, run, "export", time)
     return len(entries)

@@ -5,20 +5,21 @@ from collections.abc import Iterator
 
 from olclassify import __version__
 from olclassify.errors import InputError
-from olclassify.export.changes import DELETED, Change, Unwritable, modified, read_edition, read_work, subjects_on
+from olclassify.export.authorship import Authorship
+from olclassify.export.changes import DELETED, Change, Unwritable, read_edition, read_work
 from olclassify.export.editing import Edit, Editor, values_of
 from olclassify.export.reconciling import reconcile
 from olclassify.files import locked
-from olclassify.headings import SUBJECTS, heading_key
+from olclassify.headings import SUBJECTS
 from olclassify.openlibrary.bot import Bot
-from olclassify.openlibrary.client import Json
 from olclassify.openlibrary.parsing import id_of
 from olclassify.progress import Progress
 from olclassify.settings import Settings
-from olclassify.store import Database, alerts, ledger, runs
+from olclassify.store import Database, alerts, ledger, runs, state
 from olclassify.store.ledger import Entry
 
-UNDONE, GONE = "undone", "already removed"
+UNDONE, GONE, THEIRS = "undone", "already removed", "a person added the same"
+SETTLED = (UNDONE, GONE, THEIRS, DELETED)  # nothing of ours is left on the record
 
 
 def undo(db: Database, settings: Settings, run: str) -> Iterator[Change]:
@@ -37,13 +38,14 @@ def undo(db: Database, settings: Settings, run: str) -> Iterator[Change]:
         for entry in ledger.of_run(db, run):
             if entry.state == ledger.WRITTEN:
                 by_work[entry.written_to].append(entry)
+        authorship = Authorship(bot, list(state.get(db, "accounts")))
         progress = Progress("Undoing", len(by_work), "works")
         for work, entries in by_work.items():
             try:
-                change = _undo_work(db, bot, editor, entries)
+                change = _undo_work(db, bot, editor, authorship, entries)
             except Unwritable as reason:
                 change = Change.of(work, str(reason))
-            if change.outcome in (UNDONE, GONE, DELETED):  # also those that were not there to take off
+            if change.outcome in SETTLED:  # also those that were not there to take off
                 left = (
                     e
                     for e in ledger.touching(db, work)
@@ -55,23 +57,21 @@ def undo(db: Database, settings: Settings, run: str) -> Iterator[Change]:
         alerts.raise_new(db, earlier)
 
 
-def _undo_work(db: Database, bot: Bot, editor: Editor, entries: list[Entry]) -> Change:
+def _undo_work(db: Database, bot: Bot, editor: Editor, authorship: Authorship, entries: list[Entry]) -> Change:
     id = entries[0].written_to
     change, shown = Change.of(id, UNDONE), SUBJECTS if id > 0 else entries[0].field
 
     def plan() -> Edit:
         record = read_work(db, bot.record, id) if id > 0 else read_edition(bot.record, -id)
-        standing = (entry for entry in entries if entry.heading in values_of(record, entry.field))
+        standing = [entry for entry in entries if entry.heading in values_of(record, entry.field)]
         now = {
             "state": ledger.UNDOING,
             "work": id_of(record["key"]) if id > 0 else id,
             "revision": record.get("revision", 0),
         }
-        is_merged = record["key"] != ledger.key_of(id)
-        its_own = set(map(heading_key, subjects_on(_as_of(bot, record, entries[0].time)))) if is_merged else set()
-        ours = [entry._replace(**now) for entry in standing if heading_key(entry.heading) not in its_own]
+        ours = [entry._replace(**now) for entry in standing if authorship.is_ours(entry, record)]
         if not ours:
-            raise Unwritable(GONE)
+            raise Unwritable(THEIRS if standing else GONE)
         edit = Edit(record, ours, f"Undo run {ours[0].run} (olclassify {__version__}, model {ours[0].model})")
         change.work = record["key"] if id > 0 else None
         change.title, change.revision = str(record.get("title", "")), ours[0].revision
@@ -81,10 +81,3 @@ def _undo_work(db: Database, bot: Bot, editor: Editor, entries: list[Entry]) -> 
 
     change.raced = editor.send(plan)
     return change
-
-
-def _as_of(bot: Bot, record: Json, time: str) -> Json:
-    """Return a record as it stood at a time. It is empty if the record is younger."""
-    while modified(record) > time[:26]:
-        record = bot.known_record(record["key"], record["revision"] - 1) if record["revision"] > 1 else {}
-    return record

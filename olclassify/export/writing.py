@@ -1,22 +1,24 @@
 """Add subjects to works: as a dry run, or for real."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 
 from olclassify.curation.lists import NO_AUTHORITY, load_curator
 from olclassify.export.changes import (
+    NOTHING_LEFT,
     PROPOSED,
     WRITTEN,
+    Blocked,
     Change,
+    NothingToAdd,
     Reader,
     Unwritable,
-    check_same_book,
     read_work,
-    subjects_on,
 )
 from olclassify.export.editing import Edit, comment_for, entries_for, values_of
-from olclassify.export.job import CAPPED, NOTHING_LEFT, UNAPPROVED_WORKS, Job
+from olclassify.export.identity import check_same_book
+from olclassify.export.job import CAPPED, UNAPPROVED_WORKS, Job
 from olclassify.export.reconciling import reconcile
 from olclassify.files import fingerprint, is_locked, locked
 from olclassify.headings import FIELDS, SUBJECTS, heading_key
@@ -27,10 +29,14 @@ from olclassify.openlibrary.bot import Bot
 from olclassify.openlibrary.client import Json, OpenLibrary
 from olclassify.openlibrary.parsing import from_api, id_of
 from olclassify.progress import log
-from olclassify.records import Work, work_key
+from olclassify.records import Edition, Work, edition_key, work_key
 from olclassify.settings import Settings
-from olclassify.store import Database, catalogue, labels, ledger, listings, state
+from olclassify.store import Database, catalogue, ledger, listings, predictions, state
 from olclassify.store.database import batches
+
+CHANGED = "it has changed since it was classified"
+
+ManyReader = Callable[[Iterable[str]], Iterator[Json]]
 
 
 class Export(Job[WorkProposals]):
@@ -52,25 +58,38 @@ class Export(Job[WorkProposals]):
         listing.catch_up(self._db, curator, 2_000 if is_locked(self._settings.home, "run") else None)
         wanted = 2 * self._limit + UNAPPROVED_WORKS  # spares are for those skipped
         flagged = listings.due(self._db, wanted + ledger.states(self._db).get(ledger.REFUSED, 0))
-        return list(
-            islice(
-                (work for work in proposals_for(self._db, curator, flagged) if work.to_write(work.work.headings)),
-                wanted,
-            )
-        )
+        due = (work for work in proposals_for(self._db, curator, flagged) if work.to_write())
+        return list(islice(due, wanted))
 
-    def _plan(self, proposals: WorkProposals, record: Json, read: Reader) -> tuple[Change, Edit]:
-        """Return the change to a work as it stands now."""
-        db, id = self._db, id_of(record["key"]) or proposals.work.id
-        # It may have been merged, or had its turn as another, and what is known of that counts too.
-        proposals.known, proposals.sent = labels.of_works(db, [id])[id], ledger.of_works(db, [id])[id]
+    def _refresh(self, work: int, read: Reader, read_many: ManyReader) -> Json:
+        """Bring the stored copies of a work and its classified editions up to date, and return the live work.
+
+        A prediction holds only for the records that it was made from, so this withdraws any that is no longer true.
+        """
+        stored = {edition.id: edition for edition in catalogue.editions_of(self._db, [work])}
+        keys = list(map(edition_key, predictions.find(self._db, stored, brief=True)))
+        live = [edition for edition in map(from_api, read_many(keys)) if isinstance(edition, Edition)]
+        if len(live) < len(keys):
+            raise Blocked("not found on Open Library")
+        if catalogue.save(self._db, [edition for edition in live if edition.revision > stored[edition.id].revision]):
+            catalogue.follow_merges(self._db)
+        record = read_work(self._db, read, work)  # last, so that little time parts it from the write
+        catalogue.save(self._db, filter(None, [from_api(record)]))  # type: ignore[type-var]
+        survivor = id_of(record["key"]) or work
+        return record if survivor == work else self._refresh(survivor, read, read_many)
+
+    def _plan(self, due: WorkProposals, record: Json, read: Reader | None) -> tuple[Change, Edit]:
+        """Return the change to a work, whose stored copy is up to date. With no `read`, nothing more is checked."""
+        db, id = self._db, id_of(record["key"]) or due.work.id
+        (proposals,) = proposals_for(db, due.curator, [id])
         if self._only:
-            listed = self._only[proposals.work.id]
+            listed = self._only[due.work.id]
             proposals.subjects = [subject for subject in proposals.subjects if heading_key(subject.heading) in listed]
-        subjects = proposals.to_write(subjects_on(record))
+        subjects = proposals.to_write()
         if not subjects:
-            raise Unwritable(NOTHING_LEFT)
-        check_same_book(record, [e for e, _ in proposals.predicted] or list(catalogue.editions_of(db, [id])), read)
+            raise NothingToAdd(CHANGED if due.predicted and not proposals.predicted else NOTHING_LEFT)
+        if read:
+            check_same_book(record, [e for e, _ in proposals.predicted] or list(catalogue.editions_of(db, [id])), read)
         how = "reviewed" if all(subject.reviewed for subject in subjects) else "predicted"
         run, model, added = self.run or "RUN", proposals.model, [(s.heading, s.field, s.score) for s in subjects]
         edit = Edit(record, entries_for(added, id, record, run, model), comment_for(f"Add {how} subjects", model, run))
@@ -103,20 +122,26 @@ class Export(Job[WorkProposals]):
         offline = offline or bool(state.get(self._db, "demo"))
         fresh: dict[str, Json] = {}
 
-        def read(key: str) -> Json | None:
-            return fresh.pop(key, None) or (None if offline else service.record(key))
+        def read(key: str, revision: int | None = None) -> Json | None:
+            return fresh[key] if key in fresh and not revision else service.record(key, revision)
+
+        def read_many(keys: Iterable[str]) -> Iterator[Json]:
+            return filter(None, map(read, keys))
 
         if not offline:
             with locked(self._settings.home, "export", wait=2):
                 reconcile(self._db, service)
-        for due in batches(self._due(), 100):
-            keys = [str(work_key(proposals.work.id)) for proposals in due]
-            fresh.update((r["key"], r) for r in (map(self._stored_copy, due) if offline else service.records(keys)))
-            for proposals in due:
+        for batch in batches(self._due(), 100):
+            if not offline:
+                keys = [str(work_key(due.work.id)) for due in batch]
+                keys += [edition_key(edition.id) for due in batch for edition, _ in due.predicted]
+                fresh = {record["key"]: record for record in service.records(keys)}
+            for due in batch:
                 try:
-                    change, _ = self._plan(proposals, read_work(self._db, read, proposals.work.id), read)
+                    record = self._stored_copy(due) if offline else self._refresh(due.work.id, read, read_many)
+                    change, _ = self._plan(due, record, None if offline else read)
                 except Unwritable as reason:
-                    change = Change(work_key(proposals.work.id), str(reason))
+                    change = Change(work_key(due.work.id), str(reason))
                 yield change
                 left -= change.outcome == PROPOSED
                 if not left:
@@ -133,23 +158,11 @@ class Export(Job[WorkProposals]):
         return due.work.id
 
     def _plan_live(self, bot: Bot, due: WorkProposals) -> tuple[Change, Edit]:
-        record = read_work(self._db, bot.record, due.work.id)
-        try:
-            planned = self._plan(due, record, bot.record)
-        except Unwritable as reason:
-            if str(reason) == NOTHING_LEFT:
-                self._remember(record)  # or it would head the queue for ever
-            raise
-        self._remember(record)
-        return planned
-
-    def _remember(self, record: Json) -> None:
-        if isinstance(work := from_api(record), Work):
-            catalogue.save(self._db, [work])
+        return self._plan(due, self._refresh(due.work.id, bot.record, bot.records), bot.record)
 
     def _entries(self, due: WorkProposals) -> list[ledger.Entry]:
         work = catalogue.find(self._db, Work, [due.work.id]).get(due.work.id, due.work)
-        added = [(subject.heading, subject.field, subject.score) for subject in due.to_write(work.headings)]
+        added = [(subject.heading, subject.field, subject.score) for subject in due.to_write()]
         return entries_for(added, work.id, {"revision": work.revision}, str(self.run), due.model)
 
 

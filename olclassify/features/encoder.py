@@ -12,36 +12,45 @@ import numpy as np
 from olclassify.arrays import Array, l2_normalize
 from olclassify.errors import ModelError, describe
 from olclassify.files import atomic
+from olclassify.processes import within
 
 MODEL, TOKENIZER = "model.onnx", "tokenizer.json"
 _MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", MODEL)  # the fastest first
 _PINNED = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
 _MAX_TOKENS = 96
+MAX_SECONDS = 3_600  # of a download
 _TURN_OFF = 'To train without one, set encoder = "none" (OLCLASSIFY_ENCODER=none)'
 
 
-def fetch(name: str) -> tuple[Path, Path]:
-    """Return an encoder's model and tokenizer, from a folder or from Hugging Face as NAME or NAME@REVISION."""
+def fetch(name: str, seconds: float = MAX_SECONDS) -> Path:
+    """Return the folder of an encoder, which is named by its path or as NAME or NAME@REVISION on Hugging Face."""
+    if (folder := Path(name).expanduser()).is_dir():
+        return folder
     with _failing_as(name):
-        folder = Path(name).expanduser()
-        if folder.is_dir():
-            model = next((folder / file for file in _MODEL_FILES if (folder / file).exists()), folder / MODEL)
-            return model, folder / TOKENIZER
-
-        from huggingface_hub import errors, hf_hub_download
-
-        repository, _, revision = name.partition("@")
-        download = partial(hf_hub_download, repository, revision=revision or _PINNED.get(repository))
-        tokenizer = Path(download(TOKENIZER))
         try:
-            return Path(download(_MODEL_FILES[0])), tokenizer
-        except errors.RemoteEntryNotFoundError:  # the hub says that there is none, which a network fault does not
-            return Path(download(_MODEL_FILES[2])), tokenizer
+            return within(seconds, lambda: _download(name))
+        except TimeoutError:
+            raise ModelError("its download took longer than its share of 'max_hours'") from None
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import errors, hf_hub_download
+
+    repository, _, revision = name.partition("@")
+    download = partial(hf_hub_download, repository, revision=revision or _PINNED.get(repository))
+    folder = Path(download(TOKENIZER)).parent
+    try:
+        download(_MODEL_FILES[0])
+    except errors.RemoteEntryNotFoundError:  # the hub says that there is none, which a network fault does not
+        download(_MODEL_FILES[2])
+    return folder
 
 
 def install(name: str, folder: Path, copy: Path | None = None) -> None:
     """Put an encoder where a model will keep it: from another model's `copy` if there is one."""
-    sources = fetch(str(copy or name))
+    origin = copy or fetch(name)
+    model = next((origin / file for file in _MODEL_FILES if (origin / file).exists()), origin / MODEL)
+    sources = model, origin / TOKENIZER
     with _failing_as(name):
         for source, target in zip(sources, (MODEL, TOKENIZER), strict=True):
             with atomic(folder / target) as file:

@@ -1,13 +1,14 @@
 """The authority: which headings are current, how they are spelled, and what replaced the former ones."""
 
+import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
-from olclassify.headings.filing import fields_of
-from olclassify.headings.kinds import FIELDS, SUBJECTS, field_by_form, is_generic
+from olclassify.headings.filing import infer_fields
+from olclassify.headings.kinds import FIELDS, PEOPLE, PLACES, is_generic
 from olclassify.headings.spelling import heading_key, headings_in, variant_key
 
 _URI = "http://id.loc.gov/authorities/subjects/"
@@ -17,7 +18,7 @@ class Term(NamedTuple):
     """A current heading, or a part of one."""
 
     heading: str
-    field: str
+    field: str | None  # None where it is unsure
     uri: str | None  # None for a part that is no heading by itself
     only_narrows: bool  # it is an aspect or a form that never comes first in a heading
 
@@ -28,6 +29,8 @@ class Authority(Struct):
     terms: dict[str, str] = {}  # by key; a line for each heading that has the key
     successors: dict[str, str] = {}  # by the key of a former or variant form; a line for each heading that it leads to
     rules: dict[str, str] = {}  # the operator's replacement by key, or nothing for a heading that is denied
+    held: set[str] = set()  # the keys of the headings that the operator wants reviewed
+    version: str = ""  # changes with the terms and the successors
 
     def find(self, heading: str) -> Term | None:
         """Return the current heading that this is a spelling of."""
@@ -35,7 +38,7 @@ class Authority(Struct):
             return None
         rows = [line.split("\t") for line in packed.split("\n")]
         spelling, field, id, only_narrows = next((row for row in rows if row[0] == heading), rows[0])
-        return Term(spelling, FIELDS[int(field)], _URI + id if id else None, bool(only_narrows))
+        return Term(spelling, FIELDS[int(field)] if field else None, _URI + id if id else None, bool(only_narrows))
 
     def choices(self, heading: str) -> list[list[str]]:
         """Return the ways to write a heading today, each as its parts.
@@ -67,10 +70,6 @@ class Authority(Struct):
             found += [heading] if len(ways) > 1 else [part for way in ways for part in way]
         return list(dict.fromkeys(found))
 
-    def field_of(self, heading: str) -> str:
-        term = self.find(heading)
-        return term.field if term else field_by_form(heading)
-
     def is_generic(self, heading: str) -> bool:
         """Tell whether a heading says next to nothing alone."""
         term = self.find(heading)
@@ -93,25 +92,43 @@ class Authority(Struct):
         """Return what this authority says of some headings, and of their successors."""
         keys = {heading_key(part) for h in headings for way in [[h], *self.choices(h)] for part in way}
         tables = self.terms, self.successors, self.rules
-        return Authority(*({key: table[key] for key in sorted(keys & table.keys())} for table in tables))
+        terms, successors, rules = ({key: table[key] for key in sorted(keys & table.keys())} for table in tables)
+        return Authority(terms, successors, rules, self.held & keys)
 
 
-def build_authority(headings: Sequence[tuple[str, str]], variants: Iterable[tuple[str, str]] = ()) -> Authority:
-    """Build an authority from (id, heading) pairs, and (id, former or variant form) pairs."""
-    split = [[" ".join(part.split()) for part in heading.split("--")] for _, heading in headings]
+def build_authority(
+    headings: Sequence[tuple[str, str]],
+    variants: Iterable[tuple[str, str]] = (),
+    subdivisions: Sequence[str] = (),
+    stated_fields: Mapping[str, str] | None = None,
+) -> Authority:
+    """Build an authority.
+
+    `headings` are pairs of an id and a heading, and `variants` of a heading's id and a former or variant form.
+    `subdivisions` may only follow a heading. `stated_fields` has the fields that the Library's own data gives.
+    """
+    split = [parts_of(heading) for _, heading in headings]
     ids = {parts[0]: id for (id, _), parts in zip(headings, split, strict=True) if len(parts) == 1}
-    leading, uses = {parts[0] for parts in split}, Counter(part for parts in split for part in parts)
-    fields, terms = fields_of(split), defaultdict[str, list[str]](list)
+    leading = {parts[0] for parts in split}
+    uses = Counter(part for parts in [*split, *map(parts_of, subdivisions)] for part in parts)
+    fields = infer_fields(split, uses) | dict(stated_fields or {})
+    terms = defaultdict[str, list[str]](list)
     for part in sorted(uses, key=lambda part: (part not in ids, -uses[part], part)):
-        key = heading_key(part)
+        key, field = heading_key(part), fields[part]
         if key and (part in leading or key not in terms):  # a rarer spelling of a subdivision is a slip
-            only_narrows = "1" if part not in leading and fields[part] == SUBJECTS else ""
-            terms[key].append(f"{part}\t{FIELDS.index(fields[part])}\t{ids.get(part, '')}\t{only_narrows}")
+            only_narrows = "1" if part not in leading and field not in (PLACES, PEOPLE) else ""
+            terms[key].append(f"{part}\t{FIELDS.index(field) if field else ''}\t{ids.get(part, '')}\t{only_narrows}")
     by_id, successors = dict(headings), defaultdict[str, list[str]](list)
     for id, variant in variants:
         if id in by_id and "--" not in variant and (key := heading_key(variant)) not in terms:
             successors[key].append(by_id[id])
-    return Authority(
+    authority = Authority(
         {key: "\n".join(lines) for key, lines in terms.items()},
         {key: "\n".join(sorted(set(lines))) for key, lines in successors.items()},
     )
+    authority.version = hashlib.sha256(msgpack.encode(authority)).hexdigest()[:16]
+    return authority
+
+
+def parts_of(heading: str) -> list[str]:
+    return [" ".join(part.split()) for part in heading.split("--")]

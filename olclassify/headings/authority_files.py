@@ -1,8 +1,5 @@
-"""Read the Library of Congress's SKOS download, a table of headings, and an operator's rules."""
+"""Read the Library of Congress's download, a table of headings, and an operator's rules."""
 
-import ast
-import re
-from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
@@ -12,15 +9,10 @@ from lcc_mapping.delimited import decode, read_table
 from olclassify.errors import BadSetting
 from olclassify.headings.authority import Authority, build_authority
 from olclassify.headings.spelling import heading_key
-from olclassify.progress import Progress
+from olclassify.headings.triples import read_triples
 
 MAX_TABLE_BYTES = 200_000_000  # unpacked; the whole list is a tenth of this
 _MAX_LINE = 1_000_000
-_LABEL = re.compile(
-    r"<https?://id\.loc\.gov/authorities/subjects/(sh\w+)>\s+<http://www\.w3\.org/2004/02/skos/core#(pref|alt)Label>"
-    r'\s+("(?:[^"\\]|\\.)*")(?:@en)?\s*\.',
-    re.I,
-)
 
 
 def read_authority(path: Path, name: str = "") -> Authority:
@@ -29,7 +21,7 @@ def read_authority(path: Path, name: str = "") -> Authority:
         with path.open("rb") as raw, igzip.open(raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw as file:
             first = file.readline(_MAX_LINE)
             if first.lstrip().startswith((b"<http", b"_:", b"# BEGIN")):
-                authority = _from_triples(chain([first], iter(lambda: file.readline(_MAX_LINE), b"")))
+                authority = read_triples(chain([first], iter(lambda: file.readline(_MAX_LINE), b"")))
             else:
                 authority = _from_table(first + file.read(MAX_TABLE_BYTES))
         if not authority.terms:
@@ -38,18 +30,6 @@ def read_authority(path: Path, name: str = "") -> Authority:
         cause = getattr(error, "strerror", None) or error
         raise BadSetting(f"Cannot read the subject headings in {name or path}: {cause}") from error
     return authority
-
-
-def _from_triples(lines: Iterable[bytes]) -> Authority:
-    labels: dict[str, list[tuple[str, str]]] = {"pref": [], "alt": []}
-    progress = Progress("Reading subject headings")
-    for line in lines:
-        if b"Label>" in line and (found := _LABEL.match(line.decode())):
-            id, kind, literal = found.groups()
-            # The escapes of N-Triples are all Python's too.
-            labels[kind].append((id, ast.literal_eval(literal) if "\\" in literal else literal[1:-1]))
-            progress.advance()
-    return build_authority(labels["pref"], labels["alt"])
 
 
 def _from_table(data: bytes) -> Authority:

@@ -25,10 +25,9 @@ class StoredWork:
 
     @property
     def lacks_labels(self) -> bool:
-        """Whether the catalogue gives it no class, or no subjects."""
-        return not self.known.catalogued_classes or (
-            bool(self.work.modified or self.work.revision) and not self.work.subjects
-        )
+        """Whether the catalogue gives it no class, or no subjects. A deleted work needs neither."""
+        is_stored = bool(self.work.modified or self.work.revision)
+        return not self.work.deleted and (not self.known.catalogued_classes or (is_stored and not self.work.subjects))
 
     def book(self, edition: Edition) -> Book:
         """Return an edition with all that its work and the work's other editions say, but nothing that we wrote."""

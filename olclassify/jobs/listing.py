@@ -41,9 +41,9 @@ def plan(db: Database, curator: Curator, limit: int | None, switch_outline: bool
     shelf_outline(db, curator.outline, switch_outline)
     authority = curator.authority
     rules = fingerprint(
-        len(authority.terms),
-        len(authority.successors),
+        authority.version,
         authority.rules,
+        sorted(authority.held),
         curator.subjects_per_work,
         sorted(withdrawn_models(db)),
     )
@@ -87,8 +87,8 @@ def _changes(db: Database, curator: Curator, ids: Sequence[int]) -> Changes:
     # An edition that is deleted is queued as a work of its own.
     alone = {-id for id in ids if id < 0 and not works[id].editions}
     touched = [*(edition.id for edition in editions), *alone.difference(catalogue.revisions(db, Edition, alone))]
-    predictions.remove_orphans(db, touched)
     said = predictions.find(db, (edition.id for edition in editions), brief=True)
+    predictions.remove_stale(db, (id for id in touched if id not in said))
     counted = scans.counted(db, {edition.scan for edition in editions if edition.scan})
     rows: list[tuple[Listing, list[str]]] = []
     cards = []
@@ -141,7 +141,7 @@ def _words(edition: Edition, stored: StoredWork) -> list[str]:
 
 
 def _card(proposals: WorkProposals, is_sure: bool) -> Card | None:
-    going = proposals.to_write(proposals.work.headings)
+    going = proposals.to_write()
     questions = questions_about(proposals, [subject.heading for subject in going])
     export = listings.SURE if is_sure or proposals.known.approved_subjects else None
     if going or any(entry.state == ledger.REFUSED for entry in proposals.sent):  # a refusal expires by itself

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from olclassify.arrays import Array, load_arrays, save_arrays
 from olclassify.budget import Budget
 from olclassify.curation.lists import authority_version, load_authority
 from olclassify.errors import ModelError
+from olclassify.features import encoder
 from olclassify.files import fingerprint
 from olclassify.jobs import registry
 from olclassify.jobs.training_set import TrainingSet, sample_training_set
@@ -36,10 +38,10 @@ class Request(NamedTuple):
 
     @classmethod
     def of(cls, settings: Settings) -> "Request":
-        has_encoder = settings.model == "ensemble" and settings.encoder.lower() not in ("none", "off", "false")
         given = {name: getattr(settings, name) for name in TrainingConfig.__struct_fields__}
-        derived = {"encoder": settings.encoder if has_encoder else None}
-        config = msgspec.convert(given | derived, TrainingConfig)
+        if settings.encoder.lower() in ("none", "off", "false"):
+            given["encoder"] = None
+        config = msgspec.convert(given, TrainingConfig).as_used()
         origin = {
             "analyser": analyser_version(),
             "outline": settings.load_outline().fingerprint,
@@ -53,7 +55,7 @@ class Request(NamedTuple):
         return (model / "spec.json").exists() and (model.spec.config, model.spec.origin) == self
 
 
-def plan_model(db: Database, settings: Settings, lacks_texts: bool = False) -> str:
+def plan_model(db: Database, settings: Settings, lacks_texts: bool = False, deadline: float = math.inf) -> str:
     """Return the version to put forward: one whose training is to resume, a new one, or the last if little has changed.
 
     A model that is trained while the Archive `lacks_texts` is provisional, and gives way as soon as they have come.
@@ -71,7 +73,7 @@ def plan_model(db: Database, settings: Settings, lacks_texts: bool = False) -> s
     # To sample the store is slow, so it waits until enough rows have changed for the answer to be another.
     stamp, changed = [last, share, authority_version(settings)], counts.find(db, _CHANGES.values())
     before, limits = state.get(db, "retrain after") or (None, changed)
-    if last and stamp == before and all(changed[name] < limits[name] for name in changed):
+    if last and share and stamp == before and all(changed[name] < limits[name] for name in changed):
         return last
     books = sample_training_set(
         db, settings.books_per_class, Budget.of(settings) if request.config.learns_from_records else None
@@ -103,8 +105,9 @@ def plan_model(db: Database, settings: Settings, lacks_texts: bool = False) -> s
     model = registry.files_of(home, f"{settings.model}-{digest.hexdigest()[:10]}")
     if not model.is_usable and not _can_resume(model, request):
         registry.remove(home, model.name)
+        registry.note_begun(db, model.name)
         save_arrays(model / "digests.npz", digests)
-        _prepare(db, model / "", request, books, settings)
+        _prepare(db, model / "", request, books, settings, deadline)
     if lacks_texts:
         state.put(db, **{"provisional model": model.name})
     return wait(model.name, _changes_missing(digests, digests, share))
@@ -128,11 +131,16 @@ def _changes_missing(now: dict[str, Array], learned: dict[str, Array], share: fl
     return {kind: max(math.ceil(share * len(learned[kind])), 1) - changed[kind] for kind in now}
 
 
-def _prepare(db: Database, folder: Path, request: Request, books: TrainingSet, settings: Settings) -> None:
+def _prepare(
+    db: Database, folder: Path, request: Request, books: TrainingSet, settings: Settings, deadline: float
+) -> None:
     texts, records, fair = books
     if settings.records and len(texts) < MIN_TEXTS_BESIDE_RECORDS:
         texts, records = [], [msgspec.structs.replace(text, text_key=None) for text in texts] + records
     try:
+        copy = registry.encoder_copy(db, settings.home, request.config.encoder)
+        if request.config.encoder and not copy:
+            copy = encoder.fetch(request.config.encoder, deadline - time.time())
         prepare(
             folder,
             texts,
@@ -142,7 +150,7 @@ def _prepare(db: Database, folder: Path, request: Request, books: TrainingSet, s
             load_authority(settings),
             fair_records=fair,
             origin=request.origin,
-            encoder_copy=registry.encoder_copy(db, settings.home, request.config.encoder),
+            encoder_copy=copy,
         )
     except ModelError as error:
         registry.remove(settings.home, folder.name)

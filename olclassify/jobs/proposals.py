@@ -1,13 +1,12 @@
 """What the predictions propose for each work, less all that it has, had or was refused."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import msgspec
 
 from olclassify.curator import Curator
 from olclassify.headings import heading_key
-from olclassify.headings.unattended import choose_unattended
 from olclassify.jobs.books import StoredWork, stored_works
 from olclassify.prediction import Prediction, Subject
 from olclassify.records import Edition, Work
@@ -24,28 +23,27 @@ class WorkProposals:
     known: WorkLabels
     subjects: list[Subject]  # the best first
     sent: list[Entry]
-    is_literature: bool
+    literature_score: float
     curator: Curator
 
     @property
     def model(self) -> str:
         return self.predicted[0][1].model if self.predicted else "none"
 
-    def open_subjects(self, present: Iterable[str] = ()) -> list[Subject]:
+    def open_subjects(self) -> list[Subject]:
         """Return the subjects that are not on the work, and were never sent or turned down."""
         sent = (entry.heading for entry in self.sent if entry.closes(self.work.revision))
-        closed = [*present, *self.work.headings, *sent, *self.known.refused_subjects]
+        closed = [*self.work.headings, *sent, *self.known.refused_subjects]
         return [subject for subject in self.subjects if not self.curator.authority.is_among(subject.heading, closed)]
 
-    def to_write(self, present: Sequence[str]) -> list[Subject]:
-        """Return all the approved subjects, and a few that are sure. `present` is what the work has now."""
-        if not any(subject.reviewed or subject.unattended for subject in self.subjects):
+    def to_write(self) -> list[Subject]:
+        """Return all the approved subjects, and a few that are sure."""
+        if self.work.deleted or not any(subject.reviewed or subject.unattended for subject in self.subjects):
             return []
-        subjects = {subject.heading: subject for subject in self.open_subjects(present)}
+        subjects = {subject.heading: subject for subject in self.open_subjects()}
         approved = [heading for heading, subject in subjects.items() if subject.reviewed]
         sure = [heading for heading, subject in subjects.items() if subject.unattended]
-        room = self.curator.subjects_per_work - sum(entry.state != ledger.REFUSED for entry in self.sent)
-        chosen = choose_unattended(sure, self.curator.authority, self.is_literature, room, [*present, *approved])
+        chosen = self.curator.choose_unattended(sure, self.literature_score, self.known)
         return [subjects[heading] for heading in approved + chosen]
 
 
@@ -73,8 +71,8 @@ def proposals_of(
     predicted = [(edition, curator.curate(prediction, known)) for edition, prediction in raw]
     each = [prediction for _, prediction in predicted] or [curator.curate(Prediction("", ""), known)]
     subjects = _agreed([prediction.subjects for prediction in each]) if stored.work.id > 0 else []
-    is_literature = any(curator.may_be_literature(prediction, known) for _, prediction in raw)
-    return WorkProposals(stored.work, predicted, known, subjects, sent, is_literature, curator)
+    literature = max((curator.literature_score(prediction, known) for _, prediction in raw), default=0.0)
+    return WorkProposals(stored.work, predicted, known, subjects, sent, literature, curator)
 
 
 def _agreed(editions: list[list[Subject]]) -> list[Subject]:

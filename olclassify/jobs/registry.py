@@ -158,10 +158,17 @@ def clear_old(db: Database, home: Path, keep: int, in_training: str) -> int:
         used = [row.version for row in rows if row.verdict.startswith(PROMOTED)]
         needed = {models.current(db), in_training}
         kept = needed | set([version for version in used if version not in needed][: max(keep - len(needed), 0)])
+        ours = {row.version for row in rows} | set(state.get(db, "models begun") or [])
+        old = [version for version in ours - kept if (home / "models" / version).is_dir()]
+        for version in old:
+            remove(home, version)
         for row in rows:
             if row.version not in kept and row.verdict != ROLLED_BACK:  # whose predictions are never exported
                 models.forget(db, row.version)
-        old = [folder for folder in (home / "models").iterdir() if folder.name not in kept]
-        for folder in old:
-            remove(home, folder.name)
+        state.put(db, **{"models begun": [in_training]})
         return len(old)
+
+
+def note_begun(db: Database, version: str) -> None:
+    """Note that a folder is one of ours, so that it is cleared even if its training is never finished."""
+    state.put(db, **{"models begun": [*(state.get(db, "models begun") or []), version]})

@@ -88,6 +88,8 @@ def status_of(db: Database, settings: Settings) -> dict[str, Any]:
     if ended and ended["outcome"] != runs.SUCCEEDED:
         problems.insert(0, f"Run {ended['run']}: {ended['problem'] or 'it was interrupted'}")
     ages = [datetime.now(UTC) - datetime.fromisoformat(run["started"]) for run in latest]
+    if latest and latest[0]["outcome"] == runs.RUNNING and ages[0] > timedelta(hours=settings.max_hours):
+        problems.append(f"Run {latest[0]['run']} is still going, though it is past 'max_hours'")
     if ages and ages[0] < -clock.SKEW:
         problems.append(f"Run {latest[0]['run']} is dated in the future, so a clock was or is wrong")
     stock, stored = state.get(db, "stock") or take_stock(db), predictions.by_model(db)

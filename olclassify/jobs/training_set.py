@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import msgpack
 
 from lcc_mapping import subclass_letters
 from olclassify.analysis.reading import analyser_version
@@ -32,8 +33,8 @@ class TrainingSet(NamedTuple):
         """Return a number for each book that names it in its upper half, and changes with all that it teaches."""
 
         def digest(book: Example) -> int:
-            taught = book.classes, headings_of(book, authority), book.text_key, book.dewey, book.publishers
-            return zlib.crc32(book.id.encode()) << 32 | zlib.crc32(repr(taught).encode())
+            taught = msgpack.encode([book, headings_of(book, authority)])
+            return zlib.crc32(book.id.encode()) << 32 | zlib.crc32(taught)
 
         return {name: np.array(list(map(digest, getattr(self, name))), np.uint64) for name in ("texts", "records")}
 

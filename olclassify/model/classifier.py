@@ -206,7 +206,7 @@ class Model:
         thresholds = self._once(("thresholds", basis), lambda: self.files.thresholds(basis))
         predictions = [to_prediction(self.spec, basis, found, thresholds) for found, _ in weighed]
         for book, prediction, (_, numbers) in zip(books, predictions, weighed, strict=True):
-            prediction.numbers = numbers
+            prediction.numbers, prediction.given_classes = numbers, book.classes
             if basis != RECORD and len(book.text.sequence) < MIN_WORDS_TO_ACCEPT:
                 prediction.accepted = None
                 prediction.subjects = [structs.replace(subject, unattended=False) for subject in prediction.subjects]

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 
@@ -26,3 +26,13 @@ class TrainingConfig(Struct, frozen=True, kw_only=True):
     @property
     def learns_from_records(self) -> bool:
         return self.records or self.model != "forest"
+
+    def as_used(self) -> "TrainingConfig":
+        """Return it with the options that its kind of model ignores at their defaults, so that they change nothing."""
+        used = self if self.model == "ensemble" else structs.replace(self, encoder=None, ensemble_forests=False)
+        if used.model == "forest" or used.ensemble_forests:
+            return used
+        default = TrainingConfig()
+        return structs.replace(
+            used, selector=default.selector, node_features=default.node_features, trees=default.trees
+        )

@@ -11,7 +11,7 @@ from scipy import sparse
 from lcc_mapping import Node
 from olclassify.arrays import Array, Matrix, cells, keep_top_k, row_max
 from olclassify.headings.kinds import is_literary_form
-from olclassify.headings.unattended import may_be_literature
+from olclassify.headings.unattended import MAY_BE_LITERATURE, literature_score
 from olclassify.model.candidates import Candidates, shortlist
 from olclassify.model.labels import HEADINGS, NUMBERS, RANGES, SUBCLASSES
 from olclassify.model.scores import MemberScores
@@ -39,7 +39,7 @@ class LabelProbabilities(Struct, gc=False):
         If the book may be literature, its form is listed in any case, since that decides what may be written.
         """
         best = self.headings[:MAX_SUBJECTS]
-        forms = [h for h, _ in best if is_literary_form(h)] if may_be_literature((), best) else []
+        forms = [h for h, _ in best if is_literary_form(h)] if literature_score((), best) >= MAY_BE_LITERATURE else []
         return [(h, p) for h, p in best if p >= max(share * best[0][1], _MIN_HEADING) or h in forms]
 
     @property

@@ -9,7 +9,7 @@ from msgspec import Struct
 from lcc_mapping import Node, Outline
 from olclassify.headings import SUBJECTS, heading_key
 from olclassify.headings.authority import build_authority
-from olclassify.headings.unattended import choose_unattended, may_be_literature
+from olclassify.headings.unattended import choose_unattended, literature_score
 from olclassify.model.held_out import HeldOut
 from olclassify.model.labels import HEADINGS, nodes_of
 from olclassify.model.probabilities import MAX_SUBJECTS, LabelProbabilities
@@ -144,7 +144,7 @@ def _judged_headings(books: Sequence[HeldOut], spec: ModelSpec) -> list[Judged]:
     for book in books:
         scores, wanted = dict(book.predicted.headings[:MAX_SUBJECTS]), set(map(heading_key, book.headings))
         sure = [heading for heading, score in scores.items() if wanted and score >= config.subject_precision - 0.05]
-        is_literature = bool(sure) and may_be_literature(book.predicted.subclasses[:5], scores.items())
-        chosen = choose_unattended(sure, authority, is_literature, config.subjects_per_work)
+        literature = literature_score(book.predicted.subclasses[:5], scores.items())
+        chosen = choose_unattended(sure, authority, literature, config.subjects_per_work)
         found.append([(scores[h], heading_key(h) in wanted) for h in chosen if not authority.is_generic(h)])
     return found

@@ -5,9 +5,9 @@ import math
 import re
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import requests
@@ -60,15 +60,13 @@ class Bot(OpenLibrary):
         self._http.session.cookies.clear()
         for attempt in range(TRIES):
             try:
-                status, _ = self._send("POST", "/account/login.json", keys)
+                status, body = self._send("POST", "/account/login.json", keys)
             except Cut:
-                status = 503
+                status, body = 503, b""
             if status == 200 and (session := self._http.session.cookies.get("session")):
                 return unquote(session).strip('"').partition(",")[0]
-            if status in (200, 400, 401):
-                raise ServiceError(
-                    "Open Library refused the keys; check OLCLASSIFY_ACCESS_KEY and OLCLASSIFY_SECRET_KEY"
-                )
+            if status in (400, 401):
+                raise ServiceError(_why_refused(_object_in(body)))
             if status != 429 and status < 500:
                 raise ServiceError(f"Open Library answered {status} to the login")
             self.pause(attempt)
@@ -98,16 +96,13 @@ class Bot(OpenLibrary):
             status, body = self._send("PUT", f"{record['key']}.json", {**record, "_comment": comment})
         except Cut as error:
             return Reply(Answer.UNKNOWN, message=str(error))
-        said: Any = None
-        with suppress(ValueError):
-            said = json.loads(body)
-        said = said if isinstance(said, dict) else {}
+        said = _object_in(body)
         if status == 401 or (status == 403 and body.strip().lower().startswith(b"permission denied")):
             return self._denied()
         if status == 200 and "revision" in said:
             self._was_denied = False
             return Reply(Answer.SAVED, said["revision"])
-        if status in (409, 429):
+        if status in (409, 429) or (status == 200 and body.strip() == b"{}"):  # {}: somebody has just saved the same
             return Reply(Answer.LATER)
         if status == 403 and not said:
             answer = Answer.REFUSED if _TRIPS_FIREWALL.search(json.dumps(record)) else Answer.BLOCKED
@@ -127,3 +122,21 @@ class Bot(OpenLibrary):
         self._was_denied = True
         self.log_in()
         return Reply(Answer.LATER)
+
+
+def _object_in(body: bytes) -> Json:
+    """Return the JSON object of a reply, or an empty one."""
+    try:
+        said = json.loads(body)
+    except ValueError:
+        return {}
+    return said if isinstance(said, dict) else {}
+
+
+def _why_refused(reply: Json) -> str:
+    """Return Open Library's reason for refusing a login. It may be a locked account or an outage, and not the keys."""
+    reason = re.sub(r"<[^>]*>", "", str(reply.get("errorDisplayString") or reply.get("error") or "it gave no reason"))
+    message = f"Open Library refused the login: {reason[:200].rstrip('. ')}"
+    if reply.get("error") == "invalid_s3keys":  # which it also says while the Archive's check of keys is down
+        return f"{message}. Check OLCLASSIFY_ACCESS_KEY and OLCLASSIFY_SECRET_KEY, or try again later"
+    return message

@@ -32,9 +32,6 @@ def catch_up(db: Database, settings: Settings, deadline: float) -> Counter[str]:
     while day <= last:
         started = time.time()
         revisions, complete = service.changes(day)
-        if service.fellow_accounts and not settings.secret_key and not state.get(db, "accounts"):
-            # This may be a backup from before our first export. The next login tells.
-            state.put(db, accounts=dict.fromkeys(service.fellow_accounts, ""), presumed=sorted(service.fellow_accounts))
         if not complete:
             log.warning("%s had more edits than Open Library will list; the next dump brings the rest", day)
             counts["skipped: day with too many edits"] += 1

@@ -1,35 +1,38 @@
 """Reading from Open Library."""
 
+import calendar
 import json
 import math
 import re
 from collections.abc import Iterable, Iterator
-from datetime import date as Date
-from datetime import timedelta
-from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from olclassify.errors import ServiceError
 from olclassify.http import Client
 from olclassify.settings import Settings
+from olclassify.store.runs import today
 
 Json = dict[str, Any]
 
 _KEYS_PER_REQUEST = 100
 _PAGE, _LAST_OFFSET = 1_000, 10_000  # the service caps both, silently
-_MAX_LISTED = _LAST_OFFSET + _PAGE
+_FIRST_YEAR = 2026  # no release of olclassify is older
 _KINDS = {
     *("add-book", "edit-book", "edit-edition-ocaid", "merge-authors", "merge-works"),
     *("default-update", "default-bulk-update", "bulk-edit-work-tags"),
 }
 
 
+class History(NamedTuple):
+    changesets: list[Json]
+    is_whole: bool  # False if the service would not list them all
+
+
 class OpenLibrary:
     def __init__(self, settings: Settings, deadline: float = math.inf) -> None:
         # The published limits: a request a second, or three for a client that gives a contact.
         self._http = Client(settings, "Open Library", settings.openlibrary_url, 3 if settings.contact else 1, deadline)
-        self.fellow_accounts: set[str] = set()  # that `changes` has seen write with olclassify
 
     @property
     def today(self) -> str | None:
@@ -55,43 +58,57 @@ class OpenLibrary:
     def changes(self, day: str) -> tuple[dict[str, int], bool]:
         """Return the latest revision of each key edited on a day, and whether that is all of them."""
         found: dict[str, int] = {}
-        kinds, path = set(_KINDS), f"/recentchanges/{day.replace('-', '/')}"
+        kinds, path = set(_KINDS), day.replace("-", "/")
 
-        def read(path: str, **filters: Any) -> bool:
-            listed = 0
-            for changeset in self._changesets(path, **filters):
-                listed += 1
+        def read(path: str, **filters: str) -> bool:
+            listing = self._listing(path, **filters)
+            for changeset in listing.changesets:
                 kinds.add(changeset["kind"])
-                if "(olclassify " in (changeset.get("comment") or "") and changeset.get("author"):
-                    self.fellow_accounts.add(changeset["author"]["key"])
                 for change in changeset.get("changes") or []:
                     found[change["key"]] = max(change["revision"], found.get(change["key"], 0))
-            return listed < _MAX_LISTED
+            return listing.is_whole
 
         # One filter reaches 11,000 changesets, so a busier day is read in parts. The set of kinds is open.
         overfull = [] if read(path) else [bot for bot in ("true", "false") if not read(path, bot=bot)]
         by_kind = [read(f"{path}/{quote(kind, safe='')}", bot=bot) for bot in overfull for kind in sorted(kinds)]
         return found, all(by_kind)
 
-    def changesets_of(self, account: str, since: str, first_day: str) -> list[Json]:
-        """Return an account's changesets from a timestamp on, the oldest first. None is older than `first_day`."""
-        found = list(takewhile(lambda c: c["timestamp"] >= since, self._changesets("/recentchanges", author=account)))
-        if len(found) == _MAX_LISTED:  # the older ones can be reached only day by day
-            day = Date.fromisoformat(found[-1]["timestamp"][:10])
-            while str(day) >= (since[:10] or first_day):
-                found += self._changesets(f"/recentchanges/{day:%Y/%m/%d}", author=account)
-                day -= timedelta(1)
-        return sorted({changeset["id"]: changeset for changeset in found}.values(), key=lambda c: c["timestamp"])
+    def history_of(self, account: str, since: str) -> History:
+        """Return an account's changesets from a timestamp on, the oldest first."""
+        last_day = max(today(), self.today or "")
+        periods = [str(year) for year in range(int(since[:4] or _FIRST_YEAR), int(last_day[:4]) + 1)]
+        found: dict[str, Json] = {}
+        is_whole = True
+        while periods:
+            period = periods.pop()
+            listing = self.edits_by(account, period, since)
+            found |= {changeset["id"]: changeset for changeset in listing.changesets}
+            if not listing.is_whole:
+                oldest = listing.changesets[-1]["timestamp"]
+                parts = _parts_of(period)
+                periods += [part for part in parts if since[: len(part)] <= part <= oldest[: len(part)]]
+                is_whole = is_whole and bool(parts)
+        return History(sorted(found.values(), key=lambda changeset: changeset["timestamp"]), is_whole)
 
-    def _changesets(self, path: str, **filters: Any) -> Iterator[Json]:
-        """Yield as many changesets as the service will list, the newest first."""
-        for offset in range(0, _MAX_LISTED, _PAGE):
-            page = self._http.get_json(f"{path}.json", limit=_PAGE, offset=offset, **filters)
+    def edits_by(self, account: str, period: str, since: str = "") -> History:
+        """Return an account's changesets of one year, month or day, such as "2026-03", the newest first."""
+        return self._listing(period.replace("-", "/"), since, author=account)
+
+    def _listing(self, path: str, since: str = "", **filters: Any) -> History:
+        """Return as many changesets as the service will list, the newest first.
+
+        The path must have a date, since the undated handler fails on any offset. A short page need not be the last:
+        the service drops the creation of accounts from a page after it has cut it.
+        """
+        changesets: list[Json] = []
+        for offset in range(0, _LAST_OFFSET + 1, _PAGE):
+            page = self._http.get_json(f"/recentchanges/{path}.json", limit=_PAGE, offset=offset, **filters)
             if not isinstance(page, list):
-                raise ServiceError(f"Open Library gave no list of changes at {path}")
-            yield from page
-            if len(page) < _PAGE:
-                return
+                raise ServiceError(f"Open Library gave no list of changes for {path}")
+            changesets += [changeset for changeset in page if changeset["timestamp"] >= since]
+            if not page or page[-1]["timestamp"] < since:
+                return History(changesets, True)
+        return History(changesets, False)
 
     def record(self, key: str, revision: int | None = None) -> Json | None:
         """Return a record as it stands now, or as it stood. A merged or deleted one has another type."""
@@ -105,3 +122,12 @@ class OpenLibrary:
         if not (record := self.record(key, revision)):
             raise ServiceError(f"Open Library does not show {f'revision {revision} of ' * bool(revision)}{key}")
         return record
+
+
+def _parts_of(period: str) -> list[str]:
+    """Return the months of a year, or the days of a month. A day has no parts."""
+    numbers = [int(number) for number in period.split("-")]
+    if len(numbers) == 3:
+        return []
+    count = 12 if len(numbers) == 1 else calendar.monthrange(*numbers)[1]
+    return [f"{period}-{number:02}" for number in range(1, count + 1)]

@@ -2,9 +2,9 @@
 
 import hashlib
 import re
-import shutil
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -91,7 +91,10 @@ def _download_file(archive: Archive, item: str, listing: dict[str, str], path: P
 
 
 def clear(folder: Path, keep: str) -> None:
-    """Delete the dumps that are older than a date."""
-    for other in folder.iterdir():
-        if other.name < keep:
-            shutil.rmtree(other)
+    """Delete the dumps that were downloaded before a date, and nothing else."""
+    for path in folder.glob("*/ol_dump_*"):
+        date = path.parent.name
+        if date < keep and path.stem + ".gz" in (_name(kind, date) for kind in KINDS):  # a .part too
+            path.unlink()
+            with suppress(OSError):  # it holds more
+                path.parent.rmdir()

@@ -20,7 +20,7 @@ from olclassify.openlibrary.parallel import filter_blocks
 from olclassify.openlibrary.rows import file_blocks
 from olclassify.openlibrary.sampling import load_sample
 from olclassify.openlibrary.staging import StagedDump
-from olclassify.progress import log
+from olclassify.progress import amount, log
 from olclassify.records import Author, Edition, Work
 from olclassify.settings import Settings
 from olclassify.store import Database, catalogue, predictions, state
@@ -155,8 +155,13 @@ def _store(
         present = BitMap64(staged.stats[dump.files[name].name].bad_ids if name in dump.files else ())
         with catalogue.bulk_load(db, kind) as held:
             counts[name] = catalogue.save(db, _noting(records, present), held)
-        if name in dump.files:
-            counts[f"{name} removed"] = catalogue.remove_absent(db, kind, held - present, as_of)
+        if name not in dump.files:
+            continue
+        absent = held - present
+        if kind is Work:  # a deleted work just vanishes from the dump, though its editions still name it
+            catalogue.mark_deleted(db, absent & staged.work_ids, as_of)
+            absent -= staged.work_ids
+        counts[f"{name} removed"] = catalogue.remove_absent(db, kind, absent, as_of)
     catalogue.follow_merges(db)
     rows = {kind: staged.stats[path.name].rows for kind, path in dump.files.items()}
     return +counts, {"date": date, "as_of": as_of, "newest": newest, "rows": rows, "census": staged.census()}
@@ -173,5 +178,6 @@ def forget_records(db: Database) -> None:
     if dump := state.get(db, "dump"):
         state.put(db, dump=dump | {"records": False, "census": {}})
     state.put(db, sample=None, **{"records queued": False})
-    predictions.remove_of_records(db)
-    catalogue.remove_absent(db, Edition, catalogue.bare_editions(db), before="9999")
+    said = predictions.remove_of_records(db)
+    editions = catalogue.remove_absent(db, Edition, catalogue.bare_editions(db), before="9999")
+    log.info("Deleted %s and %s that have no text", amount(said, "predictions"), amount(editions, "editions"))

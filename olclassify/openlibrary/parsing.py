@@ -222,6 +222,9 @@ def from_api(document: dict[str, Any]) -> Edition | Work | Author | None:
     stamp = id, int(document.get("revision", 1)), _text(document.get("last_modified"), 10)
     gone = (kind.get("key") if isinstance(kind, dict) else kind) in ("/type/redirect", "/type/delete")
     fields = fields_of({} if gone else document)
+    if key.endswith("W") and gone:
+        survivor = id_of(document.get("location"))
+        return Work(*stamp, merged_into=survivor, deleted=not survivor)
     if key.endswith("W"):
-        return Work(*stamp, merged_into=id_of(document.get("location"))) if gone else to_work(*stamp, fields)
+        return to_work(*stamp, fields)
     return to_edition(*stamp, fields) if key.endswith("M") else to_author(*stamp, fields)

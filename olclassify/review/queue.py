@@ -57,7 +57,7 @@ def waiting(
     count = listings.waiting_count(db, **conditions)
     positions, cards = listings.waiting(db, limit, after, count, **conditions), []
     for position, proposals in zip(positions, proposals_for(db, curator, [work for _, work in positions]), strict=True):
-        going = [subject.heading for subject in proposals.to_write(proposals.work.headings)]
+        going = [subject.heading for subject in proposals.to_write()]
         if questions := list(filter(only.keeps, questions_about(proposals, going))):
             subjects = dict.fromkeys([*proposals.work.headings, *proposals.known.our_subjects, *going])
             cards.append(Card(proposals.predicted[0][0], list(subjects), questions, position))

@@ -63,13 +63,20 @@ def _queue(connection: Connection, changed: Sequence[Any], before: Mapping[int, 
     if changed and isinstance(changed[0], Edition):
         old = [before[edition.id] for edition in changed if edition.id in before]
         backlog.add(connection, backlog.NEW, (edition.work for edition in changed if edition.id not in before))
-        backlog.add(connection, backlog.CHANGED, [e.work for e in changed if e.id in before] + [e.work for e in old])
+        edited = [edition.work for edition in changed if edition.id in before] + [edition.work for edition in old]
+        _queue_edited(connection, edited)
         with_scans = sum(bool(edition.scan or before.get(edition.id, edition).scan) for edition in changed)
         counts.add(connection, {counts.CHANGED_RECORDS: len(changed), counts.CHANGED_TEXTS: with_scans})
     elif changed and isinstance(changed[0], Work):
         for ids in batches(work.id for work in changed):
-            backlog.add_works_of(connection, backlog.CHANGED, editions.c.work.in_(ids))
+            _queue_edited(connection, connection.scalars(select(editions.c.work).where(editions.c.work.in_(ids))).all())
         counts.add(connection, {counts.CHANGED_RECORDS: len(changed)})
+
+
+def _queue_edited(connection: Connection, edited: Sequence[int]) -> None:
+    """Queue works to be classified again, and to be listed even if that has to wait for a night with records."""
+    for kind in (backlog.CHANGED, backlog.TO_LIST):
+        backlog.add(connection, kind, edited)
 
 
 @contextmanager
@@ -101,7 +108,7 @@ def _stored_ids(db: Database, kind: type[Record], *conditions: ColumnElement[boo
 
 def _note_removed_subjects(connection: Connection, revised: Sequence[Work]) -> None:
     """Record the subjects that somebody took off these works, so that they are never proposed for them."""
-    for batch in batches(work for work in revised if not work.merged_into):
+    for batch in batches(work for work in revised if not work.merged_into and not work.deleted):
         now = {work.id: set(map(heading_key, work.headings)) for work in batch}
         before = (Work(*row) for row in connection.execute(select(works).where(works.c.id.in_(now))).all())
         gone = ((work.id, h) for work in before for h in work.headings if heading_key(h) not in now[work.id])
@@ -138,14 +145,24 @@ def remove_absent(db: Database, kind: type[Record], absent: Iterable[int], befor
     return removed
 
 
+def mark_deleted(db: Database, ids: Iterable[int], before: str) -> None:
+    """Note that a dump lacks these works, unless they are newer than it."""
+    gone = (work for work in find(db, Work, ids).values() if work.modified < before and not work.merged_into)
+    save(db, [Work(work.id, work.revision, work.modified, deleted=True) for work in gone])
+
+
 def follow_merges(db: Database) -> None:
     """Point editions, and what was written and decided, at the works that theirs were merged into."""
     merged = select(works.c.id).where(works.c.merged_into.is_not(None))
     moved = [row.id for row in db.rows(select(decisions.c.id).where(decisions.c.work.in_(merged)))]
     for table in (editions, ledger, reviews_table, decisions):
-        target = select(works.c.merged_into).where(works.c.id == table.c.work).scalar_subquery()
+        target = _survivor(table)
         for _ in range(MAX_MERGES):
             with db.begin() as connection:
+                if table is editions:  # a merge leaves it the same book, so its prediction follows
+                    own = predictions.c.edition.in_(select(editions.c.id).where(editions.c.work.in_(merged)))
+                    moving = update(predictions).where(own, predictions.c.work.in_(merged))
+                    connection.execute(moving.values(work=_survivor(predictions)))
                 for column in (table.c.work, target):
                     backlog.add_selected(
                         connection, backlog.CHANGED, select(column).select_from(table).where(table.c.work.in_(merged))
@@ -162,6 +179,10 @@ def follow_merges(db: Database) -> None:
             reviews.update_verdicts(
                 connection, set(connection.scalars(select(decisions.c.work).where(decisions.c.id.in_(ids))))
             )
+
+
+def _survivor(table: Table) -> ColumnElement[Any]:
+    return select(works.c.merged_into).where(works.c.id == table.c.work).scalar_subquery()
 
 
 def works_with_history(db: Database) -> Iterator[int]:

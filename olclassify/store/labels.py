@@ -50,6 +50,7 @@ def _labels(work: Work, classes: list[str], sent: list[ledger.Entry], decided: l
         }
         lists[review.kind, review.verdict].append(review.value)
     if ours := {heading_key(entry.heading): entry for entry in sent if entry.state != ledger.REFUSED}:
+        labels.sent_subjects = [entry.heading for entry in ours.values()]
         on_work = set(map(heading_key, labels.catalogued_subjects))
         labels.catalogued_subjects = {h: field for h, field in work.filed.items() if heading_key(h) not in ours}
         labels.our_subjects = [

@@ -30,11 +30,14 @@ class Stored(NamedTuple):
     prediction: Prediction
 
 
-def is_about_this_book() -> ColumnElement[bool]:
-    """Return the condition that a prediction still holds: its edition is there, and has the scan that was read."""
-    same_text = predictions.c.scan == editions.c.scan
-    has_record = (editions.c.title != "") | editions.c.details.is_not(None)
-    return (predictions.c.edition == editions.c.id) & (same_text | (predictions.c.scan.is_(None) & has_record))
+def _has_same_source() -> ColumnElement[bool]:
+    """Return the condition that a prediction's edition is there, in the same work, and has the scan that was read.
+
+    The prediction holds if the edition's digest is the same too, which SQL cannot work out.
+    """
+    same_text = predictions.c.scan.is_(None) | (predictions.c.scan == editions.c.scan)
+    is_deleted = exists().where(works.c.id == editions.c.work, works.c.deleted)
+    return (predictions.c.edition == editions.c.id) & (predictions.c.work == editions.c.work) & same_text & ~is_deleted
 
 
 def _has_text() -> ColumnElement[bool]:
@@ -101,7 +104,9 @@ def save(
             counts.take_turn(connection, "generations")
             generation, dictionary = generation_for(connection, rows[0].prediction.model, encoded)
         bodies = packing.compress(encoded, dictionary)
-        packed = [(row.edition.id, row.scan, generation, day, body) for row, body in zip(rows, bodies, strict=True)]
+        for (edition, scan, said), body in zip(rows, bodies, strict=True):
+            classes = " ".join(said.given_classes) or None
+            packed.append((edition.id, scan, generation, day, body, edition.work, edition.digest, classes))
     with db.begin() as connection:
         remove(connection, [*dropped, *(row.edition.id for row in rows)])
         replace(connection, predictions, sorted(packed))
@@ -120,20 +125,26 @@ def remove(connection: Connection, ids: Sequence[int]) -> None:
             connection.execute(delete(predictions).where(own))
 
 
-def remove_orphans(db: Database, ids: Sequence[int]) -> None:
-    """Delete these editions' predictions where they are about another book, or about none."""
-    query = select(predictions.c.edition).where(~exists().where(is_about_this_book()).correlate(predictions))
-    orphans = [row.edition for batch in batches(ids) for row in db.rows(query.where(predictions.c.edition.in_(batch)))]
-    with db.begin() as connection:
-        remove(connection, orphans)
+def remove_stale(db: Database, ids: Iterable[int]) -> None:
+    """Delete the predictions of these editions, which `find` has not returned. Any that they have no longer hold."""
+    for batch in batches(ids):
+        if stored := [
+            row.edition for row in db.rows(select(predictions.c.edition).where(predictions.c.edition.in_(batch)))
+        ]:
+            stale = set(stored) - find(db, stored, brief=True).keys()  # another worker may have just redone one
+            with db.begin() as connection:
+                remove(connection, list(stale))
 
 
-def remove_of_records(db: Database) -> None:
-    """Delete every prediction that was made with no text."""
+def remove_of_records(db: Database) -> int:
+    """Delete every prediction that was made with no text, and return how many there were."""
+    removed = 0
     while ids := [row.edition for row in db.rows(select(predictions.c.edition).filter_by(scan=None).limit(20_000))]:
         with db.begin() as connection:
             remove(connection, ids)
             backlog.add_works_of(connection, backlog.TO_LIST, editions.c.id.in_(ids))
+        removed += len(ids)
+    return removed
 
 
 @lru_cache(maxsize=64)
@@ -142,13 +153,18 @@ def _generation(db: Database, id: int) -> tuple[str, zstandard.ZstdCompressionDi
     return model, zstandard.ZstdCompressionDict(dictionary) if dictionary else None
 
 
-def _unpacked(db: Database, rows: Sequence[Any], brief: bool) -> list[Prediction]:
-    """Unpack rows that end with a generation and a body."""
-    known = {id: _generation(db, id) for id in {row[-2] for row in rows}}
+def _unpacked(db: Database, rows: Sequence[Any], brief: bool) -> list[tuple[Edition, Prediction]]:
+    """Unpack the rows of `_stored` whose predictions still hold."""
+    known = {id: _generation(db, id) for id in {row.generation for row in rows}}
     inflate = {id: zstandard.ZstdDecompressor(dictionary).decompress for id, (_, dictionary) in known.items()}
-    found = [packing.decode(inflate[id](body), known[id][0], brief) for *_, id, body in rows]
+    found = []
+    for *fields, generation, body, digest, classes in rows:
+        if (edition := Edition(*fields)).digest == digest:
+            said = packing.decode(inflate[generation](body), known[generation][0], brief)
+            said.given_classes = (classes or "").split()
+            found.append((edition, said))
     untitled = defaultdict(list)
-    for precedent in (p for said in found for number in said.numbers for p in number.precedents if not p.title):
+    for precedent in (p for _, said in found for number in said.numbers for p in number.precedents if not p.title):
         if precedent.edition.startswith("/books/"):  # a model from elsewhere may name its books otherwise
             untitled[precedent.edition].append(precedent)
     for keys in batches(untitled):
@@ -159,16 +175,17 @@ def _unpacked(db: Database, rows: Sequence[Any], brief: bool) -> list[Prediction
     return found
 
 
-def _of(*columns: Any) -> Select[Any]:
-    query = select(*columns, predictions.c.generation, predictions.c.body).select_from(editions)
-    return query.join(predictions, is_about_this_book())
+def _stored() -> Select[Any]:
+    given_classes = predictions.c.classes.label("given_classes")
+    query = select(editions, predictions.c.generation, predictions.c.body, predictions.c.record, given_classes)
+    return query.select_from(editions).join(predictions, _has_same_source())
 
 
 def current(
     db: Database, classed_too: bool = False, model: str | None = None, since: date | None = None, by_work: bool = False
 ) -> Iterator[tuple[Edition, Prediction]]:
     """Yield the stored predictions in order of edition. `by_work`, a work's come together, if any one is selected."""
-    query = _of(editions).order_by(*[editions.c.work] * by_work, editions.c.id)
+    query = _stored().order_by(*[editions.c.work] * by_work, editions.c.id)
     if not classed_too:
         query = query.where(~has_class())
     made, edition = (predictions.alias(), editions.alias()) if by_work else (predictions, editions)
@@ -178,12 +195,13 @@ def current(
         conditions = [exists().where(edition.c.work == editions.c.work, made.c.edition == edition.c.id, *conditions)]
     query = query.where(*conditions)
     for rows in batches(db.stream(query)):
-        yield from zip((Edition(*row[:-2]) for row in rows), _unpacked(db, rows, False), strict=True)
+        yield from _unpacked(db, rows, False)
 
 
 def find(db: Database, ids: Iterable[int], brief: bool = False) -> dict[int, Prediction]:
-    rows = [row for batch in batches(ids) for row in db.rows(_of(editions.c.id).where(editions.c.id.in_(batch)))]
-    return dict(zip((row[0] for row in rows), _unpacked(db, rows, brief), strict=True))
+    """Return those of these editions' predictions that still hold."""
+    rows = [row for batch in batches(ids) for row in db.rows(_stored().where(editions.c.id.in_(batch)))]
+    return {edition.id: said for edition, said in _unpacked(db, rows, brief)}
 
 
 def by_model(db: Database) -> dict[str, int]:

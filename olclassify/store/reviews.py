@@ -106,7 +106,10 @@ def update_verdicts(connection: Connection, works: Iterable[int]) -> None:
         stored = {row.id: Review(*row[:-1]) for row in connection.execute(_REVIEWS.where(reviews.c.work.in_(batch)))}
         # A row that followed a merge keeps its old id, for the sheets that have it.
         wanted = {id: stand.get(old.id, old._replace(verdict=ASKED)) for id, old in stored.items()} | stand
-        replace(connection, reviews, [(id, *new, now()) for id, new in wanted.items() if new != stored.get(id)])
+        changed = {id: new for id, new in wanted.items() if new != stored.get(id)}
+        replace(connection, reviews, [(id, *new, now()) for id, new in changed.items()])
+        # A class is evidence for subjects, so the work's predictions are redone.
+        backlog.add(connection, backlog.CHANGED, (new.work for new in changed.values() if new.kind == CLASS))
         backlog.add(connection, backlog.TO_LIST, batch)
         counts.add(connection, dict.fromkeys((counts.CHANGED_RECORDS, counts.CHANGED_TEXTS), len(batch)))
 

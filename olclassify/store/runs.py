@@ -8,7 +8,6 @@ from typing import Any
 
 from sqlalchemy import delete, func, insert, select, update
 
-from olclassify.files import fingerprint
 from olclassify.store.database import Database, batches, replace
 from olclassify.store.schema import models, runs, shards, steps
 
@@ -43,25 +42,11 @@ def finish(db: Database, run: str, problem: str | None = None, model: str | None
     db.execute(update(runs).where(runs.c.id == run, runs.c.outcome != SUCCEEDED).values(finished=now(), **values))
 
 
-def restore(db: Database, run: str, command: str, time: str, account: str) -> None:
-    """Record a run that only Open Library's history knows of. Its `settings` stand for the account that made it."""
+def restore(db: Database, run: str, command: str, time: str) -> None:
+    """Record a run that only Open Library's history knows of."""
     if not find(db, run):
-        values = {
-            "command": command,
-            "settings": fingerprint(account),
-            "started": time,
-            "finished": time,
-            "outcome": SUCCEEDED,
-        }
+        values = {"command": command, "settings": "", "started": time, "finished": time, "outcome": SUCCEEDED}
         db.execute(insert(runs).values(id=run, **values))
-
-
-def restored_from(db: Database, account: str) -> list[str]:
-    return [row.id for row in db.rows(select(runs.c.id).filter_by(command="export", settings=fingerprint(account)))]
-
-
-def first_day(db: Database) -> str:
-    return (db.value(select(func.min(runs.c.started))) or now())[:10]
 
 
 def last_success(db: Database) -> str | None:

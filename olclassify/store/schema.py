@@ -76,6 +76,7 @@ works = _record(
     Column("subjects", LONG_TEXT),
     Column("merged_into", BigInteger),
     Column("details", LargeBinary),
+    Column("deleted", Boolean, nullable=False, server_default="0"),
     _sparse_index("works_by_merge", "merged_into"),
 )
 authors = _record("authors", _required("name", Text))
@@ -132,6 +133,10 @@ predictions = _table(
     _required("generation", Integer),
     _required("day", Integer),  # on which it was made, counted from the year 1
     _required("body", LargeBinary),
+    # What else it was made from:
+    Column("work", BigInteger),
+    Column("record", Integer),  # the edition's digest
+    Column("classes", Text),  # the call numbers that were evidence for its subjects
     Index("predictions_by_generation", "generation"),
 )
 models = _table(

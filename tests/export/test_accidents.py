@@ -13,7 +13,6 @@ from olclassify.jobs.status import status_of
 from olclassify.openlibrary.changes import catch_up
 from olclassify.store import alerts, ledger, state
 from olclassify.store.runs import days_from_today, today
-from tests.conftest import KEYS
 from tests.export.test_writing import BIRDS, FERNS, MORE_FERNS, apply, content, record_in
 from tests.services import HTML
 
@@ -151,7 +150,7 @@ def test_a_work_that_was_deleted_or_merged_meanwhile_stays_so(keyed, services, g
     assert gone.items() <= services.records[FERNS].items()
     assert ("subjects" in services.records[FERNS], changes[FERNS].outcome) == (
         False,
-        "deleted or merged while we wrote",
+        "deleted, merged or made another book while we wrote",
     )
     assert job.written == 19
 
@@ -160,7 +159,7 @@ def test_a_race_is_repaired_even_if_the_reply_was_lost(keyed, services):
     def put(body):
         del services.scripts["PUT", f"{FERNS}.json"]
         services.edit(FERNS, description="Just now")
-        services.save(record_in(body))
+        services.save(record_in(body), by="bot")
         return 502, HTML
 
     services.scripts["PUT", f"{FERNS}.json"] = put
@@ -193,25 +192,21 @@ def test_a_restored_backup_learns_what_was_written(bot, services, tmp_path, firs
         assert bot.json("undo", run)[-1]["undone"] == 2
         assert content(services)[MORE_FERNS] == before[MORE_FERNS]
     else:
-        del bot.settings["secret_key"]  # the night's edits name the account
         bot("run")
         assert bot.last_run()["counts"]["ledger entries restored"] == 6
 
 
-def test_the_edits_of_another_operator_are_not_ours_once_our_account_is_known(trained, services):
+def test_a_home_with_no_keys_adopts_no_accounts_edits(trained, services):
     comment = "Add predicted subjects (olclassify 0.2.0, model m, run 20260101-000000-aaaa)"
-    for key in ("/works/OL1W", "/authors/OL1A"):
-        services.save(services.records[key] | {"subjects": ["Mosses"]}, by="other", comment=comment)
+    services.save(services.records["/works/OL1W"] | {"subjects": ["Mosses"]}, by="other", comment=comment)
     trained("run")
-    trained.settings |= KEYS
-    run = trained.json("export", "--apply")[-1]["run"]
-    assert [export["run"] for export in trained.json("status")[0]["exports"]] == [run]
+    assert trained.json("status")[0]["exports"] == []
 
 
 @pytest.mark.parametrize("title", ["Tax Law of Ohio", "Ferns of the River Gorge: A Novel"])
 def test_nothing_is_written_to_a_stranger_with_the_same_key(keyed, services, title):
     services.edit(FERNS, title=title, authors=[{"author": {"key": "/authors/OL777A"}}])
     services.edit("/books/OL9M", title="Tax Law of Ohio", ocaid="taxlaw")
-    services.edit(BIRDS, title="Les oiseaux")  # of which the stored edition is a translation
-    job, changes = apply(keyed)
-    assert (changes[FERNS].outcome, job.written) == ("on Open Library it is another book", 19)
+    services.records[BIRDS]["title"] = "Les oiseaux"  # of which the stored edition has always been a translation
+    job, _ = apply(keyed)
+    assert ("subjects" in services.records[FERNS], job.written) == (False, 19)

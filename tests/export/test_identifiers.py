@@ -1,3 +1,5 @@
+import pytest
+
 from olclassify import demo
 from tests.export.test_writing import content, killed_again_and_again
 
@@ -57,7 +59,6 @@ def test_only_checked_one_to_one_matches_are_added_once_and_undone(bot, services
     assert len(services.changes) == edits + 2
     assert bot.json("undo", run)[-1]["undone"] == 2
     assert content(services) == before
-    assert "readable online" in bot.fails("identifiers", "ids.csv", "--name", "librivox", "--column", "x")
 
 
 def test_kills_and_a_race_lose_nothing(bot, services, tmp_path):
@@ -82,3 +83,15 @@ def test_kills_and_a_race_lose_nothing(bot, services, tmp_path):
     ]
     assert services.records["/books/OL1M"]["identifiers"]["oclc"] == ["1"]
     assert {services.records[f"/books/OL{n}M"]["revision"] for n in range(2, 21)} == {3}
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        *((name, "readable online") for name in ("librivox", "project_runeberg", "openstax", "cita_press")),
+        *((name, "a field of its own") for name in ("lccn", "oclc_numbers", "ocaid", "isbn_10", "isbn_13")),
+        ("godreads", "goodreads"),
+    ],
+)
+def test_only_a_name_that_open_library_shows_is_written(program, name, cause):
+    assert cause in program.fails("identifiers", "ids.csv", "--name", name, "--column", "x")

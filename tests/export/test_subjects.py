@@ -53,7 +53,7 @@ def test_junk_and_former_headings_in_the_catalogue(tmp_path, services):
     assert sorted(written["/works/OL60W"]) == ["History", "Massachusetts"]
     proposed = {subject["heading"] for subject in predicted["/books/OL9M"]["subjects"]}
     assert proposed == {"Buy cheap pills online", "Noncitizens", "Illegal immigration"}
-    assert predicted["/books/OL79M"]["subjects"][0]["field"] == "subject_people", "as the catalogue files it"
+    assert predicted["/books/OL79M"]["subjects"][0]["field"] == "subjects", "the authority overrules the catalogue"
 
     program("run")
     assert len(services.asked("/lcsh")) == 1

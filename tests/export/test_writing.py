@@ -58,7 +58,7 @@ def test_export_adds_only_subjects_and_undo_keeps_later_edits(bot, services):
 
 def test_wrong_keys_stop_at_once_and_no_key_is_kept(bot, services):
     bot.settings["secret_key"] = "wrong-secret"
-    assert "refused the keys" in bot.fails("export", "--apply")
+    assert "Invalid keys" in bot.fails("export", "--apply")
     assert services.requests == [("POST", "/account/login.json")]
     bot.settings |= {"secret_key": "the-secret", "nightly_export": True}
     bot("--verbose", "run")
@@ -113,7 +113,7 @@ def test_merges_are_followed_and_the_deleted_stay_deleted(keyed, services):
 
 
 def test_a_lost_reply_is_neither_repeated_nor_forgotten(keyed, services):
-    services.scripts["PUT", f"{FERNS}.json"] = lambda body: services.save(record_in(body)) and (502, HTML)
+    services.scripts["PUT", f"{FERNS}.json"] = lambda body: services.save(record_in(body), by="bot") and (502, HTML)
     job, _ = apply(keyed, limit=1)
     assert (job.written, services.records[FERNS]["revision"]) == (1, 2)
 

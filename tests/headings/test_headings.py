@@ -8,7 +8,7 @@ from olclassify.errors import InputError
 from olclassify.headings import filed_headings, heading_key, headings_in, is_subdivision, with_prefix
 from olclassify.headings.authority import Authority
 from olclassify.headings.authority_files import read_authority, read_rules
-from olclassify.headings.unattended import choose_unattended, may_be_literature
+from olclassify.headings.unattended import MAY_BE_LITERATURE, choose_unattended, literature_score
 from olclassify.slurs import Blocklist
 from tests.program import AUTHORITY
 
@@ -97,7 +97,7 @@ def test_a_loose_plural_is_the_same_heading_unless_both_are_authorised(authority
     ],
 )
 def test_fields(authority, field, headings):
-    assert set(map(authority.field_of, headings)) == {field}
+    assert {authority.find(heading).field for heading in headings} == {field}
 
 
 JUNK = ["Illegal aliens", "Idiocy", "Fiction, general", "NATURE / General", "form:treatise", "QK569 .G7", "Chimie"]
@@ -127,9 +127,9 @@ def test_a_novel_may_have_its_form_already(authority):
 
 
 def test_literature_is_told_by_class_or_by_form():
-    assert may_be_literature([("D", 0.7), ("PT", 0.25)], [])
-    assert may_be_literature([("D", 0.9)], [("Fiction", 0.4)])
-    assert not may_be_literature([("PE", 0.9)], [("English language", 0.9)])
+    assert literature_score([("D", 0.7), ("PT", 0.25)], []) >= MAY_BE_LITERATURE
+    assert literature_score([("D", 0.9)], [("Fiction", 0.4)]) >= MAY_BE_LITERATURE
+    assert literature_score([("PE", 0.9)], [("English language", 0.9)]) == 0
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def test_three_nights_do_only_each_nights_work(tmp_path, services):
     run, predicted = program.last_run(), program.predictions()
     assert not run["trained"]
     assert (run["counts"]["texts"], run["stages"]["fetch"]["tasks"], run["stages"]["classify"]["tasks"]) == (20, 1, 1)
-    assert (len(services.asked("/node")), len(services.asked("/recentchanges"))) == (20, 1)
+    assert (len(services.asked("/node")), len(services.asked("/recentchanges"))) == (20, 2)
     assert len(predicted) == 20 + 20 - 4
     assert not {f"/books/OL{n}M" for n in (9, 10, 19, 29)} & set(predicted)
     assert predicted["/books/OL39M"]["subclasses"][0]["code"] == "TX"

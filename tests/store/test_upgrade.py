@@ -1,10 +1,11 @@
-"""A home that the released commit wrote."""
+"""Homes that the released commits wrote."""
 
 import csv
 
 import pytest
 
 from olclassify import demo
+from olclassify.store.runs import days_from_today
 from tests.conftest import KEYS
 from tests.program import Program
 from tests.released import Released
@@ -15,7 +16,7 @@ from tests.web.conftest import Server
 def test_a_released_home_opens_whole_and_its_export_can_be_undone(request, database, tmp_path, services):
     settings = KEYS | ({"database": request.getfixturevalue("mariadb").new_database()} if database == "mariadb" else {})
     services.stock(demo.books()).publish(demo.DATE)
-    old = Released(tmp_path / "home", services.url, **settings)
+    old = Released("0.1.0", tmp_path / "home", services.url, **settings)
     old("run")
     services.edit("/books/OL19M", works=[{"key": "/works/OL29W"}])  # whose editions then differ, and need review
     old("run")
@@ -64,3 +65,29 @@ def test_a_released_home_opens_whole_and_its_export_can_be_undone(request, datab
     assert "rows" in new.last_run()["counts"], "the dump is read again, for the fields that were not kept"
     assert not services.asked("/download/demo")
     assert "/works/OL9W" not in [change.get("work") for change in new.json("export")]
+
+
+@pytest.mark.parametrize("database", ["sqlite", "mariadb"])
+def test_a_home_of_0_2_keeps_what_is_true_and_ours(request, database, tmp_path, services):
+    settings = {"database": request.getfixturevalue("mariadb").new_database()} if database == "mariadb" else {}
+    services.stock(demo.books()).publish(days_from_today(-1)).is_lenient = True
+    comment = "Add predicted subjects (olclassify 0.2.0, model m, run 20260101-000000-aaaa)"
+    services.save(services.records["/works/OL1W"] | {"subjects": ["Mosses"]}, by="other", comment=comment)
+    services.edit("/works/OL300W", title="Ferns and their fronds")
+    services.edit("/books/OL300M", title="Ferns and their fronds", works=[{"key": "/works/OL300W"}])
+    old = Released("0.2.0", tmp_path / "home", services.url, **settings)
+    old("run", "--records")
+    services.edit("/books/OL300M", title="Sonnets to my garden")
+    old("run")
+    before = old.predictions()
+    assert before["/books/OL300M"]["subjects"]
+    assert old.json("status")[0]["exports"], "it took the other account's edit for its own"
+
+    services.is_lenient = False
+    new = Program(tmp_path / "home", services.url, **settings | KEYS)
+    after = new.predictions()
+    assert after.keys() == before.keys()
+    assert after.pop("/books/OL300M")["subjects"] == []
+    assert all(before[key].items() <= said.items() for key, said in after.items())
+    assert new.json("status")[0]["exports"] == []
+    assert new.json("export", "--apply")[-1]["written"] == 20
