@@ -52,6 +52,7 @@ def test_every_format_keeps_a_title_as_text(trained):
     (book,) = catalogue.find(db, Edition, [9]).values()
     book.title = HOSTILE
     catalogue.save(db, [book])
+    trained("run")
     said = trained.predictions()["/books/OL9M"]
     assert (said["title"], said["accepted"]) == (HOSTILE, "QK504-638")
     rows = list(csv.DictReader(io.StringIO(trained("predictions", "--format", "csv"))))
