@@ -11,12 +11,7 @@ from pathlib import Path
 from benchmarks.bench import Bench
 
 NAMES = "accuracy nights storage ngrams dump server similar scale faults cluster discovery".split()
-OF_RECORDS = [
-    "records",
-    "backlog",
-    "growth",
-    "half_million",
-]  # asked for by name; the first two want records with no texts
+OF_RECORDS = "records backlog curve tenfold members growth".split()  # asked for by name; they want no texts
 
 
 def main() -> None:

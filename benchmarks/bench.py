@@ -16,7 +16,7 @@ from benchmarks.timing import OLCLASSIFY, Cost, measure
 from olclassify.demo import DATE, write_dump
 from tests.mariadb import MariaDB
 
-_TRAINING = ("frequencies", "prune", "vectorise", "folds", "train", "stack", "calibrate", "ablate", "finish", "plan")
+_TRAINING = ("plan", "features", "folds", "train", "calibrate", "finish")
 
 
 @dataclass(frozen=True)

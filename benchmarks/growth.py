@@ -65,7 +65,7 @@ def _measure(bench: Bench, size: int, url: str | None) -> dict[str, Any]:
     folder = bench.work / f"made-up-{size}"
     shutil.rmtree(folder, ignore_errors=True)
     write_dumps(folder, "2026-01-31", size, bench.class_counts)
-    settings = ("model=linear", "records=true", *([f"database={url}"] if url else []))
+    settings = ("records=true", *([f"database={url}"] if url else []))
     home = Home(
         bench.work / f"growth-{size}-{'mariadb' if url else 'sqlite'}", folder, settings, local_texts=False
     ).clear()

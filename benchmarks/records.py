@@ -1,17 +1,22 @@
-"""Whole records with no text, beside Annif given the same fields. Rates are from the store to the stored prediction."""
+"""Records with no text, beside Annif given the same fields. Both rates leave out the time to load the model."""
 
 import csv
 import json
 import os
+import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
+import olclassify
 from benchmarks import annif, corpus
 from benchmarks.accuracy import score
 from benchmarks.bench import Bench, Home
-from benchmarks.timing import measure, print_table
+from benchmarks.timing import OLCLASSIFY, Cost, measure, print_table
 from lcc_mapping import subclass_letters
 from olclassify.analysis.identifiers import dewey_number
 from olclassify.book import Book
@@ -21,12 +26,14 @@ from olclassify.settings import Settings
 from olclassify.store import open_database
 from olclassify.store.database import batches
 
-_PROJECT = "[svc]\nlanguage=en\nvocab=lcc\nanalyzer=snowball(english)\nbackend=svc\nngram=2\nmin_df=2\n"
+_COMMON = "language=en\nvocab=lcc\nanalyzer=snowball(english)\nngram=2\nmin_df=2\n"
+_PROJECTS = {"svc": "backend=svc", "bonsai": "backend=omikuji\ncluster_balanced=False\ncluster_k=100\nmax_depth=3"}
 
 
-def stored_books(home: Home) -> Iterator[tuple[str, Book]]:
+def stored_books(home: Home, which: str = "true") -> Iterator[tuple[str, Book]]:
+    """Yield the books of the works that have an edition for which a condition in SQL holds."""
     db = open_database(Settings(home=home.path))
-    for batch in batches(work for (work,) in home.sql("SELECT DISTINCT work FROM editions")):
+    for batch in batches(work for (work,) in home.sql(f"SELECT DISTINCT work FROM editions WHERE {which}")):
         yield from ((edition_key(e.id), own.book(e)) for own in stored_works(db, batch).values() for e in own.editions)
 
 
@@ -54,34 +61,57 @@ def _as_text(book: Book) -> str:
     )
 
 
-def _annif(home: Home, work: Path) -> tuple[dict[str, list[str]], float, float]:
-    """Return its subclasses by edition, its core seconds to train, and its records a core second."""
-    work.mkdir(exist_ok=True, parents=True)
-    if not (work / "records.cost").exists():
-        books, program = dict(stored_books(home)), annif.install(work)
-        options = {"cwd": work, "env": os.environ | {"NLTK_DATA": str(work / "nltk")}, "stdout": sys.stderr}
-        for part, is_classed in (("train", True), ("test", False)):
-            with (work / f"{part}.csv").open("w", newline="", encoding="utf-8") as file:
-                rows = (
-                    [key, _as_text(b), " ".join(f"<lcc:{subclass_letters(c)}>" for c in b.classes)]
-                    for key, b in books.items()
-                    if bool(b.classes) == is_classed
-                )
-                csv.writer(file).writerows([["document_id", "text", "subject_uris"], *rows])
-        seen = sorted({subclass_letters(c) for book in books.values() for c in book.classes})
-        (work / "lcc.tsv").write_text("".join(f"<lcc:{letters}>\t{letters}\n" for letters in seen))
-        (work / "projects.cfg").write_text(_PROJECT)
+def _lay_out(home: Home, work: Path) -> None:
+    books = dict(stored_books(home))
+    for part, is_classed in (("train", True), ("test", False)):
+        with (work / f"{part}.csv").open("w", newline="", encoding="utf-8") as file:
+            rows = (
+                [key, _as_text(book), " ".join(f"<lcc:{subclass_letters(own)}>" for own in book.classes)]
+                for key, book in books.items()
+                if bool(book.classes) == is_classed
+            )
+            csv.writer(file).writerows([["document_id", "text", "subject_uris"], *rows])
+    seen = sorted({subclass_letters(own) for book in books.values() for own in book.classes})
+    (work / "lcc.tsv").write_text("".join(f"<lcc:{letters}>\t{letters}\n" for letters in seen))
+    (work / "projects.cfg").write_text("".join(f"[{name}]\n{_COMMON}{own}\n\n" for name, own in _PROJECTS.items()))
+
+
+def _annif(home: Home, work: Path, name: str) -> tuple[dict[str, list[str]], list[float]]:
+    """Return a project's subclasses by edition, and its costs. What `work` holds of its training is used again."""
+    program = annif.install(work)
+    threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    options = {"cwd": work, "env": os.environ | threads | {"NLTK_DATA": str(work / "nltk")}, "stdout": sys.stderr}
+    if not (work / "projects.cfg").exists():
+        _lay_out(home, work)
         measure(program, "load-vocab", "lcc", "lcc.tsv", "--language", "en", "--force", **options)
-        train = measure(program, "train", "svc", "train.csv", **options)
-        suggest = measure(
-            program, "index", "svc", "test.csv", "--no-include-doc", "--force", "--output", "svc.jsonl", **options
-        )
-        (work / "records.cost").write_text(json.dumps([train.cpu_seconds, suggest.cpu_seconds]))
-    ranked = {
-        line["document_id"]: [hit["label"] for hit in line["results"]] for line in corpus.read_lines(work / "svc.jsonl")
-    }
-    training, suggesting = json.loads((work / "records.cost").read_text())
-    return ranked, training, len(ranked) / suggesting
+    if not (trained := work / f"{name}.training").exists():
+        trained.write_text(json.dumps(measure(program, "train", name, "train.csv", "--jobs", 1, **options)))
+    (work / "one.csv").write_text("document_id,text,subject_uris\n1,Ferns of Kentucky,\n")
+    first, every = (
+        measure(program, "index", name, documents, "--no-include-doc", "--force", "--output", "said.jsonl", **options)
+        for documents in ("one.csv", "test.csv")
+    )
+    lines = corpus.read_lines(work / "said.jsonl")
+    size = sum(path.stat().st_size for path in (work / "data/projects" / name).rglob("*") if "train" not in path.name)
+    rate = len(lines) / (every.cpu_seconds - first.cpu_seconds)
+    costs = [Cost(*json.loads(trained.read_text())).cpu_seconds, rate, size / 1e6, first.seconds]
+    return {line["document_id"]: [hit["label"] for hit in line["results"]] for line in lines}, costs
+
+
+def _ours(home: Home) -> tuple[dict[str, list[str]], list[float]]:
+    file = home.path / "exported.model"
+    subprocess.run(home.command("models", "export", file), check=True, stdout=subprocess.DEVNULL)
+    model = olclassify.load(file)
+    books = {key: book for key, book in stored_books(home, "classes IS NULL") if not book.classes}
+    with threadpool_limits(1):
+        model.predict([Book("Ferns of Kentucky")])
+        started = time.process_time()
+        said = model.predict(books.values())
+        rate = len(said) / (time.process_time() - started)
+    asking = OLCLASSIFY, "classify", "--title", "Ferns of Kentucky", "--model-file", file
+    first = measure(*asking, cwd=home.path, env={"PATH": os.environ["PATH"]}, stdout=subprocess.DEVNULL)
+    ranked = {key: [subclass.code for subclass in own.subclasses] for key, own in zip(books, said, strict=True)}
+    return ranked, [home.training_seconds(), rate, file.stat().st_size / 1e6, first.seconds]
 
 
 def nightly_rate(home: Home) -> float:
@@ -92,23 +122,13 @@ def nightly_rate(home: Home) -> float:
 
 def run(bench: Bench) -> None:
     answers = {line["edition"]: corpus.subclasses(line["lcc"]) for line in corpus.read_lines(bench.answers)}
-    rows: list[list[Any]] = []
-    for model in ("linear", "ensemble"):
-        home = bench.trained_on_records(model)
-        ranked = {p["edition"]: [subclass["code"] for subclass in p["subclasses"]] for p in home.json("predictions")}
-        costs = home.training_seconds(), nightly_rate(home)
-        rows.append([f"olclassify {model}", *score(ranked, answers), *map(round, costs)])
-    ranked, *costs_of_annif = _annif(home, bench.work / "annif")
-    rows.append(["Annif svc", *score(ranked, answers), *map(round, costs_of_annif)])
-    print_table(
-        [
-            "System",
-            "Main class",
-            "Subclass",
-            "Among three",
-            "Mean recall",
-            "Core seconds to train",
-            "Records a core second",
-        ],
-        rows,
-    )
+    homes = {model: bench.trained_on_records(model) for model in ("ensemble", "linear")}
+    results = {f"olclassify {model}": _ours(home) for model, home in homes.items()}
+    (bench.work / "annif").mkdir(exist_ok=True)
+    results |= {f"Annif {name}": _annif(homes["linear"], bench.work / "annif", name) for name in _PROJECTS}
+    rows: list[list[Any]] = [
+        [name, *score(ranked, answers), *map(round, costs[:3]), f"{costs[3]:.1f}"]
+        for name, (ranked, costs) in results.items()
+    ]
+    header = ["System", "Main class", "Subclass", "Among three", "Mean recall", "Core seconds to train"]
+    print_table([*header, "Records a core second", "Model, MB", "Seconds to a first answer"], rows)

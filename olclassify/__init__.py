@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from olclassify.book import Book, Example
-    from olclassify.model.classifier import Model
+    from olclassify.model.classifier import Model, load
     from olclassify.model.config import TrainingConfig
-    from olclassify.model.train import load, train
     from olclassify.prediction import Prediction
+    from olclassify.training.train import train
 
 __version__ = "0.2.0"
 __all__ = ["Book", "Example", "Model", "Prediction", "TrainingConfig", "load", "train"]
 
-_MODULES = ("book", "prediction", "model.config", "model.classifier", "model.train")  # the lightest first
+_MODULES = ("book", "prediction", "model.config", "model.classifier", "training.train")  # the lightest first
 
 
 def __getattr__(name: str) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-LIST_FIELDS = ("authors", "subjects", "dewey", "classes", "publishers", "series", "isbns", "other_titles", "languages")
+LIST_FIELDS = "authors subjects dewey classes publishers series isbns other_titles languages genres".split()
 
 
 def _given(value: Any) -> Any:
@@ -30,6 +30,8 @@ class Book(Struct, gc=False, omit_defaults=True):
     series: list[str] = []
     publishers: list[str] = []
     isbns: list[str] = []
+    genres: list[str] = []  # its forms and genres, such as "Fiction" or "Love poetry"
+    keywords: list[str] = []  # the most telling words of its text; a model fills them in
 
     def __post_init__(self) -> None:
         """Take fields as a data frame holds them: None or NaN for a missing one, and a single value for a list."""
@@ -52,5 +54,5 @@ class Example(Book, gc=False, omit_defaults=True):
     """A book to learn from. Its `classes` and `subjects` are the labels."""
 
     id: str = ""  # shown where it is a precedent, such as /books/OL1M
-    groups: list[str] = []  # books that share one are kept apart in cross-validation; by default, its authors
+    groups: list[str] = []  # books that share one are never on both sides in cross-validation
     text_key: str | None = None  # in place of `text`, where texts are too many to hold and are loaded by key

@@ -9,7 +9,7 @@ from lcc_mapping import Node, Outline, parse, subclass_letters
 from olclassify.headings import SUBJECTS, heading_key
 from olclassify.headings.authority import Authority
 from olclassify.headings.kinds import field_by_form
-from olclassify.headings.unattended import choose_unattended, literature_score
+from olclassify.headings.unattended import MIN_AUTHORS, choose_unattended, least_unattended, literature_score
 from olclassify.prediction import ClassNumber, PathNode, Prediction, Subclass, Subject
 from olclassify.slurs import Blocklist
 from olclassify.work_labels import WorkLabels
@@ -21,6 +21,7 @@ class Curator:
     blocklist: Blocklist
     outline: Outline
     subjects_per_work: int
+    subject_precision: float
 
     def curate(self, predicted: Prediction, known: WorkLabels | None = None) -> Prediction:
         """Return a prediction in today's headings, with no slur, and with people's decisions in place of guesses."""
@@ -67,10 +68,12 @@ class Curator:
             yield self._authorised(proposed, heading, score=1.0, unattended=False, reviewed=True)
         for subject in predicted.subjects:
             ways = self.authority.choices(subject.heading)
+            is_sure = subject.unattended and len(subject.precedents) >= MIN_AUTHORS
+            is_sure = is_sure and subject.score >= least_unattended(self.subject_precision)
             for heading in (part for way in ways for part in way):
                 is_fit = self.authority.find(heading) or self.blocklist.allows(heading)
                 if is_fit and not self.authority.is_among(heading, known.refused_subjects):
-                    yield self._authorised(subject, heading, unattended=subject.unattended and len(ways) == 1)
+                    yield self._authorised(subject, heading, unattended=is_sure and len(ways) == 1)
 
     def _authorised(self, subject: Subject, heading: str, **changes: object) -> Subject:
         term = self.authority.find(heading)

@@ -27,6 +27,7 @@ class Subject(Struct):
     uri: str | None = None
     reviewed: bool = False  # a person approved it
     evidence: list[str] = []
+    precedents: list[str] = []  # of an unattended one: books by different authors that have it
 
 
 class Precedent(Struct, gc=False):

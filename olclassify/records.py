@@ -22,6 +22,7 @@ class Details(Struct, array_like=True, omit_defaults=True, gc=False):
     dewey: list[str] = []
     series: list[str] = []
     contents: str = ""
+    genres: list[str] = []
 
     def pack(self) -> bytes | None:
         packed = msgpack.encode(self)

@@ -13,10 +13,11 @@ from olclassify.export.reconciling import reconcile_before_training
 from olclassify.http import is_local
 from olclassify.jobs import counting, planning, promotion, registry
 from olclassify.jobs.claims import resolve_claims
-from olclassify.model.stages import Stage, stages_of
-from olclassify.model.workspace import Workspace
+from olclassify.model.persistence import ModelFiles
 from olclassify.progress import log
 from olclassify.store import runs, scans
+from olclassify.training.stages import LAST, Stage, stages_of
+from olclassify.training.workspace import Workspace
 from pipelines.base import ANALYSER, TRAINING_SHARE, Counts, Step
 from pipelines.gathering import CountNgrams, FetchTexts
 
@@ -67,8 +68,7 @@ class PlanModel(Step):
         if pinned := registry.pinned(self.db, self.home):
             log.info("The model %s is pinned, so none is trained", pinned)
         elif ReconcileLedger.stage not in troubled:  # or our own subjects might pass for the cataloguers'
-            lacks_texts, deadline = FetchTexts.stage in troubled, self.service_deadline(TRAINING_SHARE)
-            self.plan("train", [planning.plan_model(self.db, self.settings, lacks_texts, deadline)])
+            self.plan("train", [planning.plan_model(self.db, self.settings, FetchTexts.stage in troubled)])
         return None
 
 
@@ -79,12 +79,16 @@ class TrainingStage(Step):
     """
 
     version = luigi.Parameter()
-    file = luigi.Parameter()
-    libraries = (ANALYSER, "sklearn.ensemble", "sklearn.neural_network", "scipy.optimize")
+    name = luigi.Parameter()
+    libraries = (ANALYSER,)
+
+    @property
+    def _stages(self) -> dict[str, Stage]:
+        return _stages_in(self.home / "models" / self.version)
 
     @property
     def _stage(self) -> Stage:
-        return _stages(self.home / "models" / self.version)[self.file]
+        return self._stages[self.name]
 
     @property
     def stage(self) -> str:  # type: ignore[override]
@@ -94,21 +98,19 @@ class TrainingStage(Step):
     def label(self) -> str:
         return self._stage.title
 
-    @property
-    def priority(self) -> int:  # type: ignore[override]
-        return -list(_stages(self.home / "models" / self.version)).index(self.file)  # slow members are listed first
-
     def requires(self) -> list[Step]:
-        return [] if self.complete() else [self.clone(file=file) for file in self._stage.requires]
+        return [] if self.complete() else [self.clone(name=name) for name in self._stage.requires]
 
     def output(self) -> luigi.LocalTarget:
         files = registry.files_of(self.home, self.version)
-        return luigi.LocalTarget(manifest if (manifest := files / "manifest.json").exists() else files / self.file)
+        return luigi.LocalTarget(
+            manifest if (manifest := files / "manifest.json").exists() else files / self._stage.output
+        )
 
     def run(self) -> None:
         """Stop for tonight once time is up, if another model can classify and this one has come further."""
         if time.time() > self.deadline(TRAINING_SHARE) and registry.current_files(self.db, self.home).is_usable:
-            kinds = {stage.kind for stage in _stages(self.home / "models" / self.version).values()}
+            kinds = {stage.kind for stage in self._stages.values()}
             if any(step.stage in kinds for step in runs.steps_of(self.db, self.run_id)):
                 raise ModelError(
                     f"Training {self.version} has used its share of 'max_hours', and resumes with the next run"
@@ -116,12 +118,16 @@ class TrainingStage(Step):
         super().run()
 
     def work(self) -> None:
-        self._stage.run(Workspace(self.home / "models" / self.version, partial(counting.documents, self.db)))
+        def find_encoder(name: str) -> Path:
+            return registry.find_encoder(self.db, self.home, name, self.service_deadline(TRAINING_SHARE) - time.time())
+
+        load_texts = partial(counting.documents, self.db)
+        self._stage.run(Workspace(self.home / "models" / self.version, self.version, load_texts, find_encoder))
 
 
 @lru_cache(maxsize=1)
-def _stages(folder: Path) -> dict[str, Stage]:
-    return stages_of(Workspace(folder, lambda _: ()))
+def _stages_in(folder: Path) -> dict[str, Stage]:
+    return stages_of(ModelFiles.open(folder).spec)
 
 
 class Promote(Step):
@@ -129,7 +135,7 @@ class Promote(Step):
 
     def requires(self) -> list[TrainingStage]:
         versions = runs.shard(self.db, self.run_id, "train", 0)
-        return [TrainingStage(self.run_id, version, "manifest.json") for version in versions]
+        return [TrainingStage(self.run_id, version, LAST) for version in versions]
 
     def work(self) -> Counts:
         cleared = 0

@@ -2,12 +2,13 @@
 
 import random
 
-from olclassify import Example, demo
+from olclassify import Example, TrainingConfig, demo
 from olclassify.budget import Budget
-from olclassify.jobs.training_set import sample_training_set
+from olclassify.jobs.training_set import training_examples
 from olclassify.records import edition_key
 from olclassify.store import catalogue
 
+LINEAR = TrainingConfig(model="linear")
 TOPICS = {  # call number: Dewey number, heading, and words for titles
     "QK524.F4": ("587.3", "Ferns", "fern frond spore bracken moss rhizome"),
     "QL676.2": ("598.07", "Birds", "bird nest warbler plumage heron migration"),
@@ -19,9 +20,8 @@ VAGUE = "essays notes studies aspects papers questions reflections themes".split
 
 
 def learned_from(db, work):
-    texts, others, _ = sample_training_set(db, 1_000, Budget(10_000))
     keys = {edition_key(edition.id) for edition in catalogue.editions_of(db, [work])}
-    return [example for example in texts + others if example.id in keys]
+    return [example for example in training_examples(db, 1_000, Budget(10_000)) if example.id in keys]
 
 
 def demo_examples():

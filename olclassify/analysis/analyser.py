@@ -1,16 +1,15 @@
 """From a clean text to its stems and their sequence, without the stop words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from queue import Empty, LifoQueue
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from olclassify.analysis.document import Document, in_phrase, keys_of
+from olclassify.analysis.document import Document, in_phrase
 from olclassify.analysis.lexicon import MARKER, NO_WORD, Lexicon
-from olclassify.analysis.tokens import SEPARATOR, Tokens, tokenise
+from olclassify.analysis.tokens import Tokens, tokenise
 from olclassify.arrays import Array
 
 MAX_CHARACTERS = 12_000_000  # ten times a long novel; the rest of a text is not read
@@ -19,34 +18,10 @@ _MAX_REMEMBERED = 1_000_000
 _idle_lexicons: LifoQueue[Lexicon] = LifoQueue()  # each thread borrows one, so that none waits for another
 
 
-class ContentWords(NamedTuple):
-    """The words of many short texts, without the stop words."""
-
-    texts: Array  # which text each is in
-    stems: Array  # keys
-    joined: Array  # as in a Document
-    places: Array  # among the tokens
-    tokens: Tokens
-
-    def spelling(self, place: int, order: int) -> str:
-        return self.tokens.spelling(self.places[place], self.places[place + order - 1])
-
-
 def analyse(text: str) -> Document:
     """Return a clean text's stems and their sequence."""
     with _lexicon() as lexicon:
         return _analyse(tokenise(text[:MAX_CHARACTERS]), lexicon)
-
-
-def analyse_many(texts: Sequence[str]) -> ContentWords:
-    """Analyse short texts, such as titles, in one pass. That is a hundred times as fast as one by one."""
-    tokens = tokenise(SEPARATOR.join([text.replace(SEPARATOR, ".") for text in texts]))
-    with _lexicon() as lexicon:
-        word_at, words = _words(tokens, lexicon)
-        places, joined = _content(tokens, word_at, words)
-        stem_at, stems = pd.factorize(lexicon.stems_of(words[word_at[places]]))
-        keys = keys_of(lexicon.stems.pick(stems))
-    return ContentWords(tokens.texts()[places], keys[stem_at], joined, places, tokens)
 
 
 @contextmanager

@@ -9,7 +9,6 @@ from olclassify.analysis.english import frequencies
 from olclassify.analysis.stop_words import FOREIGN_MARKERS
 from olclassify.arrays import Array
 
-MIN_WORDS_TO_ACCEPT = 25  # of content. Scores are calibrated on books, and say little of a sentence or two
 MIN_STEMS = 3
 _MIN_MARKERS = 0.04  # of all words; English prose has about a fifth
 # A roster or an index has no such words either, so a text without them is judged by these:

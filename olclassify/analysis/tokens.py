@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from olclassify.analysis.document import mix
 
-SEPARATOR = "\x1e"  # between texts that are tokenised together
-_SEPARATOR, _PUNCTUATION, _SPACE = range(3)
+_PUNCTUATION, _SPACE = 1, 2
 _KEYED_BYTES = 96  # longer tokens are noise, and may share a key
 _KEPT = (string.ascii_letters + string.digits + "'").encode()
 _BYTES = bytes(
@@ -19,8 +18,6 @@ _BYTES = bytes(
     if byte in _KEPT
     else _SPACE
     if byte in b" \t\r\n\f-_"
-    else _SEPARATOR
-    if byte == ord(SEPARATOR)
     else _PUNCTUATION
     for byte in range(256)
 )
@@ -33,15 +30,6 @@ class Tokens(NamedTuple):
     ends: NDArray[np.intp]
     keys: NDArray[np.uint64]  # the same for the same token
     after_space: NDArray[np.bool_]  # nothing but white space or a hyphen since the last token
-
-    def texts(self) -> NDArray[np.intp]:
-        """Return for each token how many separators come before it."""
-        return np.searchsorted(np.flatnonzero(np.frombuffer(self.data, np.uint8) == _SEPARATOR), self.starts)
-
-    def spelling(self, first: int, last: int) -> str:
-        """Return a run of tokens in lower case."""
-        words = self.data[self.starts[first] : self.ends[last]].decode(errors="replace").replace(chr(_SPACE), " ")
-        return " ".join(words.lower().split()).strip("'")
 
 
 def tokenise(text: str) -> Tokens:

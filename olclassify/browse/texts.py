@@ -1,5 +1,6 @@
 """Results about a single book: its n-grams, its class, and books like it."""
 
+import dataclasses
 from typing import Any
 
 import msgspec
@@ -53,7 +54,10 @@ def curator_for(model: Model, settings: Settings) -> Curator:
     """Return the home's curator. Where there is no authority, a model file brings what it knows of its headings."""
     curator = load_curator(settings)
     if settings.model_file and not curator.authority.terms:
-        return Curator(model.spec.authority, curator.blocklist, model.spec.labels.outline, settings.subjects_per_work)
+        authority = msgspec.structs.replace(
+            model.spec.authority, held=model.spec.authority.held | curator.authority.held
+        )
+        return dataclasses.replace(curator, authority=authority, outline=model.spec.labels.outline)
     return curator
 
 

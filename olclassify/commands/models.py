@@ -73,6 +73,28 @@ def export(context: typer.Context, file: Annotated[Path, typer.Argument(help="Su
     print(f"Wrote {model.version} to {file} ({file.stat().st_size / 1e6:,.0f} MB). Use it with --model-file {file}")
 
 
+@models.command()
+def upgrade(
+    context: typer.Context,
+    old: Annotated[Path, typer.Argument(help="A model file from an earlier release.")],
+    new: Annotated[Path, typer.Argument(help="Where to write the rebuilt one.")],
+) -> None:
+    """Rebuild a model file from the records that it holds, and print the figures of both."""
+    from olclassify.model.persistence import ModelFiles
+    from olclassify.training.upgrading import rebuild
+
+    if new.exists() and new.samefile(old):
+        raise typer.BadParameter("name another file for the new model, so that the old one is kept")
+    before = ModelFiles.open(old)
+    model = rebuild(before, settings_of(context).encoder)
+    model.save(new)
+    names = {"texts": "Texts", "records": "Records", "held_out": "Held out", "main_class": "Main class right"}
+    names |= {"subclass": "Subclass right", "accepted": "Accepted", "accepted_right": "Of those, right"}
+    rows = [(title, before.manifest().get(name), model.files.manifest()[name]) for name, title in names.items()]
+    print_table("Each model on the books that it held out", ["Figure", old.name, new.name], rows)
+    print(f"Wrote {model.version} to {new}")
+
+
 @models.command("import")
 def import_(context: typer.Context, file: Annotated[Path, typer.Argument(help="From 'models export'.")]) -> None:
     """Make a model from a file the current one, and pin it."""

@@ -164,6 +164,5 @@ def _blocklist(file: Version | None) -> Blocklist:
 
 def load_curator(settings: Settings) -> Curator:
     """Return a curator with today's authority, blocklist and outline."""
-    return Curator(
-        load_authority(settings), load_blocklist(settings), settings.load_outline(), settings.subjects_per_work
-    )
+    lists = load_authority(settings), load_blocklist(settings), settings.load_outline()
+    return Curator(*lists, settings.subjects_per_work, settings.subject_precision)

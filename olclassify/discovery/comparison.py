@@ -14,7 +14,7 @@ from scipy.stats import spearmanr
 
 from olclassify.analysis.analyser import analyse
 from olclassify.analysis.document import Document
-from olclassify.arrays import Array, Matrix, dense, indicator, slices, top_columns
+from olclassify.arrays import Array, Sparse, dense, indicator, slices, top_columns
 from olclassify.curation.lists import load_blocklist
 from olclassify.discovery.embeddings import KINDS, Embedding, new_embedding
 from olclassify.discovery.eval_sets import Pair
@@ -68,7 +68,7 @@ class Trial:
     def documents(self, count: int | None = None) -> Iterator[Document]:
         return documents_of(self.db, self.scans[:count])
 
-    def mark(self, name: str, vectoriser: Vectoriser, books: Matrix) -> Marks:
+    def mark(self, name: str, vectoriser: Vectoriser, books: Array | Sparse) -> Marks:
         """Measure one embedding. `books` are its vectors for the sample."""
         halves = (vectoriser.vectors(document.half(n) for document in self.documents(_QUERIES)) for n in (0, 1))
         correlation = None
@@ -79,7 +79,7 @@ class Trial:
         own_text = _found_first(vectoriser.vectors(self.documents(_QUERIES)), books)
         return Marks(name, own_text, _found_first(*halves), self._shared_subjects(books), correlation)
 
-    def _shared_subjects(self, books: Matrix) -> float:
+    def _shared_subjects(self, books: Array | Sparse) -> float:
         works = catalogue.find(self.db, Work, [edition.work for edition in self.editions])
         topics = (works[e.work].headings if e.work in works else [] for e in self.editions)
         headings = _indicator([[heading_key(h) for h in own if not is_subdivision(h)] for own in topics])
@@ -119,7 +119,7 @@ def best(marks: Sequence[Marks]) -> Marks | None:
     return max((m for m in marks if not m.is_rejected), key=lambda m: (m.subjects, m.halves), default=None)
 
 
-def _found_first(queries: Matrix, books: Matrix) -> float:
+def _found_first(queries: Array | Sparse, books: Array | Sparse) -> float:
     """Return the share of queries that find their book first.
 
     The right answer to each query is the book in the same row.
@@ -127,7 +127,7 @@ def _found_first(queries: Matrix, books: Matrix) -> float:
     return float((dense(queries @ books.T).argmax(axis=1) == np.arange(queries.shape[0])).mean())
 
 
-def _indicator(rows: list[list[str]]) -> Matrix:
+def _indicator(rows: list[list[str]]) -> Sparse:
     columns: dict[str, int] = {}
     numbered = [[columns.setdefault(name, len(columns)) for name in row] for row in rows]
     return indicator(numbered, len(columns))

@@ -52,6 +52,6 @@ def boosts(folder: DiscoveryFolder, document: Document, works: Sequence[int]) ->
     places, is_named = locate(keys, surnames)
     mentions, rarity = np.zeros(len(works)), np.full(len(works), vocabulary.idf.max())
     mentions[is_named] = counts[places[is_named]]
-    columns, known = vocabulary.find(surnames)
+    columns, known = vocabulary.known(surnames)
     rarity[known] = vocabulary.idf[columns]
     return 1 + np.log1p(mentions) * rarity**2 / 3

@@ -9,7 +9,7 @@ import numpy as np
 
 from olclassify.analysis.analyser import analyse
 from olclassify.analysis.document import Document
-from olclassify.arrays import Array, Matrix
+from olclassify.arrays import Array
 from olclassify.features.vocabulary import Vocabulary
 from olclassify.store import Database
 from olclassify.store.scans import packed_ngrams
@@ -36,7 +36,7 @@ class Words:
         most = np.zeros(len(vocabulary), np.intp)
         for document in documents_of(db, scans):  # a stem is spelt as by a book that uses it much
             keys, counts, places = document.ngrams(1)
-            columns, known = vocabulary.find(keys)
+            columns, known = vocabulary.known(keys)
             more = counts[known] > 2 * most[columns]
             columns, known = columns[more], known[more]
             most[columns] = counts[known]
@@ -45,12 +45,18 @@ class Words:
         return cls(vocabulary, stems.astype(str), spellings.astype(str))
 
     @classmethod
-    def of_arrays(cls, arrays: dict[str, Matrix]) -> Self:
-        return cls(Vocabulary(arrays["keys"], arrays["books"], arrays["total"]), arrays["stems"], arrays["spellings"])
+    def of_arrays(cls, arrays: dict[str, Array]) -> Self:
+        return cls(
+            Vocabulary(arrays["keys"], arrays["books"], arrays["total"].ravel()), arrays["stems"], arrays["spellings"]
+        )
 
     @property
     def arrays(self) -> dict[str, Array]:
-        counted = {"keys": self.vocabulary.keys, "books": self.vocabulary.doc_freq, "total": self.vocabulary.total}
+        counted: dict[str, Array] = {
+            "keys": self.vocabulary.keys,
+            "books": self.vocabulary.doc_freq,
+            "total": self.vocabulary.total,
+        }
         return {**counted, "stems": self.stems, "spellings": self.spellings}
 
     @cached_property
@@ -67,7 +73,7 @@ class Words:
     def of(self, document: Document, most: int) -> list[str]:
         """Return a book's known stems in their order; of a long book, even windows from its start to its end."""
         columns = np.full(len(document.stem_keys), -1)
-        found, known = self.vocabulary.find(document.stem_keys)
+        found, known = self.vocabulary.known(document.stem_keys)
         columns[known] = found
         text = columns[document.sequence]
         text = text[text >= 0]

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import entr
 
-from olclassify.arrays import Array, Matrix, doc_freq, top_k
+from olclassify.arrays import Array, Sparse, doc_freq, top_k
 
 
 def information_gain(having: Array, having_positive: Array, books: int, positives: Array | int) -> Array:
@@ -17,14 +17,14 @@ def information_gain(having: Array, having_positive: Array, books: int, positive
     return (entropy(positives, books) - remaining) / (books * np.log(2))
 
 
-def by_gain(matrix: Matrix, positive: Array, count: int) -> Array:
+def by_gain(matrix: Sparse, positive: Array, count: int) -> Array:
     having = doc_freq(matrix)
     columns = np.flatnonzero(having)
     gain = information_gain(having[columns], doc_freq(matrix[positive])[columns], len(positive), positive.sum())
     return np.sort(columns[top_k(gain, count)])
 
 
-def by_l1(matrix: Matrix, positive: Array, count: int) -> Array:
+def by_l1(matrix: Sparse, positive: Array, count: int) -> Array:
     from sklearn.linear_model import LogisticRegression
 
     model = LogisticRegression(l1_ratio=1, C=300, solver="liblinear", class_weight="balanced", tol=0.01, random_state=0)

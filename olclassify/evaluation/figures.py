@@ -9,12 +9,14 @@ from msgspec.structs import replace
 
 from lcc_mapping import Outline
 from olclassify.curator import Curator
-from olclassify.files import read_json
+from olclassify.evaluation.metrics import wilson_interval
 from olclassify.headings import heading_key
+from olclassify.headings.unattended import MIN_AUTHORS
 from olclassify.model.held_out import HeldOut
 from olclassify.model.labels import SUBCLASSES, nodes_of, whole_number
 from olclassify.model.persistence import ModelFiles
-from olclassify.model.thresholds import LEVELS, is_right, level_of, to_prediction, wilson_interval
+from olclassify.model.spec import reranker_of
+from olclassify.model.thresholds import LEVELS, is_right, level_of, to_prediction
 from olclassify.prediction import Prediction
 
 _BASES = {"book": "Text and record", "text": "Text alone", "record": "Record alone"}
@@ -24,6 +26,11 @@ _SUSPICIOUS = 0.85
 
 def evaluation_of(model: ModelFiles, curator: Curator) -> dict[str, Any]:
     """Return all that the report shows."""
+    with model.reading():
+        return _evaluation_of(model, curator)
+
+
+def _evaluation_of(model: ModelFiles, curator: Curator) -> dict[str, Any]:
     spec, outline = model.spec, model.spec.labels.outline
     frames = {basis: _frame(model, basis, curator) for basis in spec.bases}
     books = frames[spec.bases[0]]
@@ -38,7 +45,7 @@ def evaluation_of(model: ModelFiles, curator: Curator) -> dict[str, Any]:
     confusions = wrong.groupby(["true", "said"]).size().nlargest(_SHOWN).reset_index(name="books")
     suspects = wrong[(wrong.score >= _SUSPICIOUS) & ~wrong.main].nlargest(_SHOWN, "score")
     return {
-        "model": spec.version,
+        "model": model.version,
         "basis": _BASES[spec.bases[0]],
         "books": len(books),
         "texts": spec.texts,
@@ -59,7 +66,7 @@ def evaluation_of(model: ModelFiles, curator: Curator) -> dict[str, Any]:
         "captions": {letters: outline.subclass(letters).caption for letters in spec.label_names[SUBCLASSES]},
         "reliability": _rows(_reliability(books)),
         "curves": {"Main class": _curve(books.main_score, books.main), "Subclass": _curve(books.score, books.right)},
-        "members": read_json(model / "ablation.json", list[dict[str, Any]]),
+        "members": model.json(f"members-{reranker_of(spec.bases[0])}.json", list[dict[str, Any]]),
         "suspects": _rows(suspects[["edition", "title", "true", "said", "score"]]),
     }
 
@@ -107,7 +114,7 @@ def _frame(model: ModelFiles, basis: str, curator: Curator) -> pd.DataFrame:
     thresholds, rows = model.thresholds(basis), []
     for book in model.held_out(basis):
         prediction = to_prediction(
-            model.spec, basis, book.predicted, replace(thresholds, unattended=book.unattended_from)
+            model.spec, model.version, basis, book.predicted, replace(thresholds, unattended=book.unattended_from)
         )
         f1 = book.heading_f1(thresholds.heading) if book.headings else None
         rows.append(_judge(book, model.spec.labels.outline) | _judge_subjects(book, prediction, curator) | {"f1": f1})
@@ -117,6 +124,8 @@ def _frame(model: ModelFiles, basis: str, curator: Curator) -> pd.DataFrame:
 def _judge_subjects(book: HeldOut, prediction: Prediction, curator: Curator) -> dict[str, int]:
     """Count the subjects that an export would write, and those of them that the cataloguers gave."""
     wanted = set(map(heading_key, curator.authority.current(book.headings)))
+    for subject in prediction.subjects:  # a held-out book keeps only whether it had enough precedents
+        subject.precedents = [""] * MIN_AUTHORS if subject.heading in book.supported else []
     is_sure = wanted and any(subject.unattended for subject in prediction.subjects)
     written = [s.heading for s in curator.curate(prediction).subjects if s.unattended] if is_sure else []
     specific = [heading for heading in written if not curator.authority.is_generic(heading)]

@@ -34,3 +34,9 @@ def is_real_loss(new: Sequence[float], old: Sequence[float], paired: bool) -> bo
         return False
     variance = np.var(np.subtract(new, old)) / len(new) if paired else np.var(new) / len(new) + np.var(old) / len(old)
     return bool(np.mean(old) - np.mean(new) > ONE_SIDED_95 * math.sqrt(variance) + 1e-9)
+
+
+def wilson_interval(right: float, total: float, z: float = 1.96) -> tuple[float, float]:
+    """Return the bounds within which a true share is likely to lie; by default, 95 times in 100."""
+    spread = z * math.sqrt(right * (total - right) / max(total, 1) + z * z / 4)
+    return (right + z * z / 2 - spread) / (total + z * z), (right + z * z / 2 + spread) / (total + z * z)

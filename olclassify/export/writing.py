@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
+from typing import Any
 
 from olclassify.curation.lists import NO_AUTHORITY, load_curator
+from olclassify.export import support
 from olclassify.export.changes import (
     NOTHING_LEFT,
     PROPOSED,
@@ -62,17 +64,18 @@ class Export(Job[WorkProposals]):
         return list(islice(due, wanted))
 
     def _refresh(self, work: int, read: Reader, read_many: ManyReader) -> Json:
-        """Bring the stored copies of a work and its classified editions up to date, and return the live work.
+        """Bring the stored work and its classified editions up to date, with their precedents. Return the work.
 
         A prediction holds only for the records that it was made from, so this withdraws any that is no longer true.
         """
-        stored = {edition.id: edition for edition in catalogue.editions_of(self._db, [work])}
-        keys = list(map(edition_key, predictions.find(self._db, stored, brief=True)))
-        live = [edition for edition in map(from_api, read_many(keys)) if isinstance(edition, Edition)]
-        if len(live) < len(keys):
+        editions = {edition.id: edition for edition in catalogue.editions_of(self._db, [work])}
+        said = predictions.find(self._db, editions)
+        keys = list(map(edition_key, said))
+        live = {record["key"]: record for record in read_many(keys + support.keys_of(self._db, said.values()))}
+        if not live.keys() >= set(keys):
             raise Blocked("not found on Open Library")
-        if catalogue.save(self._db, [edition for edition in live if edition.revision > stored[edition.id].revision]):
-            catalogue.follow_merges(self._db)
+        _save_newer(self._db, live.values())
+        support.withdraw_unsupported(self._db, load_curator(self._settings), editions, said)
         record = read_work(self._db, read, work)  # last, so that little time parts it from the write
         catalogue.save(self._db, filter(None, [from_api(record)]))  # type: ignore[type-var]
         survivor = id_of(record["key"]) or work
@@ -85,6 +88,8 @@ class Export(Job[WorkProposals]):
         if self._only:
             listed = self._only[due.work.id]
             proposals.subjects = [subject for subject in proposals.subjects if heading_key(subject.heading) in listed]
+        if not read:  # otherwise the live precedents have been looked at
+            support.mark_unsupported(db, due.curator, proposals.subjects)
         subjects = proposals.to_write()
         if not subjects:
             raise NothingToAdd(CHANGED if due.predicted and not proposals.predicted else NOTHING_LEFT)
@@ -135,6 +140,7 @@ class Export(Job[WorkProposals]):
             if not offline:
                 keys = [str(work_key(due.work.id)) for due in batch]
                 keys += [edition_key(edition.id) for due in batch for edition, _ in due.predicted]
+                keys += support.keys_of(self._db, (said for due in batch for _, said in due.predicted))
                 fresh = {record["key"]: record for record in service.records(keys)}
             for due in batch:
                 try:
@@ -164,6 +170,17 @@ class Export(Job[WorkProposals]):
         work = catalogue.find(self._db, Work, [due.work.id]).get(due.work.id, due.work)
         added = [(subject.heading, subject.field, subject.score) for subject in due.to_write()]
         return entries_for(added, work.id, {"revision": work.revision}, str(self.run), due.model)
+
+
+def _save_newer(db: Database, documents: Iterable[Json]) -> None:
+    records = [record for record in map(from_api, documents) if record]
+    saved = 0
+    for kind in (Work, Edition):
+        own: list[Any] = [record for record in records if isinstance(record, kind)]
+        stored = catalogue.revisions(db, kind, (record.id for record in own))  # type: ignore[type-var]
+        saved += catalogue.save(db, [record for record in own if record.revision > stored.get(record.id, -1)])
+    if saved:
+        catalogue.follow_merges(db)
 
 
 def export_nightly(db: Database, settings: Settings, deadline: float) -> Counter[str]:

@@ -1,23 +1,25 @@
 """A small pretrained sentence encoder, run by ONNX Runtime."""
 
 import errno
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from olclassify.arrays import Array, l2_normalize
+from olclassify.arrays import l2_normalize
 from olclassify.errors import ModelError, describe
-from olclassify.files import atomic
+from olclassify.kernels import Floats
 from olclassify.processes import within
+from olclassify.progress import Progress
 
 MODEL, TOKENIZER = "model.onnx", "tokenizer.json"
 _MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", MODEL)  # the fastest first
 _PINNED = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
-_MAX_TOKENS = 96
+_MAX_TOKENS, _BATCH = 96, 256
 MAX_SECONDS = 3_600  # of a download
 _TURN_OFF = 'To train without one, set encoder = "none" (OLCLASSIFY_ENCODER=none)'
 
@@ -46,18 +48,6 @@ def _download(name: str) -> Path:
     return folder
 
 
-def install(name: str, folder: Path, copy: Path | None = None) -> None:
-    """Put an encoder where a model will keep it: from another model's `copy` if there is one."""
-    origin = copy or fetch(name)
-    model = next((origin / file for file in _MODEL_FILES if (origin / file).exists()), origin / MODEL)
-    sources = model, origin / TOKENIZER
-    with _failing_as(name):
-        for source, target in zip(sources, (MODEL, TOKENIZER), strict=True):
-            with atomic(folder / target) as file:
-                file.write(source.read_bytes())
-        Encoder(folder)
-
-
 @contextmanager
 def _failing_as(name: str) -> Iterator[None]:
     try:
@@ -70,30 +60,35 @@ def _failing_as(name: str) -> Iterator[None]:
 
 
 class Encoder:
-    def __init__(self, folder: Any) -> None:
+    def __init__(self, folder: Path) -> None:
         import onnxruntime
         import tokenizers
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the workers are the parallelism
         options.log_severity_level = 4
-        model = (folder / MODEL).read_bytes()
-        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-        self._inputs = [given.name for given in self._session.get_inputs()]
-        tokenizer = tokenizers.Tokenizer.from_str((folder / TOKENIZER).read_bytes().decode())
-        tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(max_length=_MAX_TOKENS)
-        self._tokenizer = tokenizer.compile()
-        self._nothing = np.zeros_like(self._run("A test"))
+        with _failing_as(str(folder)):
+            model = next((folder / file for file in _MODEL_FILES if (folder / file).exists()), folder / MODEL)
+            self._session = onnxruntime.InferenceSession(model.read_bytes(), options, ["CPUExecutionProvider"])
+            tokenizer = tokenizers.Tokenizer.from_str((folder / TOKENIZER).read_bytes().decode())
+            tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(max_length=_MAX_TOKENS)
+            self._own_words = list(json.loads((folder / TOKENIZER).read_bytes())["model"].get("vocab", ()))
+            self._tokenizer = tokenizer.compile()
 
-    def encode(self, sentences: Sequence[str]) -> Array:
-        """Return a unit vector for each sentence, and zeros for an empty one.
+    def words(self) -> list[str]:
+        """Return the whole words that the encoder has tokens for."""
+        return [word for word in self._own_words if isinstance(word, str) and word.isalpha()]
 
-        They are run one by one, since a quantised model scales a batch as a whole and so mixes its sentences.
-        """
-        vectors = {sentence: self._run(sentence) if sentence else self._nothing for sentence in set(sentences)}
-        return np.array([vectors[sentence] for sentence in sentences], np.float32).reshape(-1, len(self._nothing))
-
-    def _run(self, sentence: str) -> Array:
-        ids = np.array([self._tokenizer.encode(sentence.encode(errors="replace").decode()).ids], np.int64)
-        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return l2_normalize(self._session.run(None, {name: given[name] for name in self._inputs})[0][0].mean(axis=0))
+    def encode(self, phrases: Sequence[str]) -> Floats:
+        """Return a unit vector for each phrase. Those of one length are run together, so that none is padded."""
+        tokens = [self._tokenizer.encode(phrase).ids for phrase in phrases]
+        order, parts = sorted(range(len(tokens)), key=lambda n: len(tokens[n])), []
+        progress = Progress("Asking the encoder", len(order), "words")
+        for _, same in groupby(order, lambda n: len(tokens[n])):
+            every = np.array([tokens[n] for n in same], np.int64)
+            for ids in np.array_split(every, -(-len(every) // _BATCH)):
+                given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+                wanted = {own.name: given[own.name] for own in self._session.get_inputs()}
+                parts.append(self._session.run(None, wanted)[0].mean(axis=1))
+                progress.advance(len(ids))
+        return l2_normalize(np.concatenate(parts))[np.argsort(order)]

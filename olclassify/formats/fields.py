@@ -25,6 +25,7 @@ NAMES = {
     "other_titles": "other title, other titles, original title, alternative title, 246",
     "year": "year, date, publish date, publication date, publication year, year published, pub year, jahr, dc date",
     "languages": "language, languages, lang, language code, sprache, dc language",
+    "genres": "genre, genres, form, literary form, genre form, form genre, gattung, 655, 655a",
     "text": "text, full text",
 }
 _FIELD_OF = {name: field for field, names in NAMES.items() for name in names.split(", ")}

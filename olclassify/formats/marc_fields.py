@@ -22,6 +22,7 @@ _SOURCES = {  # by tag, each field of a book and the subfields that hold it
     "245": {"title": "a", "subtitle": "bnp"},
     "505": {"contents": "at"},
     "520": {"description": "a"},
+    "655": {"genres": "a"},
     **{tag: {"classes": "ab"} for tag in ("050", "090")},
     **{tag: {"authors": "ab"} for tag in ("100", "110", "111", "700", "710", "720")},
     **{tag: {"other_titles": "a"} for tag in ("130", "240", "246")},
@@ -30,6 +31,7 @@ _SOURCES = {  # by tag, each field of a book and the subfields that hold it
 }
 _REPEATED = ("isbns", "dewey", "contents", "publishers", "series")  # each subfield is a value of its own
 _SUBJECTS = {"600": "person:", "610": "", "611": "", "630": "", "648": "time:", "650": "", "651": "place:", "653": ""}
+_LITERARY_FORMS = {"1": "Fiction", "f": "Novels", "j": "Short stories", "d": "Drama", "p": "Poetry"}  # in 008/33
 _SURE_NUMBER = 0.95
 
 
@@ -51,6 +53,8 @@ def book_in(record: Record, decode: Callable[[Any], str] = str) -> Book:
         if field.tag == "008":
             fixed = decode(field.data or "")
             values += [("year", fixed[7:11]), ("languages", fixed[35:38].replace("und", "").replace("zxx", ""))]
+            if str(record.leader)[6:8] in ("am", "aa", "ac", "ad", "tm", "ta", "tc", "td"):  # others use 33 otherwise
+                values.append(("genres", _LITERARY_FORMS.get(fixed[33:34])))
         elif ours and not field.control_field and ours.intersection(texts(field, "8")):
             continue
         elif field.tag in _SUBJECTS:

@@ -92,14 +92,21 @@ def _write_parquet(predicted: Iterator[Predicted], file: IO[bytes]) -> None:
     schema = pa.schema(
         {
             **dict.fromkeys(("edition", "work", "title", "model", "basis", "best", "accepted", "reason"), text),
-            **dict.fromkeys(("isbns", "authors", "evidence"), texts),
+            **dict.fromkeys(("isbns", "authors", "evidence", "given_classes"), texts),
             "year": pa.int16(),
             "reviewed": flag,
             "subclasses": items(code=text, score=score),
             "path": items(code=text, caption=text, score=score),
             "numbers": items(number=text, score=score, precedents=items(edition=text, title=text, call_number=text)),
             "subjects": items(
-                heading=text, score=score, unattended=flag, field=text, uri=text, reviewed=flag, evidence=texts
+                heading=text,
+                score=score,
+                unattended=flag,
+                field=text,
+                uri=text,
+                reviewed=flag,
+                evidence=texts,
+                precedents=texts,
             ),
         }
     )

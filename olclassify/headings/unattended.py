@@ -9,6 +9,7 @@ from olclassify.headings.kinds import is_genre, is_literary_form
 from olclassify.headings.spelling import heading_key
 
 MAY_BE_LITERATURE, IS_LITERATURE = 0.2, 0.8  # probabilities; between them, a person decides
+MIN_AUTHORS = 3  # of the precedents that have a heading, so that no one person's records can send it out
 _LANGUAGES = ("P", "PB", "PC", "PD", "PE", "PF", "PM")  # the subclasses of P that hold no literature
 _CRITICISM = ("History and criticism", "Criticism and interpretation")
 
@@ -22,6 +23,11 @@ def literature_score(subclasses: Iterable[tuple[str, float]], headings: Iterable
     # A study of literature is shelved with it, so it stays in doubt.
     may_be_a_study = any(heading in _CRITICISM and own >= MAY_BE_LITERATURE for heading, own in headings)
     return min(score, MAY_BE_LITERATURE) if may_be_a_study else score
+
+
+def least_unattended(precision: float) -> float:
+    """Return the score below which no heading goes out unattended, whatever a model's own threshold says."""
+    return precision - 0.05
 
 
 def choose_unattended(

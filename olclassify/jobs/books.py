@@ -37,7 +37,7 @@ class StoredWork:
         """Return the same to learn from. A subject that we wrote counts only if a person approved it."""
         fields = self._fields(edition)
         fields["subjects"] += self.known.subjects[len(self.known.catalogued_subjects) :]
-        return Example(**fields, id=edition_key(edition.id), groups=list(map(str, self.authors)), text_key=scan)
+        return Example(**fields, id=edition_key(edition.id), text_key=scan)
 
     def _fields(self, edition: Edition) -> dict[str, Any]:
         pooled = self.editions[:_MAX_POOLED]
@@ -59,6 +59,7 @@ class StoredWork:
             "series": _distinct(own.series for own in details),
             "publishers": _distinct(own.publishers for own in details),
             "isbns": _distinct(own.isbns for own in details),
+            "genres": _distinct(own.genres for own in details),
         }
 
 

@@ -1,8 +1,7 @@
 """Decide whether to train tonight, and on what."""
 
-import hashlib
 import math
-import time
+import shutil
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,18 +13,17 @@ from olclassify.arrays import Array, load_arrays, save_arrays
 from olclassify.budget import Budget
 from olclassify.curation.lists import authority_version, load_authority
 from olclassify.errors import ModelError
-from olclassify.features import encoder
-from olclassify.files import fingerprint
+from olclassify.files import fingerprint, write_json
 from olclassify.jobs import registry
-from olclassify.jobs.training_set import TrainingSet, sample_training_set
+from olclassify.jobs.training_set import Digests, training_examples
 from olclassify.model.config import TrainingConfig
-from olclassify.model.members import members_for, views_for
-from olclassify.model.persistence import ModelFiles
-from olclassify.model.preparing import MIN_TEXTS_BESIDE_RECORDS, prepare
+from olclassify.model.persistence import FORMAT, ModelFiles
 from olclassify.progress import log
 from olclassify.settings import Settings
 from olclassify.store import Database, counts, models, state
-from olclassify.store.database import batches
+from olclassify.training.design import SMALL, design_for
+from olclassify.training.preparing import specify, version_of
+from olclassify.training.records import Census, write_records
 
 _CHANGES = {"texts": counts.CHANGED_TEXTS, "records": counts.CHANGED_RECORDS}
 
@@ -39,23 +37,25 @@ class Request(NamedTuple):
     @classmethod
     def of(cls, settings: Settings) -> "Request":
         given = {name: getattr(settings, name) for name in TrainingConfig.__struct_fields__}
-        if settings.encoder.lower() in ("none", "off", "false"):
-            given["encoder"] = None
-        config = msgspec.convert(given, TrainingConfig).as_used()
+        config = TrainingConfig(**given).as_used()
+        designs = [design_for(config, books, has_texts=True) for books in (SMALL, SMALL + 1)]
         origin = {
             "analyser": analyser_version(),
             "outline": settings.load_outline().fingerprint,
             "has_authority": bool(load_authority(settings).terms),
             "sample": [settings.books_per_class, *Budget.of(settings)],
-            "design": fingerprint(views_for(config), members_for(config, has_texts=True)),
+            "design": fingerprint(FORMAT, msgspec.to_builtins(designs)),
         }
         return cls(config, origin)
 
     def is_met_by(self, model: ModelFiles) -> bool:
-        return (model / "spec.json").exists() and (model.spec.config, model.spec.origin) == self
+        try:
+            return (model.spec.config, model.spec.origin) == self
+        except ModelError:  # it has no spec, or one of an earlier release
+            return False
 
 
-def plan_model(db: Database, settings: Settings, lacks_texts: bool = False, deadline: float = math.inf) -> str:
+def plan_model(db: Database, settings: Settings, lacks_texts: bool = False) -> str:
     """Return the version to put forward: one whose training is to resume, a new one, or the last if little has changed.
 
     A model that is trained while the Archive `lacks_texts` is provisional, and gives way as soon as they have come.
@@ -75,42 +75,55 @@ def plan_model(db: Database, settings: Settings, lacks_texts: bool = False, dead
     before, limits = state.get(db, "retrain after") or (None, changed)
     if last and share and stamp == before and all(changed[name] < limits[name] for name in changed):
         return last
-    books = sample_training_set(
-        db, settings.books_per_class, Budget.of(settings) if request.config.learns_from_records else None
-    )
-    digests = books.digests(load_authority(settings))
 
     def wait(version: str, missing: dict[str, int]) -> str:
         limits = {_CHANGES[kind]: changed[_CHANGES[kind]] + count for kind, count in missing.items()}
         state.put(db, **{"planned model": version, "retrain after": [[version, *stamp[1:]], limits]})
         return version
 
-    if (
-        last
-        and min(
-            (
-                missing := _changes_missing(digests, load_arrays(registry.files_of(home, last) / "digests.npz"), share)
-            ).values()
+    draft = ModelFiles(home / "models" / ".planning", "new")
+    shutil.rmtree(draft.root, ignore_errors=True)
+    try:
+        census, digests = _write_records(db, settings, draft.root)
+        missing = (
+            _changes_missing(digests, load_arrays(registry.files_of(home, last) / "digests.npz"), share) if last else {}
         )
-        > 0
-    ):
-        if is_provisional:
-            state.put(db, **{"provisional model": None})
-        return wait(last, missing)
-    digest = hashlib.sha256(
-        msgspec.json.encode([request, books.fair_records]) + b"".join(d.tobytes() for d in digests.values())
-    )
-    for batch in batches(books.texts + books.records):
-        digest.update(msgspec.msgpack.encode(batch))
-    model = registry.files_of(home, f"{settings.model}-{digest.hexdigest()[:10]}")
-    if not model.is_usable and not _can_resume(model, request):
-        registry.remove(home, model.name)
-        registry.note_begun(db, model.name)
-        save_arrays(model / "digests.npz", digests)
-        _prepare(db, model / "", request, books, settings, deadline)
+        if last and min(missing.values()) > 0:
+            if is_provisional:
+                state.put(db, **{"provisional model": None})
+            return wait(last, missing)
+        save_arrays(draft / "digests.npz", digests)
+        version = _begin(db, settings, request, draft, census)
+    finally:
+        shutil.rmtree(draft.root, ignore_errors=True)
     if lacks_texts:
-        state.put(db, **{"provisional model": model.name})
-    return wait(model.name, _changes_missing(digests, digests, share))
+        state.put(db, **{"provisional model": version})
+    return wait(version, _changes_missing(digests, digests, share))
+
+
+def _write_records(db: Database, settings: Settings, folder: Path) -> tuple[Census, dict[str, Array]]:
+    learns_from_records = settings.records or settings.model != "forest"
+    examples = training_examples(db, settings.books_per_class, Budget.of(settings) if learns_from_records else None)
+    digests = Digests(load_authority(settings))
+    return write_records(map(digests.note, examples), folder), digests.arrays()
+
+
+def _begin(db: Database, settings: Settings, request: Request, draft: ModelFiles, census: Census) -> str:
+    """Make a draft the folder of a new model, unless that model is there already. Return its version."""
+    try:
+        spec = specify(draft, census, request.config, settings.load_outline(), load_authority(settings), request.origin)
+    except ModelError as error:
+        could_use_records = not census.texts and not settings.records and (census.records or settings.model == "forest")
+        raise ModelError(f"{error}; with no texts, try --records") if could_use_records else error from None
+    model = registry.files_of(settings.home, version_of(spec, census))
+    if not model.is_usable and not _can_resume(model, request):
+        write_json(draft / "spec.json", spec)
+        (draft / "work").mkdir()
+        registry.remove(settings.home, model.name)
+        registry.note_begun(db, model.name)
+        draft.root.rename(model.root)
+        log.info("Training %s on %s texts and %s records", model.name, f"{spec.texts:,}", f"{spec.records:,}")
+    return model.name
 
 
 def _can_resume(model: ModelFiles, request: Request) -> bool:
@@ -129,31 +142,3 @@ def _changes_missing(now: dict[str, Array], learned: dict[str, Array], share: fl
     """Return how many more texts, or records, would have to change before a new model is worth training."""
     changed = {kind: len(np.unique(np.setxor1d(now[kind], learned[kind]) >> np.uint64(32))) for kind in now}
     return {kind: max(math.ceil(share * len(learned[kind])), 1) - changed[kind] for kind in now}
-
-
-def _prepare(
-    db: Database, folder: Path, request: Request, books: TrainingSet, settings: Settings, deadline: float
-) -> None:
-    texts, records, fair = books
-    if settings.records and len(texts) < MIN_TEXTS_BESIDE_RECORDS:
-        texts, records = [], [msgspec.structs.replace(text, text_key=None) for text in texts] + records
-    try:
-        copy = registry.encoder_copy(db, settings.home, request.config.encoder)
-        if request.config.encoder and not copy:
-            copy = encoder.fetch(request.config.encoder, deadline - time.time())
-        prepare(
-            folder,
-            texts,
-            records if texts or settings.records else [],
-            request.config,
-            settings.load_outline(),
-            load_authority(settings),
-            fair_records=fair,
-            origin=request.origin,
-            encoder_copy=copy,
-        )
-    except ModelError as error:
-        registry.remove(settings.home, folder.name)
-        could_use_records = not texts and not settings.records and (records or not request.config.learns_from_records)
-        raise ModelError(f"{error}; with no texts, try --records") if could_use_records else error from None
-    log.info("Training %s on %s texts and %s records", folder.name, f"{len(texts):,}", f"{len(records):,}")

@@ -10,7 +10,6 @@ from olclassify.book import Book
 from olclassify.jobs import registry
 from olclassify.jobs.books import StoredWork, stored_works
 from olclassify.model.classifier import Model
-from olclassify.model.spec import RECORD
 from olclassify.progress import Progress
 from olclassify.records import Edition
 from olclassify.settings import Settings
@@ -27,7 +26,7 @@ def plan(db: Database, settings: Settings) -> tuple[list[int], list[int]]:
     Works with a book that was never classified come first, then those that have changed, then an older model's.
     """
     model = registry.home_model(db, settings)
-    records = settings.records and RECORD in model.spec.bases
+    records = settings.records
     if records and not state.get(db, "records queued"):
         catalogue.queue_all(db)
         state.put(db, **{"records queued": True})
@@ -68,12 +67,7 @@ def predict_editions(
         if key not in books:
             book = books[key] = works[edition.work].book(edition)
             book.text = Document.unpack(texts[key[3]]) if key[3] else None
-            if (
-                book.text
-                and book.title
-                and RECORD in model.spec.bases
-                and (reason := model.rejection_reason(book.text))
-            ):
+            if book.text and book.title and (reason := model.rejection_reason(book.text)):
                 counts[f"from the record, since {reason}"] += 1
                 book.text = None
     found = dict(zip(books, model.predict_uncurated(books.values()), strict=True))
@@ -87,7 +81,7 @@ def classify(db: Database, settings: Settings, wanted: Sequence[int], deadline: 
     counts: Counter[str] = Counter()
     progress = Progress(f"Classifying {'texts' if with_text else 'records'}", len(wanted))
     model = registry.home_model(db, settings)
-    records = settings.records and RECORD in model.spec.bases
+    records = settings.records
     first = {edition.id for edition in catalogue.chosen(db)}
     with_titles = model.version in (state.get(db, "imported models") or [])  # whose precedents this store may lack
     for batch in batches(wanted, _TEXTS_AT_ONCE if with_text else _RECORDS_AT_ONCE):

@@ -1,13 +1,14 @@
 """The models in a home, and which of them is the current one."""
 
-import re
+import hashlib
 import shutil
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from olclassify.errors import InputError, ModelError
-from olclassify.files import locked, read_json
+from olclassify.features import encoder
+from olclassify.files import atomic, locked, read_json, write_json
 from olclassify.model.classifier import Model
 from olclassify.model.labels import HEADINGS
 from olclassify.model.persistence import ModelFiles
@@ -62,22 +63,18 @@ def _load(path: Path, _modified: int) -> Model:
 
 def trained_with(model: ModelFiles) -> dict[str, Any]:
     """Return the settings that a model of any release was trained with."""
-    if model.is_usable:
-        return read_json(model / "spec.json", dict[str, Any])["config"]
-    return read_json(model / "plan.json", dict[str, Any])["recipe"] if (model / "plan.json").exists() else {}
+    for name, key in (("spec.json", "config"), ("plan.json", "recipe")):
+        if (model / name).exists():
+            return read_json(model / name, dict[str, Any])[key]
+    return {}
 
 
-def encoder_copy(db: Database, home: Path, name: str | None) -> Path | None:
-    """Return the current model's copy of an encoder, which saves a download. A folder is always read anew."""
+def find_encoder(db: Database, home: Path, name: str, seconds: float) -> Path:
+    """Return the folder of an encoder. The copy in an earlier release's model saves the download."""
     current = current_files(db, home)
-    if (
-        name
-        and not Path(name).expanduser().is_dir()
-        and current.is_whole
-        and trained_with(current).get("encoder") == name
-    ):
-        return current / "encoder" if (current / "encoder").is_dir() else None
-    return None
+    if (current / "encoder").is_dir() and trained_with(current).get("encoder") == name:
+        return current / "encoder"
+    return encoder.fetch(name, seconds)
 
 
 def remove(home: Path, version: str) -> None:
@@ -90,9 +87,14 @@ def remove(home: Path, version: str) -> None:
 def record(db: Database, model: ModelFiles, verdict: str, promote: bool) -> None:
     """List a model with the verdict on it, and perhaps make it the current one."""
     if promote:
-        scans.save_features(db, read_json(model / "ngrams.json", list[tuple[str, int, float]]))
+        with model.reading():
+            scans.save_features(db, model.json("ngrams.json", list[tuple[str, int, float]]))
     models.record(
-        db, model.name, verdict, {name: v for name, v in model.manifest().items() if name != "files"}, promote
+        db,
+        model.name,
+        verdict,
+        {name: v for name, v in model.manifest().items() if name not in ("files", "version")},
+        promote,
     )
 
 
@@ -121,17 +123,28 @@ def unpin(db: Database) -> None:
 
 def import_model(db: Database, home: Path, path: Path) -> str:
     """Copy a model from a file into the home, and pin it."""
-    source = ModelFiles.open(path)
-    source.check()
-    if not re.fullmatch(r"[a-z]+-[0-9a-f]{10}", version := source.spec.version):
-        raise ModelError(f"{path} is no model file; 'olclassify models export' writes one")
+    source = Model(ModelFiles.open(path)).files  # loading it checks all of it
+    version = source.version
     with locked(home, "promotion"):
+        is_taken = version in (row.version for row in models.newest_first(db)) or files_of(home, version).root.exists()
+        if is_taken and not (files_of(home, version).is_usable and _digest(files_of(home, version)) == _digest(source)):
+            version = f"{version[:-10]}{_digest(source)[:10]}"  # or stored predictions would pass for this model's
         if not (model := files_of(home, version)).is_usable:
-            remove(home, version)
-            source.copy_to(model / "")
+            note_begun(db, version)
+            for name in source.listed():
+                with atomic(model / name) as file:
+                    file.write(source.read(name))
+            write_json(model / "manifest.json", source.manifest() | {"version": version})
         state.put(db, **{"imported models": [*(state.get(db, "imported models") or []), version]})
         record(db, model, f"{PROMOTED}: it was imported", promote=True)
     return pin(db, home, version)
+
+
+def _digest(model: ModelFiles) -> str:
+    digest = hashlib.sha256()
+    for name in model.listed():
+        digest.update(model.read(name))
+    return digest.hexdigest()
 
 
 def roll_back(db: Database, home: Path, version: str | None) -> str:

@@ -12,4 +12,4 @@ def settings_to_rebuild(db: Database, settings: Settings) -> Settings | None:
     if current.is_usable or not (given := registry.trained_with(current)):
         return None
     kept = {name: given[name] for name in (*TrainingConfig.__struct_fields__, "books_per_class") if name in given}
-    return settings.model_copy(update=kept | {"encoder": given["encoder"] or "none", "scheduler": None})
+    return settings.model_copy(update=kept | {"encoder": given.get("encoder") or "none", "scheduler": None})

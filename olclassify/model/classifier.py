@@ -1,56 +1,65 @@
 """A trained model, loaded and ready to classify."""
 
-import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
 
 import numpy as np
 from msgspec import structs
 
 from olclassify.analysis.document import Document
 from olclassify.analysis.identifiers import dewey_number
-from olclassify.analysis.quality import MIN_STEMS, MIN_WORDS_TO_ACCEPT, flaw_of
+from olclassify.analysis.quality import MIN_STEMS, flaw_of
 from olclassify.analysis.reading import read_text
-from olclassify.arrays import Array, Matrix, load_arrays
 from olclassify.book import Book
 from olclassify.curator import Curator
-from olclassify.estimators import Estimator
-from olclassify.features import Batch, FieldValues, View
-from olclassify.features.encoder import Encoder
-from olclassify.features.top_terms import WeightedTerm, top_terms
+from olclassify.estimators.reranker import Reranker
+from olclassify.features.bags import count_features, describe
+from olclassify.features.fields import read_cells
+from olclassify.features.texts import WeightedTerm, top_terms
 from olclassify.files import atomic
 from olclassify.headings import heading_key
-from olclassify.model.candidates import Candidates, features
-from olclassify.model.explain import by_votes, by_weights, evidence
-from olclassify.model.labels import HEADINGS, LABEL_TYPES, SUBCLASSES
+from olclassify.headings.unattended import MIN_AUTHORS
+from olclassify.kernels import NONE, Floats, Ints, Ranking
+from olclassify.model import inputs
+from olclassify.model.evidence import evidence_for
+from olclassify.model.labels import HEADINGS, KINDS, NUMBERS, SUBCLASSES, Kind
+from olclassify.model.parts import TERMS, Catalogue, Members
 from olclassify.model.persistence import ModelFiles
-from olclassify.model.precedents import Precedents
-from olclassify.model.probabilities import LabelProbabilities, predict_proba
-from olclassify.model.scores import MemberScores, TrainingBooks, context_views
-from olclassify.model.spec import BOOK, PHRASES, RECORD, STEMS, TEXT_ALONE, TITLE_WORDS, Scorer
-from olclassify.model.stacking import Stacker
+from olclassify.model.precedents import lines_for_numbers, side_by_side
+from olclassify.model.probabilities import MAX_NUMBERS, MAX_SUBJECTS, LabelProbabilities, named, rerank
+from olclassify.model.shortlists import Findings, Shortlister
+from olclassify.model.spec import BOOK, NETWORK, PHRASES, RECORD, STEMS, TEXT_ALONE, TOPICS, WORDS, reranker_of
 from olclassify.model.thresholds import to_prediction
-from olclassify.prediction import ClassNumber, Prediction
+from olclassify.prediction import ClassNumber, Precedent, Prediction
 from olclassify.slurs import Blocklist
 
-T = TypeVar("T")
+_BATCH = {RECORD: 1_000, BOOK: 100, TEXT_ALONE: 100}
+_EVIDENCE, _SUBJECT_EVIDENCE = 6, 3
 
-_BATCH = {RECORD: 2_000, BOOK: 100, TEXT_ALONE: 100}
-_EVIDENCE, _SUBJECT_EVIDENCE = 10, 4
+
+def load(path: str | Path) -> "Model":
+    """Load a model from the file that `Model.save` or `olclassify models export` wrote, or from its folder."""
+    return Model(ModelFiles.open(Path(path)))
 
 
 class Model:
-    """Its parts are loaded when they are first needed. Several threads may predict at once."""
+    """Its arrays are mapped from its files, and never change. Several threads may predict at once."""
 
     def __init__(self, files: ModelFiles) -> None:
         files.check()
-        self.files, self.spec, self.version = files, files.spec, files.spec.version
-        self._loaded: dict[Any, Any] = {}
-        self._loading = threading.RLock()
+        self.files, self.spec, self.version = files, files.spec, files.version
+        with files.reading():
+            self.catalogue, self.members = files.part("catalogue", Catalogue), files.part("members", Members)
+            self.catalogue.check(self.spec)
+            self.members.check(self.spec, self.catalogue)
+            self._rerankers = files.part("rerankers", dict[str, dict[Kind, Reranker]])
+            for basis in self.spec.bases:
+                for kind in KINDS:
+                    self._rerankers[reranker_of(basis)][kind].check()
+        self._thresholds = {basis: files.thresholds(basis) for basis in self.spec.bases}
+        self._shortlister = Shortlister(self.spec, self.catalogue, self.members)
 
     def save(self, path: str | Path) -> None:
         """Write the model as one file, which `olclassify.load` reads."""
@@ -67,171 +76,159 @@ class Model:
 
     def predict_with_probabilities(self, books: Iterable[Book]) -> list[tuple[Prediction, LabelProbabilities]]:
         """Return each uncurated prediction, with the longer lists of labels that it was cut from."""
-        results: list[Any] = []
+        results: dict[int, tuple[Prediction, LabelProbabilities]] = {}
         waiting: dict[str, dict[int, Book]] = defaultdict(dict)
 
         def flush(basis: str) -> None:
             batch = waiting.pop(basis)
-            for n, result in zip(batch, self._predict(basis, list(batch.values())), strict=True):
-                results[n] = result
+            results.update(zip(batch, self._predict(basis, list(batch.values())), strict=True))
 
         for n, book in enumerate(books):
             book = structs.replace(book, text=read_text(book.text)) if isinstance(book.text, str) else book
             basis, reason = self._basis_of(book)
-            results.append(
-                reason and (Prediction(self.version, basis, reason=reason), LabelProbabilities([], [], [], []))
-            )
-            if not reason:
-                waiting[basis][n] = book
-                if len(waiting[basis]) == _BATCH[basis]:
-                    flush(basis)
+            if reason:
+                results[n] = Prediction(self.version, basis, reason=reason), LabelProbabilities([], [], [], [])
+                continue
+            waiting[basis][n] = book
+            if len(waiting[basis]) == _BATCH[basis]:
+                flush(basis)
         for basis in list(waiting):
             flush(basis)
-        return results
+        return [results[n] for n in range(len(results))]
 
     @cached_property
     def curator(self) -> Curator:
         """A curator with what the authority said of the model's headings when it was trained."""
-        return Curator(self.spec.authority, Blocklist(), self.spec.labels.outline, self.spec.config.subjects_per_work)
+        spec = self.spec
+        return Curator(
+            spec.authority,
+            Blocklist(),
+            spec.labels.outline,
+            spec.config.subjects_per_work,
+            spec.config.subject_precision,
+        )
 
     def rejection_reason(self, text: Document) -> str | None:
         """Return why a text gets no class, or None."""
         if TEXT_ALONE not in self.spec.bases:
             return "the model has learned from no texts"
-        stems: Any = self.views[STEMS]
-        is_known = len(stems.vocabulary.find(text.stem_keys)[0]) >= MIN_STEMS
+        is_known = (self.catalogue.vocabularies[STEMS].find(text.stem_keys) != NONE).sum() >= MIN_STEMS
         return flaw_of(text) or (None if is_known else "the text has too few words that the model knows")
 
     def top_terms(self, text: Document, count: int) -> list[WeightedTerm]:
-        """Return a text's heaviest n-grams by tf-idf. A model with no texts goes by how rare they are in titles."""
-        views: Any = self.views
-        names = dict.fromkeys(range(2, self.spec.config.ngram_order + 1), PHRASES) | {1: STEMS}
-        names = names if self.spec.texts else dict.fromkeys((1, 2), TITLE_WORDS)
-        return top_terms(text, {order: views[name].vocabulary for order, name in names.items()}, count)
+        """Return a text's heaviest n-grams by tf-idf. A model that has learned from no texts knows none."""
+        views = ((name, self.spec.design.text_views.get(name)) for name in (STEMS, PHRASES))
+        vocabularies = {
+            order: self.catalogue.vocabularies[name] for name, view in views if view for order in view.orders
+        }
+        return top_terms(text, vocabularies, count)
 
     def heading_rarity(self, heading: str) -> float:
         """Return a heading's inverse document frequency among the training books."""
-        column = self.spec.labels.heading_columns.get(heading_key(heading))
-        count = 1 if column is None else self._counts[HEADINGS][0][0, column]
-        return float(np.log((self.spec.texts + self.spec.records + 1) / count))
+        count = self.members.tree.counts[HEADINGS][self.spec.labels.heading_numbers.get(heading_key(heading), NONE)]
+        return float(np.log((self.spec.texts + self.spec.records + 1) / max(count, 1)))
 
-    def _once(self, key: Any, load: Callable[[], T]) -> T:
-        with self._loading:
-            if key not in self._loaded:
-                self._loaded[key] = load()
-            return self._loaded[key]
+    def precedents_of(self, book: Book) -> list[str]:
+        """Return the ids of the training books whose records are most like a book's, the nearest first."""
+        rows = self._shortlister.find([book], {}).votes[WORDS].ids[0]
+        lines = self.catalogue.labels[SUBCLASSES].starts[rows[rows != NONE]]
+        return [id for _, _, id, _ in self.catalogue.shelves.read(lines)]
 
-    @property
-    def views(self) -> dict[str, View]:
-        return self._once("views", lambda: self.spec.load_views(self.files))
-
-    def batch(self, books: Sequence[Book]) -> Batch:
-        """Return books as the model's views see them: `model.batch(books)["title_words"]`."""
-        return Batch(
-            books,
-            self.views,
-            lambda texts: self._once("encoder", lambda: Encoder(self.files / "encoder")).encode(texts),
-        )
-
-    @property
-    def _books(self) -> dict[str, Matrix]:
-        return self._once("books", lambda: load_arrays(self.files / "books.npz"))
-
-    @cached_property
-    def _training(self) -> TrainingBooks:
-        return TrainingBooks(self.spec, {kind: self._books[kind] for kind in LABEL_TYPES}, self._books["number_ranges"])
-
-    @cached_property
-    def _counts(self) -> dict[str, list[Array]]:
-        sources = self._training.counts(), self._training.counts(np.ones(self.spec.texts, bool))
-        return {kind: [counts[kind][None] for counts in sources] for kind in LABEL_TYPES}
-
-    def _estimators(self, member: str) -> list[Estimator]:
-        def load() -> list[Estimator]:
-            parts = enumerate(self.spec.parts(self.spec.member(member)))
-            return [part.load(self.files / f"members/{member}.{n}.npz") for n, part in parts]
-
-        return self._once(("member", member), load)
+    def similarities(self, book: Book, others: Sequence[Book]) -> Floats:
+        """Return how alike a book's record is to each of some others, from 0 to 1."""
+        cells, terms, found = read_cells([book, *others]), self.catalogue.vocabularies[TERMS], []
+        for name in (WORDS, TOPICS):
+            fields = self.spec.design.searches[name].fields
+            own = count_features(cells, fields).with_counts_of(terms)  # they may share words that the model never saw
+            rows = inputs.as_rows(describe(cells, fields, own, unit_length=True).bags, len(own))
+            found.append((rows[1:] @ rows[:1].T).toarray().ravel())
+        return np.mean(found, axis=0).clip(max=1)
 
     def _basis_of(self, book: Book) -> tuple[str, str | None]:
         """Return the basis, and the rejection reason or None."""
-        bases = self.spec.bases
-        if book.text is not None and TEXT_ALONE in bases:
-            return BOOK if book.title and BOOK in bases else TEXT_ALONE, self.rejection_reason(book.text)
-        has_more = bool(book.subjects) or any(map(dewey_number, book.dewey))
-        if not book.title and not has_more:
+        if book.text is not None and TEXT_ALONE in self.spec.bases:
+            return BOOK if book.title else TEXT_ALONE, self.rejection_reason(book.text)
+        if any(map(str.isalpha, book.title)) or book.subjects or any(map(dewey_number, book.dewey)):
+            return RECORD, None
+        if not book.title:
             return (RECORD, "it has no title") if book.text is None else (TEXT_ALONE, self.rejection_reason(book.text))
-        if RECORD not in bases:
-            return RECORD, "the model has learned from no records"
-        return RECORD, None if has_more or any(
-            map(str.isalpha, book.title + book.description)
-        ) else "its record has no words"
-
-    def _outputs(self, batch: Batch, scorers: Iterable[Scorer]) -> dict[Scorer, Matrix]:
-        parts = {s: [part.decision_function(batch[s.view]) for part in self._estimators(s.member)] for s in scorers}
-        return {scorer: sum(own[1:], own[0]) for scorer, own in parts.items()}
-
-    def _weigh(self, tier: str, scores: MemberScores) -> list[tuple[LabelProbabilities, list[ClassNumber]]]:
-        stackers = self._once(("stackers", tier), lambda: Stacker.load_all(self.files / f"stackers/{tier}.npz"))
-        scorers = self.spec.scorers(tier)
-
-        def weigh(scores: MemberScores, candidates: Candidates, priors: Sequence[Array]) -> Array:
-            if candidates.kind not in stackers or not len(candidates.books):
-                return np.zeros(len(candidates.books))
-            own = [scorer for scorer in scorers if scorer in scores.of(candidates.kind)]
-            return stackers[candidates.kind].predict_proba(features(scores, candidates, own, priors), candidates.groups)
-
-        found = predict_proba(scores, weigh)
-        precedents = self._once("precedents", lambda: Precedents(self._books, self.spec.labels))
-        return list(zip(found, precedents.numbers(scores, [own.numbers for own in found]), strict=True))
+        return RECORD, None if any(map(str.isalpha, book.description)) else "its record has no words"
 
     def _predict(self, basis: str, books: list[Book]) -> list[tuple[Prediction, LabelProbabilities]]:
-        batch, (quick, *slow) = self.batch(books), self.spec.tiers(basis)
-        context = {
-            kind: batch[view] if view else np.empty((len(books), 0)) for kind, view in context_views(basis).items()
-        }
-        counts = {kind: sources[: 1 if basis == RECORD else 2] for kind, sources in self._counts.items()}
-        outputs = self._outputs(batch, self.spec.scorers(quick))
-        scores = MemberScores(self._training, outputs, context, counts, np.zeros(len(books), np.intp))
-        weighed = self._weigh(quick, scores)
-        # A classed book is here for its subjects, on which the encoder always has something to say.
-        doubtful = np.flatnonzero(
-            [found.is_doubtful or bool(book.classes) for book, (found, _) in zip(books, weighed, strict=True)]
-        )
-        for tier in slow if len(doubtful) else ():
-            more = self._outputs(batch.subset(doubtful), (s for s in self.spec.scorers(tier) if s not in outputs))
-            for n, again in zip(doubtful.tolist(), self._weigh(tier, scores.subset(doubtful, more)), strict=True):
-                weighed[n] = again
+        design, vocabularies, texts = self.spec.design, self.catalogue.vocabularies, {}
+        if basis != RECORD:
+            books = [inputs.with_keywords(book, book.text, design, vocabularies[STEMS]) for book in books]
+            documents = [book.text for book in books]
+            texts = {name: view.transform(documents, vocabularies[name]) for name, view in design.text_views.items()}
 
-        thresholds = self._once(("thresholds", basis), lambda: self.files.thresholds(basis))
-        predictions = [to_prediction(self.spec, basis, found, thresholds) for found, _ in weighed]
-        for book, prediction, (_, numbers) in zip(books, predictions, weighed, strict=True):
-            prediction.numbers, prediction.given_classes = numbers, book.classes
-            if basis != RECORD and len(book.text.sequence) < MIN_WORDS_TO_ACCEPT:
+        def weigh(kind: Kind, ids: Ints, signals: Floats) -> Floats:
+            return self._rerankers[reranker_of(basis)][kind].probabilities(signals, ids != NONE, kind != HEADINGS)
+
+        findings = self._shortlister.find(books, texts)
+        ranked = rerank(findings.shortlists, self.spec.labels, self.members.tree.range_of_number, weigh)
+        found = named(ranked, self.spec.labels)
+        predictions = [to_prediction(self.spec, self.version, basis, own, self._thresholds[basis]) for own in found]
+        self._add_numbers(predictions, found, ranked[NUMBERS], findings)
+        self._add_support(predictions, books, ranked[HEADINGS], findings)
+        self._add_evidence(predictions, books, ranked[SUBCLASSES], findings)
+        for book, prediction, is_literary in zip(books, predictions, findings.is_literary.tolist(), strict=True):
+            prediction.given_classes = book.classes
+            is_too_short = basis != RECORD and len(book.text.sequence) < design.min_words_to_accept
+            if is_too_short or (is_literary and prediction.subclasses[0].code not in design.literature):
                 prediction.accepted = None
-                prediction.subjects = [structs.replace(subject, unattended=False) for subject in prediction.subjects]
-        self._explain(batch, scores, predictions)
-        return [(prediction, found) for prediction, (found, _) in zip(predictions, weighed, strict=True)]
+                for subject in prediction.subjects:
+                    subject.unattended = False
+        return list(zip(predictions, found, strict=True))
 
-    def _explain(self, batch: Batch, scores: MemberScores, predictions: list[Prediction]) -> None:
+    def _add_numbers(
+        self, predictions: list[Prediction], found: list[LabelProbabilities], numbers: Ranking, findings: Findings
+    ) -> None:
+        """Give each whole number the decimals that its nearest books favour, and those books."""
+        wanted = numbers.first(MAX_NUMBERS).ids
+        wanted[np.arange(wanted.shape[1]) >= np.array([len(own.numbers) for own in found])[:, None]] = NONE
+        voters = side_by_side([own for name, own in findings.votes.items() if name != TOPICS])
+        lines = lines_for_numbers(wanted, voters, self.catalogue.labels[NUMBERS], self.catalogue.shelves)
+        read = iter(self.catalogue.shelves.read(lines[lines != NONE]))
+        for prediction, own, counts in zip(predictions, found, (lines != NONE).sum(axis=2).tolist(), strict=True):
+            for (_, score), count in zip(own.numbers, counts, strict=False):
+                shelved = [next(read) for _ in range(count)]
+                precedents = [Precedent(id, title, number + cutter) for number, cutter, id, title in shelved]
+                prediction.numbers.append(ClassNumber(shelved[0][0], score, precedents))
+
+    def _add_support(
+        self, predictions: list[Prediction], books: Sequence[Book], headings: Ranking, findings: Findings
+    ) -> None:
+        """Name the precedents of each heading that could be written with no review. It needs several."""
+        ids, wanted = headings.first(MAX_SUBJECTS).ids, np.zeros((len(books), MAX_SUBJECTS), bool)
+        # The sure ones come first in both lists.
+        sure = [(n, k, s) for n, own in enumerate(predictions) for k, s in enumerate(own.subjects) if s.unattended]
+        for n, place, _ in sure:
+            wanted[n, place] = True
+        supporters = self._shortlister.supporters(books, findings, ids, wanted[:, : ids.shape[1]].copy())
+        first_lines = self.catalogue.labels[SUBCLASSES].starts
+        for n, place, subject in sure:
+            rows = supporters[n, place][supporters[n, place] != NONE]
+            subject.unattended = len(rows) >= MIN_AUTHORS
+            if subject.unattended:
+                subject.precedents = [id for _, _, id, _ in self.catalogue.shelves.read(first_lines[rows])]
+
+    def _add_evidence(
+        self, predictions: list[Prediction], books: Sequence[Book], subclasses: Ranking, findings: Findings
+    ) -> None:
         """Give each prediction, and each of its subjects, its evidence."""
-        labels = self.spec.labels
-        subclasses = {letters: column for column, letters in enumerate(labels.names[SUBCLASSES])}
-        classes = [(n, subclasses[s.code], p) for n, p in enumerate(predictions) for s in islice(p.subclasses, 1)]
-        subjects = [
-            (n, labels.heading_columns[heading_key(s.heading)], s)
-            for n, p in enumerate(predictions)
-            for s in p.subjects
-        ]
-        wanted: list[tuple[str, list[Any], int]] = [
-            (SUBCLASSES, classes, _EVIDENCE),
-            (HEADINGS, subjects, _SUBJECT_EVIDENCE),
-        ]
-        for kind, items, count in wanted:
-            own = [scorer for scorer in scores.scorers(kind) if self.spec.member(scorer.member).label_types[0] == kind]
-            readers = [(s.view, by_weights(part)) for s in own for part in self._estimators(s.member)]
-            voting = (s for s in scores.scorers(kind, knn_only=True) if isinstance(self.views[s.view], FieldValues))
-            readers += [(s.view, by_votes(scores.of(kind)[s])) for s in voting]
-            books, columns = np.array([item[:2] for item in items], np.intp).reshape(-1, 2).T
-            for (*_, explained), phrases in zip(items, evidence(batch, readers, books, columns, count), strict=True):
-                explained.evidence = phrases
+        labels, network = self.spec.labels, self.members.networks[NETWORK]
+        best = subclasses.ids[:, 0].tolist()
+        found = evidence_for(network, findings.reading, books, list(enumerate(best)), _EVIDENCE)
+        for prediction, phrases in zip(predictions, found, strict=True):
+            prediction.evidence = phrases
+        first_row, reread = labels.first_row(HEADINGS), set(findings.rereading.rows)
+        for reading in (findings.reading, findings.rereading):
+            own = [(n, row) for n, row in enumerate(reading.rows) if reading is findings.rereading or row not in reread]
+            subjects = [(n, subject) for n, row in own for subject in predictions[row].subjects]
+            wanted = [
+                (n, best[reading.rows[n]], first_row + labels.heading_numbers[heading_key(subject.heading)])
+                for n, subject in subjects
+            ]
+            found = evidence_for(network, reading, books, wanted, _SUBJECT_EVIDENCE)
+            for (_, subject), phrases in zip(subjects, found, strict=True):
+                subject.evidence = phrases

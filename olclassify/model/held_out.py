@@ -15,6 +15,7 @@ class HeldOut(Struct, gc=False):
     kinds: list[str]  # of record, such as "Bare title" and "Known author"
     fold: int
     predicted: LabelProbabilities
+    supported: list[str] = []  # the headings that enough of its precedents have
     # By thresholds that were chosen on the other folds:
     accepted: str | None = None
     unattended_from: float = 2.0

@@ -1,23 +1,25 @@
 """What a model can say: subclasses, numeric ranges, class numbers and subject headings."""
 
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lcc_mapping import Node, Outline, parse, subclass_letters
-from olclassify.arrays import Array, Matrix, indicator
-from olclassify.book import Book, Example
-from olclassify.headings import SUBJECTS, filed_headings, heading_key, headings_in
+from olclassify.book import Book
+from olclassify.headings import heading_key, headings_in
 from olclassify.headings.authority import Authority
+from olclassify.kernels import NONE, Flags, Ints, Lists, offsets, require
 
-SUBCLASSES, RANGES, NUMBERS, HEADINGS = LABEL_TYPES = ("subclasses", "ranges", "numbers", "headings")
-
-MIN_NUMBERED = 5  # works with a class number, before a subclass's ranges are predicted
-MIN_HEADING_WORKS = 3
-MAX_HEADINGS = 20_000
+Kind = Literal["subclasses", "ranges", "numbers", "headings"]
+SUBCLASSES: Kind = "subclasses"
+RANGES: Kind = "ranges"
+NUMBERS: Kind = "numbers"
+HEADINGS: Kind = "headings"
+KINDS = (SUBCLASSES, RANGES, NUMBERS, HEADINGS)
 
 
 def nodes_of(classes: Sequence[str], outline: Outline) -> list[tuple[Node, bool]]:
@@ -28,7 +30,7 @@ def nodes_of(classes: Sequence[str], outline: Outline) -> list[tuple[Node, bool]
 
 def headings_of(book: Book, authority: Authority) -> list[str]:
     """Return a book's subjects as current headings."""
-    return authority.current(headings_in(book.subjects))
+    return authority.current(headings_in(book.subjects)) if book.subjects else []
 
 
 def whole_number(call_number: str) -> str | None:
@@ -40,95 +42,99 @@ def whole_number(call_number: str) -> str | None:
 @dataclass(frozen=True)
 class Labels:
     outline: Outline
-    # By label type; a label's place is its column. A subclass's own code stands for the numbers in none of its ranges.
-    names: dict[str, list[str]]
+    # A label's number is its place in its kind's list. A subclass's own code stands for what is in none of its ranges.
+    names: dict[Kind, list[str]]
 
-    @classmethod
-    def learn(
-        cls, examples: Sequence[Example], outline: Outline, authority: Authority
-    ) -> tuple["Labels", dict[str, Matrix]]:
-        """Return the labels that have enough books, and for each label type a matrix of books by labels."""
-        nodes = [nodes_of(example.classes, outline) for example in examples]
-        numbered = Counter(node.subclass for own in nodes for node, has_number in own if has_number)
-        reached = {node.subclass for node in outline if node.span and numbered[node.subclass] >= MIN_NUMBERED}
-        headings = [headings_of(example, authority) for example in examples]
-        given = {
-            SUBCLASSES: [[str(node.subclass) for node, _ in own] for own in nodes],
-            RANGES: [[node.code for node, has_number in own if has_number] for own in nodes],
-            NUMBERS: [list(filter(None, map(whole_number, example.classes))) for example in examples],
-            HEADINGS: [list(map(heading_key, own)) for own in headings],
-        }
-        names = {
-            SUBCLASSES: sorted({name for own in given[SUBCLASSES] for name in own}),
-            RANGES: [node.code for node in outline if node.subclass in reached],
-            NUMBERS: sorted({name for own in given[NUMBERS] for name in own}),
-            HEADINGS: _common_headings(headings),
-        }
-        targets = {}
-        for kind, keys in (names | {HEADINGS: list(map(heading_key, names[HEADINGS]))}).items():
-            columns = {key: column for column, key in enumerate(keys)}
-            targets[kind] = indicator([[columns[k] for k in own if k in columns] for own in given[kind]], len(keys))
-        return cls(outline, names), targets
+    def size(self, kind: Kind) -> int:
+        return len(self.names[kind])
+
+    def first_row(self, kind: Kind) -> int:
+        """Return where a kind's labels start, in a table that has the labels of all kinds."""
+        return sum(self.size(earlier) for earlier in KINDS[: KINDS.index(kind)])
 
     @cached_property
-    def nodes(self) -> dict[str, list[Node]]:
-        """By label type, the node of each label that is one."""
+    def nodes(self) -> dict[Kind, list[Node]]:
+        """The node of each subclass and of each range."""
         ranges = [self.outline[code] for code in self.names[RANGES]]
         return {SUBCLASSES: list(map(self.outline.subclass, self.names[SUBCLASSES])), RANGES: ranges}
 
     @cached_property
-    def heading_columns(self) -> dict[str, int]:
-        return {heading_key(heading): column for column, heading in enumerate(self.names[HEADINGS])}
+    def paths(self) -> dict[Kind, list[list[str]]]:
+        """The codes on the way down to each subclass and to each range."""
+        return {kind: [[step.code for step in node.path] for node in nodes] for kind, nodes in self.nodes.items()}
 
     @cached_property
-    def subclass_of(self) -> dict[str, Array]:
-        """For ranges and for numbers, the column of each one's subclass; -1 if no book has that."""
-        columns = {letters: column for column, letters in enumerate(self.names[SUBCLASSES])}
-        ranges = [columns.get(str(node.subclass), -1) for node in self.nodes[RANGES]]
-        numbers = [columns[subclass_letters(number)] for number in self.names[NUMBERS]]
-        return {RANGES: np.array(ranges, np.intp), NUMBERS: np.array(numbers, np.intp)}
+    def name_arrays(self) -> dict[Kind, NDArray[np.object_]]:
+        """The names, to be picked out many at a time. The last, at NONE, is empty."""
+        return {kind: np.array([*names, ""], object) for kind, names in self.names.items()}
 
     @cached_property
-    def ranges_of(self) -> Matrix:
-        """Subclasses by their ranges."""
-        rows = [[column] for column in self.subclass_of[RANGES].tolist()]
-        return indicator(rows, len(self.names[SUBCLASSES])).T.tocsr()
+    def heading_numbers(self) -> dict[str, int]:
+        """Each heading's number, by its key."""
+        return {heading_key(heading): number for number, heading in enumerate(self.names[HEADINGS])}
 
     @cached_property
-    def families(self) -> dict[str, Array]:
-        """By label type, a number that related labels share: a main class's, a division's, a subclass's."""
-        main_classes = [letters[0] for letters in self.names[SUBCLASSES]]
-        divisions = [next((n for n in node.path if n.span), node).code for node in self.nodes[RANGES]]
+    def subclass_of(self) -> dict[Kind, Ints]:
+        """The subclass of each range and of each class number. The last, at NONE, is NONE."""
+        numbers = {letters: number for number, letters in enumerate(self.names[SUBCLASSES])}
         return {
-            SUBCLASSES: np.unique(main_classes, return_inverse=True)[1],
-            RANGES: np.unique(divisions, return_inverse=True)[1],
-            NUMBERS: self.subclass_of[NUMBERS],
-            HEADINGS: np.arange(len(self.names[HEADINGS])),
+            kind: np.array([*(numbers[subclass_letters(name)] for name in self.names[kind]), NONE], np.int32)
+            for kind in (RANGES, NUMBERS)
         }
 
-    def texts(self, kind: str) -> list[str]:
-        """Return each label in words. A range's caption means little without its parent's."""
-        if kind not in self.nodes:
-            return self.names[kind]
-        paths = (node.path[-2:] if node.span else [node] for node in self.nodes[kind])
-        return [": ".join(node.caption for node in reversed(path)) for path in paths]
+    @cached_property
+    def ancestors(self) -> dict[Kind, Ints]:
+        """For each subclass and each range, an id of each node on its path, padded with NONE. So is the last row."""
+        ids = {node: id for id, node in enumerate(self.outline)}
+        found = {}
+        for kind, nodes in self.nodes.items():
+            found[kind] = np.full((len(nodes) + 1, max((len(node.path) for node in nodes), default=1)), NONE, np.int32)
+            for row, node in zip(found[kind], nodes, strict=False):
+                row[: len(node.path)] = [ids[step] for step in node.path]
+        return found
 
-    def fields(self, examples: Sequence[Example], uses: Array) -> dict[str, str]:
-        """Return the field of each heading that a third or more of its works file as a place, a person or a time."""
-        pairs = (pair for example in examples for pair in filed_headings(example.subjects).items())
-        filed = Counter((self.heading_columns.get(heading_key(h)), field) for h, field in pairs if field != SUBJECTS)
-        return {
-            self.names[HEADINGS][column]: field
-            for (column, field), count in reversed(filed.most_common())
-            if column is not None and 3 * count >= uses[column]
+
+class Tree(NamedTuple):
+    """Which labels lie under which, and how many books have each, among the books that were learned from."""
+
+    children: dict[Kind, Lists]  # the ranges and the headings of each subclass, and the numbers of each range
+    counts: dict[Kind, Ints]  # the last, at NONE, is 0
+    range_of_number: Ints
+
+    @staticmethod
+    def learn(labels: Labels, given: dict[Kind, Lists], used: Flags, most_headings: int) -> "Tree":
+        """Count the labels of the books that are used. A subclass keeps only its commonest headings."""
+        books = {kind: given[kind].rows_of_items() for kind in (SUBCLASSES, HEADINGS)}
+        items = {kind: given[kind].items[used[books[HEADINGS if kind == HEADINGS else SUBCLASSES]]] for kind in KINDS}
+        first_subclass = given[SUBCLASSES].items[given[SUBCLASSES].starts[:-1]]
+        of_headings = first_subclass[books[HEADINGS][used[books[HEADINGS]]]]
+        children = {
+            RANGES: _children(items[SUBCLASSES], items[RANGES], labels.size(SUBCLASSES)),
+            NUMBERS: _children(items[RANGES], items[NUMBERS], labels.size(RANGES)),
+            HEADINGS: _children(of_headings, items[HEADINGS], labels.size(SUBCLASSES), most_headings),
         }
+        counts = {
+            kind: np.bincount(own[own != NONE], minlength=labels.size(kind) + 1).astype(np.int32)
+            for kind, own in items.items()
+        }
+        range_of_number = np.full(labels.size(NUMBERS) + 1, NONE, np.int32)
+        range_of_number[items[NUMBERS]] = items[RANGES]
+        range_of_number[NONE] = NONE
+        return Tree(children, counts, range_of_number)
+
+    def check(self, labels: Labels) -> None:
+        for kind, parent in ((RANGES, SUBCLASSES), (NUMBERS, RANGES), (HEADINGS, SUBCLASSES)):
+            require(self.children[kind].fits(labels.size(parent), labels.size(kind)), f"its tree's {kind}")
+        require(all(self.counts[kind].shape == (labels.size(kind) + 1,) for kind in KINDS), "its counts of labels")
+        require(self.range_of_number.shape == (labels.size(NUMBERS) + 1,), "its numbers' ranges")
 
 
-def _common_headings(headings: Sequence[Sequence[str]]) -> list[str]:
-    """Return the commonest headings first, each in its commonest spelling."""
-    counted = Counter(heading for own in headings for heading in {heading_key(h): h for h in own}.values())
-    spellings: dict[str, Counter[str]] = defaultdict(Counter)
-    for heading, count in counted.items():
-        spellings[heading_key(heading)][heading.rstrip(".") if heading[-4:-1].islower() else heading] += count
-    common = sorted(spellings.values(), key=lambda spelt: -spelt.total())[:MAX_HEADINGS]
-    return [spelt.most_common(1)[0][0] for spelt in common if spelt.total() >= MIN_HEADING_WORKS]
+def _children(parents: Ints, children: Ints, size: int, most: int | None = None) -> Lists:
+    """Return each parent's distinct children in order, from pairs of a parent and a child."""
+    both = (parents != NONE) & (children != NONE)
+    pairs, counts = np.unique(parents[both].astype(np.int64) << 32 | children[both], return_counts=True)
+    if most:
+        order = np.lexsort((-counts, pairs >> 32))
+        rank = np.arange(len(pairs)) - np.searchsorted(pairs >> 32, pairs[order] >> 32)
+        pairs = np.sort(pairs[order][rank < most])
+    return Lists(offsets(np.bincount(pairs >> 32, minlength=size)), (pairs & 0xFFFFFFFF).astype(np.int32))

@@ -1,96 +1,140 @@
-"""The catalogued books behind each class number that a model gives."""
+"""The catalogued books behind each class number and each heading that a model gives."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
-from itertools import pairwise
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from olclassify.arrays import Array, Matrix, cells, indicator, row_of_values
 from olclassify.book import Example
-from olclassify.model.labels import NUMBERS, Labels, whole_number
-from olclassify.model.scores import MemberScores
-from olclassify.prediction import ClassNumber, Precedent
+from olclassify.kernels import (
+    NONE,
+    Bytes,
+    Flags,
+    Ints,
+    Keys,
+    Lists,
+    Offsets,
+    Ranking,
+    are_offsets,
+    is_within,
+    kernel,
+    require,
+)
+from olclassify.model.labels import NUMBERS, RANGES, SUBCLASSES, Kind, Labels
 
-_SHOWN = 2  # for each number
-_MAX_TITLE = 120
-_MIN_SCORE = 0.005
+SHOWN = 2  # for each class number
+_KEPT_AUTHORS = 6  # a few more are named, in case some have lost it by then
+_MAX_TITLE = 60
 
 
-class Precedents:
-    """Each training book's call numbers. A shelving is one call number of one book."""
+class Shelves(NamedTuple):
+    """A line of text for each call number of each training book, in the order of the books' labels."""
 
-    def __init__(self, arrays: Mapping[str, Matrix], labels: Labels) -> None:
-        self._arrays, self._labels, self._lines = arrays, labels, arrays["lines"].tobytes()
+    lines: Bytes
+    line_starts: Offsets
+    decimals: Ints  # a hash of each line's class number with its decimals
+    first_lines: Ints  # of each whole number
+    # By book:
+    authors: Keys  # of the first author; 0 if there is none
+    titles: Keys  # of the title without its subtitle
 
-    @staticmethod
-    def pack(examples: Sequence[Example], labels: Labels) -> dict[str, Matrix]:
-        """Return the arrays that `Precedents` is made from."""
-        columns = {number: column for column, number in enumerate(labels.names[NUMBERS])}
-        decimals: dict[str, int] = {}
-        lines, ends, wholes, fulls = [], [0], [], []
-        for example in examples:
-            for call_number in example.classes:
-                if whole := whole_number(call_number):
-                    number, dot, cutter = call_number.rpartition(".")
-                    number, cutter = (number, f" .{cutter}") if dot and cutter[0].isalpha() else (call_number, "")
-                    parts = number, cutter, " ".join(example.id.split()), " ".join(example.title[:_MAX_TITLE].split())
-                    lines.append("\t".join(parts).encode(errors="replace"))
-                    wholes.append(columns[whole])
-                    fulls.append(decimals.setdefault(number, len(decimals)))
-            ends.append(len(lines))
-        return {
-            "lines": np.frombuffer(b"".join(lines), np.uint8),
-            "line_ends": np.cumsum([0, *map(len, lines)]),
-            "shelvings": indicator([range(*pair) for pair in pairwise(ends)], len(lines)),
-            "whole": np.array(wholes, np.int32),
-            "full": np.array(fulls, np.int32),
-        }
+    def check(self, given: dict[Kind, Lists], labels: Labels) -> None:
+        starts, lines = given[SUBCLASSES].starts, len(given[SUBCLASSES].items)
+        require(all(np.array_equal(given[kind].starts, starts) for kind in (RANGES, NUMBERS)), "its call numbers")
+        require(self.lines.ndim == 1 and are_offsets(self.line_starts, lines, len(self.lines)), "its shelves")
+        require(
+            self.decimals.shape == (lines,) and self.authors.shape == self.titles.shape == starts[1:].shape, "its books"
+        )
+        require(self.first_lines.shape == (labels.size(NUMBERS),) and is_within(self.first_lines, lines), "its shelves")
 
-    @cached_property
-    def _columns(self) -> dict[str, int]:
-        return {number: column for column, number in enumerate(self._labels.names[NUMBERS])}
+    def read(self, lines: Ints) -> list[list[str]]:
+        """Return the class number, the Cutter, the id and the title on each of these lines."""
+        text, starts, ends = (
+            self.lines.data,
+            self.line_starts[lines].tolist(),
+            self.line_starts[lines + 1].tolist(),
+        )
+        return [str(text[start:end], "utf-8", "replace").split("\t") for start, end in zip(starts, ends, strict=True)]
 
-    @cached_property
-    def _spare(self) -> Matrix:
-        """Numbers by shelvings: the faintest of votes for each one's first book, in case no near book has it."""
-        _, first = np.unique(self._arrays["whole"], return_index=True)
-        return indicator(first[:, None].tolist(), len(self._arrays["whole"])) * np.float32(1e-20)
 
-    def numbers(self, scores: MemberScores, likeliest: Sequence[list[tuple[str, float]]]) -> list[list[ClassNumber]]:
-        """Give each book's whole numbers the decimals that its nearest books favour, and the nearest that have them."""
-        wanted = [[self._columns[number] for number, p in own if p >= _MIN_SCORE] for own in likeliest]
-        voters = [scores.voters(scorer, NUMBERS)[0] for scorer in scores.scorers(NUMBERS, knn_only=True)]
-        if not voters or not any(wanted):
-            return [[] for _ in likeliest]
-        chosen = indicator(wanted, len(self._columns))
-        votes = sum(voters[1:], voters[0]) @ self._arrays["shelvings"] + chosen @ self._spare
-        books, wholes = row_of_values(votes), self._arrays["whole"][votes.indices]
-        kept = cells(chosen, books, wholes) > 0
-        books, wholes, shelvings, weights = books[kept], wholes[kept], votes.indices[kept], votes.data[kept]
-        _, choice = np.unique(books.astype(np.int64) << 32 | self._arrays["full"][shelvings], return_inverse=True)
-        order = np.lexsort((shelvings, -weights, choice, -np.bincount(choice, weights)[choice], wholes, books))
-        starts = np.flatnonzero(np.diff((books.astype(np.int64) << 32 | wholes)[order], prepend=-1))
-        first = np.repeat(starts, np.diff(starts, append=len(order)))
-        shown = order[(choice[order] == choice[order[first]]) & (np.arange(len(order)) - first < _SHOWN)]
+def lines_of(example: Example) -> list[tuple[bytes, int]]:
+    """Return a line for each call number of a book, and the hash of its class number."""
+    book, found = "\t".join(" ".join(text.split()) for text in (example.id, example.title[:_MAX_TITLE])), []
+    for call_number in example.classes:
+        number, dot, cutter = call_number.rpartition(".")
+        number, cutter = (number, f" .{cutter}") if dot and cutter[:1].isalpha() else (call_number, "")
+        found.append((f"{number}\t{cutter}\t{book}".encode(errors="replace"), zlib.crc32(number.encode()) >> 1))
+    return found
 
-        found: dict[tuple[int, int], ClassNumber] = {}
-        for key, line in zip(
-            zip(books[shown].tolist(), wholes[shown].tolist(), strict=True), self._read(shelvings[shown]), strict=True
-        ):
-            number, cutter, id, title = line.split("\t")
-            if key not in found:
-                found[key] = ClassNumber(number, 0.0, [])
-            if all(title != other.title for other in found[key].precedents):  # an unmerged copy adds nothing
-                found[key].precedents.append(Precedent(id, title, number + cutter))
-        for book, own in enumerate(wanted):
-            for column, (_, p) in zip(own, likeliest[book], strict=False):
-                found[book, column].score = p
-        return [[found[book, column] for column in own] for book, own in enumerate(wanted)]
 
-    def _read(self, shelvings: Array) -> list[str]:
-        ends = self._arrays["line_ends"]
-        return [
-            self._lines[a:b].decode()
-            for a, b in zip(ends[shelvings].tolist(), ends[shelvings + 1].tolist(), strict=True)
-        ]
+def side_by_side(rankings: Sequence[Ranking]) -> Ranking:
+    return Ranking(np.hstack([own.ids for own in rankings]), np.hstack([own.scores for own in rankings]))
+
+
+@kernel
+def lines_for_numbers(numbers: Ints, voters: Ranking, given: Lists, shelves: Shelves) -> Ints:
+    """Return for each whole number the lines of its nearest books, among those with the decimals that they favour."""
+    found = np.full((*numbers.shape, SHOWN), NONE, np.int32)
+    room = 4 * voters.ids.shape[1]
+    lines, books, places, votes = (
+        np.empty(room, np.int32),
+        np.empty(room, np.int32),
+        np.empty(room, np.int32),
+        np.empty(room),
+    )
+    for row, wanted in enumerate(numbers):
+        count = 0
+        for rank, book in enumerate(voters.ids[row]):
+            for line in range(given.starts[book], given.starts[book + 1] if book != NONE else 0):
+                for place, number in enumerate(wanted):
+                    if number == given.items[line] and number != NONE and count < room:
+                        lines[count], books[count], places[count], votes[count] = (
+                            line,
+                            book,
+                            place,
+                            voters.scores[row, rank],
+                        )
+                        count += 1
+        for place, number in enumerate(wanted):
+            favoured, most = NONE, -1.0
+            for one in range(count):
+                if places[one] == place:
+                    decimals, total = shelves.decimals[lines[one]], 0.0
+                    for other in range(count):
+                        total += votes[other] * (shelves.decimals[lines[other]] == decimals)
+                    if total > most:
+                        favoured, most = decimals, total
+            shown = NONE
+            for slot in range(SHOWN):
+                nearest = NONE
+                for one in range(count):
+                    is_new = shown == NONE or shelves.titles[books[one]] != shelves.titles[shown]
+                    fits = places[one] == place and shelves.decimals[lines[one]] == favoured and is_new
+                    if fits and (nearest == NONE or votes[one] > votes[nearest]):
+                        nearest = one
+                if nearest != NONE:
+                    found[row, place, slot], shown = lines[nearest], books[nearest]
+            if shown == NONE and number != NONE:  # no near book has it
+                found[row, place, 0] = shelves.first_lines[number]
+    return found
+
+
+@kernel
+def supporters(headings: Ints, wanted: Flags, titles: Keys, voters: Ints, given: Lists, shelves: Shelves) -> Ints:
+    """Return for each wanted heading the nearest books that have it: each by another author, and none of this title."""
+    found = np.full((*headings.shape, _KEPT_AUTHORS), NONE, np.int32)
+    for row, place in np.argwhere(wanted):
+        own, count = found[row, place], 0
+        for book in voters[row]:
+            if book == NONE or count == len(own) or not shelves.authors[book] or shelves.titles[book] == titles[row]:
+                continue
+            is_new = True
+            for other in own[:count]:
+                is_new &= (
+                    shelves.authors[other] != shelves.authors[book] and shelves.titles[other] != shelves.titles[book]
+                )
+            if is_new and headings[row, place] in given.items[given.starts[book] : given.starts[book + 1]]:
+                own[count] = book
+                count += 1
+    return found

@@ -1,29 +1,17 @@
 """How sure a model must be to accept a class or to write a heading, and the prediction that follows from that."""
 
-import math
 from collections.abc import Sequence
 
-import numpy as np
 from msgspec import Struct
 
 from lcc_mapping import Node, Outline
-from olclassify.headings import SUBJECTS, heading_key
-from olclassify.headings.authority import build_authority
-from olclassify.headings.unattended import choose_unattended, literature_score
-from olclassify.model.held_out import HeldOut
-from olclassify.model.labels import HEADINGS, nodes_of
-from olclassify.model.probabilities import MAX_SUBJECTS, LabelProbabilities
+from olclassify.headings import SUBJECTS
+from olclassify.model.probabilities import LabelProbabilities
 from olclassify.model.spec import ModelSpec
 from olclassify.prediction import PathNode, Prediction, Subclass, Subject
 
 LEVELS = ("class", "subclass", "division", "deeper")
 NEVER = 2.0  # a threshold that no probability reaches
-_HEADING_SHARES = (0.5, 0.4, 0.3, 0.2)
-_SPLITS = 5
-_SLACK = 0.1  # no score further below the target is accepted, however many sure books make up for it
-
-Judged = list[tuple[float, bool]]  # answers: how sure, and whether right
-JudgedPath = list[tuple[int, float, bool | None]]  # the same for each node of a path, after its level
 
 
 class Thresholds(Struct):
@@ -51,11 +39,13 @@ def is_right(node: Node, truth: Sequence[tuple[Node, bool]]) -> bool | None:
     return None if node.span and numbered and not any(numbered) else False
 
 
-def to_prediction(spec: ModelSpec, basis: str, found: LabelProbabilities, thresholds: Thresholds) -> Prediction:
+def to_prediction(
+    spec: ModelSpec, version: str, basis: str, found: LabelProbabilities, thresholds: Thresholds
+) -> Prediction:
     """Apply a model's thresholds. A subject that is marked as unattended must still pass the curator."""
     outline = spec.labels.outline
     return Prediction(
-        spec.version,
+        version,
         basis,
         [Subclass(code, p) for code, p in found.subclasses[:5]],
         found.path[-1][0] if found.path else None,
@@ -66,85 +56,3 @@ def to_prediction(spec: ModelSpec, basis: str, found: LabelProbabilities, thresh
             for heading, p in found.listed_headings(thresholds.heading)
         ],
     )
-
-
-def wilson_interval(right: float, total: float, z: float = 1.96) -> tuple[float, float]:
-    """Return the bounds within which a true share is likely to lie; by default, 95 times in 100."""
-    spread = z * math.sqrt(right * (total - right) / max(total, 1) + z * z / 4)
-    return (right + z * z / 2 - spread) / (total + z * z), (right + z * z / 2 + spread) / (total + z * z)
-
-
-def threshold_for(judged: Judged, target: float, z: float = 0) -> float:
-    """Return the lowest probability from which on answers meet the target, both as promised and as found.
-
-    One error more than was seen is assumed, so that a few lucky books prove nothing. The share found right must pass
-    the target by `z` standard errors.
-    """
-    probabilities, right = np.array(judged).reshape(-1, 2).T
-    order = np.argsort(-probabilities, kind="stable")
-    taken, found = np.arange(1, len(order) + 1), np.cumsum(right[order])
-    met = (found - z * np.sqrt(found * (taken - found) / taken)) / (taken + 1) >= target
-    met &= np.cumsum(probabilities[order]) / taken >= target
-    met &= np.diff(probabilities[order], append=-1) < 0  # a threshold cannot part equal scores
-    return float(probabilities[order][met].min(initial=NEVER))
-
-
-def stopping_thresholds(paths: Sequence[JudgedPath], target: float) -> list[float]:
-    """Return a threshold for each level, such that the books which stop there meet the target. The deepest goes first.
-
-    A range must also meet the target by its own score. That leaves room for more subclasses, which matter more: they
-    are judged together with the ranges that were accepted.
-    """
-    thresholds, narrower = [NEVER] * len(LEVELS), Judged()
-    for level in reversed(range(len(LEVELS))):
-        judged = [(p, right) for path in paths for own, p, right in path if own == level and right is not None]
-        thresholds[level] = threshold_for(judged + narrower if level == 1 else judged, target)
-        thresholds[level] = max(thresholds[level], target if level > 1 else target - _SLACK)
-        deepest = ([(p, right) for own, p, right in path if own == level and p >= thresholds[level]] for path in paths)
-        narrower += [(p, right) for own in deepest for p, right in own[-1:] if right is not None]
-        paths = [path for path in paths if not any(own == level and p >= thresholds[level] for own, p, _ in path)]
-    return thresholds
-
-
-def choose_thresholds(books: Sequence[HeldOut], spec: ModelSpec) -> Thresholds:
-    """Return thresholds chosen on all the books, and give each book the outcome of those chosen without its fold."""
-    outline, config = spec.labels.outline, spec.config
-    paths = [_judged_path(book, outline) for book in books]
-    headings = _judged_headings(books, spec)
-
-    def chosen_on(rows: Sequence[int]) -> tuple[list[float], float]:
-        written = [answer for row in rows for answer in headings[row]]
-        return stopping_thresholds([paths[row] for row in rows], config.precision), threshold_for(
-            written, config.subject_precision, 2
-        )
-
-    for split in range(_SPLITS):
-        levels, unattended = chosen_on([row for row, book in enumerate(books) if book.fold % _SPLITS != split])
-        for book in (book for book in books if book.fold % _SPLITS == split):
-            book.accepted, book.unattended_from = accepted_node(book.predicted.path, levels, outline), unattended
-    share = max(_HEADING_SHARES, key=lambda share: sum(book.heading_f1(share) for book in books if book.headings))
-    levels, unattended = chosen_on(range(len(books)))
-    return Thresholds(levels, share, unattended)
-
-
-def _judged_path(book: HeldOut, outline: Outline) -> JudgedPath:
-    truth = nodes_of(book.classes, outline)
-    return [(level_of(outline[code]), p, is_right(outline[code], truth)) for code, p in book.predicted.path]
-
-
-def _judged_headings(books: Sequence[HeldOut], spec: ModelSpec) -> list[Judged]:
-    """Judge the headings that could be written.
-
-    An easy "Fiction" would hide the errors, so generic ones are left out.
-    """
-    config, found = spec.config, []
-    authority = (
-        spec.authority if spec.authority.terms else build_authority([("", h) for h in spec.labels.names[HEADINGS]])
-    )
-    for book in books:
-        scores, wanted = dict(book.predicted.headings[:MAX_SUBJECTS]), set(map(heading_key, book.headings))
-        sure = [heading for heading, score in scores.items() if wanted and score >= config.subject_precision - 0.05]
-        literature = literature_score(book.predicted.subclasses[:5], scores.items())
-        chosen = choose_unattended(sure, authority, literature, config.subjects_per_work)
-        found.append([(scores[h], heading_key(h) in wanted) for h in chosen if not authority.is_generic(h)])
-    return found

@@ -28,7 +28,7 @@ from olclassify.store.catalogue import Record
 from olclassify.store.runs import today
 
 _MAX_OTHERS = 3  # dumps that are tried after a broken one
-FORMAT = 3  # of what is kept of a record; raise it, and the last dump is read again
+FORMAT = 4  # of what is kept of a record; raise it, and the last dump is read again
 MIN_SHARE_OF_LAST = 0.7  # Open Library only grows, so a much shorter dump has lost rows
 
 

@@ -57,6 +57,7 @@ class Fields(msgspec.Struct, gc=False):
     work_titles: Any = None
     translation_of: Any = None
     covers: Any = None
+    genres: Any = None
     subjects: Any = None
     subject_places: Any = None
     subject_people: Any = None
@@ -131,6 +132,7 @@ def _edition_details(fields: Fields) -> bytes | None:
         _texts(fields.dewey_decimal_class, 40),
         _texts(fields.series),
         ". ".join([_text(entry, 200) for entry in entries])[:MAX_CONTENTS],
+        _texts(fields.genres, 100),
     ).pack()
 
 
@@ -205,7 +207,7 @@ def to_work(id: int, revision: int, modified: str, fields: Fields) -> Work:
         _text(fields.description, MAX_DESCRIPTION),
         _ids(fields.authors),
         "\n".join(_subjects(fields)) or None,
-        details=Details(dewey=_texts(fields.dewey_number, 40)).pack(),
+        details=Details(dewey=_texts(fields.dewey_number, 40), genres=_texts(fields.genres, 100)).pack(),
     )
 
 

@@ -1,6 +1,4 @@
-"""Books like one that has no text: its neighbours on the shelf and in the title index, ranked by their whole
-records.
-"""
+"""Books like one that has no text: its neighbours on the shelf and its precedents, ranked by their whole records."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -11,19 +9,17 @@ from msgspec.structs import replace
 from lcc_mapping import parse
 from lcc_mapping.sorting import shelf_key
 from olclassify.analysis.search_words import query_words
-from olclassify.arrays import dense
 from olclassify.book import Book
 from olclassify.curator import Curator
 from olclassify.headings import heading_key, headings_in
 from olclassify.jobs.books import stored_works
 from olclassify.model.classifier import Model
+from olclassify.openlibrary.parsing import id_of
 from olclassify.prediction import Prediction
 from olclassify.similar.books import SimilarBook, Why, similar_books
-from olclassify.similar.describing import record_document
-from olclassify.store import Database, listings, search
+from olclassify.store import Database, listings
 
-_VIEWS = ("record_to_match", "topic")
-_EACH_SIDE, _PER_WORD = 20, 25
+_EACH_SIDE = 20
 _MIN_SCORE = 0.05
 
 
@@ -42,14 +38,12 @@ def like_record(
     if said:
         subjects = book.subjects or [subject.heading for subject in said.subjects]
         book = replace(book, subjects=subjects, classes=book.classes or [number.number for number in said.numbers[:2]])
-    views = [view for view in _VIEWS if view in model.views]
     found = [pair for pair in listings.find(db, _candidates(db, model, book)) if pair[0].work != own_work]
-    if not views or not found:
+    if not found:
         return []
     works = stored_works(db, list({edition.work for edition, _ in found}))
     others = [replace(works[e.work].book(e), classes=listed.classes.split()) for e, listed in found]
-    batch = model.batch([book, *others])
-    scores = np.mean([dense(batch[view][1:] @ batch[view][:1].T).ravel() for view in views], axis=0)
+    scores = model.similarities(book, others)
 
     chosen, by_author = [], Counter(dict.fromkeys(not_by, per_author or limit))
     taken: set[object] = {book.title.casefold()}
@@ -71,13 +65,7 @@ def _candidates(db: Database, model: Model, book: Book) -> list[int]:
         key = shelf_key(call_number)
         beside = listings.on_shelf(db, key, key[:3] + "~", sources, _EACH_SIDE)
         ids += [id for _, id in beside + listings.on_shelf(db, key[:3], key, sources, _EACH_SIDE, backwards=True)]
-    document = record_document(book.title, ". ".join(headings_in(book.subjects)))
-    for term in model.top_terms(document, 4):
-        ids += [
-            hit.edition
-            for hit in search.find(db, query_words(document.phrase(term.place, term.order)), limit=_PER_WORD)
-        ]
-    return ids
+    return ids + [id for key in model.precedents_of(book) if (id := id_of(key))]
 
 
 def _shared(book: Book, other: Book, curator: Curator) -> Why:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from lcc_mapping import Node
 from olclassify.analysis.document import Document
 from olclassify.curator import Curator
-from olclassify.features.top_terms import WeightedTerm
+from olclassify.features.texts import WeightedTerm
 from olclassify.model.classifier import Model
 from olclassify.prediction import Prediction
 from olclassify.records import Edition

@@ -13,7 +13,7 @@ from msgspec import Struct, msgpack
 
 from olclassify.analysis.document import Document, mix
 from olclassify.arrays import Array, locate
-from olclassify.features.top_terms import WeightedTerm
+from olclassify.features.texts import WeightedTerm
 from olclassify.headings import heading_key
 from olclassify.slurs import Blocklist
 

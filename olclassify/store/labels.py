@@ -1,11 +1,11 @@
 """What a work's classes and subjects are, and where each came from."""
 
-import sys
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sqlalchemy import select
 
+from lcc_mapping import subclass_letters
 from olclassify.headings import heading_key
 from olclassify.records import Work
 from olclassify.store import catalogue, ledger, reviews, schema
@@ -61,8 +61,8 @@ def _labels(work: Work, classes: list[str], sent: list[ledger.Entry], decided: l
     return labels
 
 
-def classed_works(db: Database) -> dict[int, str]:
-    """Return the works that people have classed, each with the first three characters of a call number."""
+def classed_works(db: Database) -> Iterator[tuple[int, str]]:
+    """Yield the works that people have classed, each with the letters of a call number. A work may come again."""
     reviewed = select(schema.reviews.c.work, schema.reviews.c.value).filter_by(kind=CLASS, verdict=APPROVED)
     of_editions = select(editions.c.work, editions.c.classes).where(editions.c.classes.is_not(None))
     queries = [
@@ -70,7 +70,7 @@ def classed_works(db: Database) -> dict[int, str]:
         select(works.c.id, works.c.classes).where(works.c.classes.is_not(None)),
         of_editions.order_by(editions.c.id),
     ]
-    return {work: sys.intern(classes[:3]) for query in queries for work, classes in db.stream(query)}
+    return ((work, subclass_letters(classes)) for query in queries for work, classes in db.stream(query))
 
 
 def usable_scans(db: Database, analyser: str) -> dict[int, tuple[int, str]]:

@@ -13,6 +13,15 @@ _DICTIONARY_BYTES = 100_000
 _SCALE = 10_000  # scores have four decimals
 
 
+class _Subject(msgspec.Struct, array_like=True, gc=False):
+    heading: str
+    score: int
+    unattended: bool
+    field: str
+    evidence: list[str]
+    precedents: list[str] = []
+
+
 class _Outline(msgspec.Struct, array_like=True, gc=False):
     """The start of a packed prediction, which is all that lists and queues need."""
 
@@ -21,7 +30,7 @@ class _Outline(msgspec.Struct, array_like=True, gc=False):
     subclasses: list[tuple[str, int]]
     path: list[tuple[str, str, int]]
     accepted: int  # how many nodes of the path
-    subjects: list[tuple[str, int, bool, str, list[str]]]
+    subjects: list[_Subject]
 
 
 class _Packed(_Outline, array_like=True, gc=False):
@@ -41,7 +50,10 @@ def encode(said: Prediction, with_titles: bool) -> bytes:
             [(s.code, round(s.score * _SCALE)) for s in said.subclasses],
             [(n.code, n.caption, round(n.score * _SCALE)) for n in said.path],
             len(said.accepted_path),
-            [(s.heading, round(s.score * _SCALE), s.unattended, s.field, s.evidence) for s in said.subjects],
+            [
+                (s.heading, round(s.score * _SCALE), s.unattended, s.field, s.evidence, s.precedents)
+                for s in said.subjects
+            ],
             said.evidence,
             [
                 (
@@ -66,8 +78,17 @@ def decode(data: bytes, model: str, brief: bool = False) -> Prediction:
         own.path[own.accepted - 1][0] if own.accepted else None,
         path=[PathNode(code, caption, score / _SCALE) for code, caption, score in own.path],
         subjects=[
-            Subject(h, score / _SCALE, sure, field, evidence=[] if brief else why)
-            for h, score, sure, field, why in own.subjects
+            Subject(
+                s.heading,
+                s.score / _SCALE,
+                s.unattended,
+                s.field,
+                None,
+                False,
+                [] if brief else s.evidence,
+                s.precedents,
+            )
+            for s in own.subjects
         ],
         reason=own.reason,
     )

@@ -8,9 +8,7 @@ from pathlib import Path
 
 import pymarc
 
-from olclassify.records import Edition
 from olclassify.settings import Settings
-from olclassify.store import catalogue, open_database
 from tests.documents import pdf
 
 HOSTILE = '=HYPERLINK("x")<script>&'
@@ -47,11 +45,8 @@ def test_an_imported_outline_is_used(program, services, tmp_path):
     assert program("lcc", "QK524").endswith("Botany / True ferns\n")
 
 
-def test_every_format_keeps_a_title_as_text(trained):
-    db = open_database(Settings(home=trained.home))
-    (book,) = catalogue.find(db, Edition, [9]).values()
-    book.title = HOSTILE
-    catalogue.save(db, [book])
+def test_every_format_keeps_a_title_as_text(trained, services):
+    services.edit("/books/OL9M", title=HOSTILE)
     trained("run")
     said = trained.predictions()["/books/OL9M"]
     assert (said["title"], said["accepted"]) == (HOSTILE, "QK504-638")

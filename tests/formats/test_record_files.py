@@ -19,12 +19,17 @@ from olclassify.browse.backlogs import classify_items
 from olclassify.curator import Curator
 from olclassify.errors import InputError
 from olclassify.formats.detection import open_records
-from olclassify.formats.fields import column_names
+from olclassify.formats.fields import book_of_object, column_names
 from olclassify.formats.marc import _to_marc8
+from olclassify.formats.marc_fields import book_in
 from olclassify.formats.tables import ADDED
 from olclassify.headings.authority import build_authority
+from olclassify.jobs.books import StoredWork
+from olclassify.openlibrary.parsing import from_api
 from olclassify.prediction import Prediction, Subject
+from olclassify.records import Edition
 from olclassify.slurs import Blocklist
+from olclassify.work_labels import WorkLabels
 from tests.books import TOPICS, records
 
 ROWS = [
@@ -39,7 +44,7 @@ ROWS = [
 def enrich():
     model = olclassify.train(records(1_000), olclassify.TrainingConfig(model="linear"))
     authority = build_authority([(f"sh{n}", heading) for n, (_, heading, _) in enumerate(TOPICS.values())])
-    curator = Curator(authority, Blocklist(), model.spec.labels.outline, 3)
+    curator = Curator(authority, Blocklist(), model.spec.labels.outline, 3, 0.9)
 
     def enrich(data, name, best_guess=False, columns=()):
         file = open_records(io.BytesIO(data), name, column_names(columns))
@@ -264,3 +269,26 @@ def test_marc8_keeps_accents(text):
 )
 def test_a_text_is_no_table(text):
     assert open_records(io.BytesIO(text.encode()), "a.txt", column_names()) is None
+
+
+@pytest.mark.parametrize(
+    ("leader", "code", "genre", "genres"),
+    [
+        ("am", "1", None, ["Fiction"]),
+        ("am", "p", None, ["Poetry"]),
+        ("am", "0", "Novels.", ["Novels"]),
+        ("gm", "f", None, []),
+    ],
+)
+def test_a_marc_record_gives_its_literary_form(leader, code, genre, genres):
+    record = pymarc.Record(leader=f"00000n{leader} a2200000 a 4500")
+    record.add_field(pymarc.Field("008", data=f"{' ' * 33}{code} eng d"))
+    if genre:
+        record.add_field(pymarc.Field("655", [" ", "7"], [pymarc.Subfield("a", genre)]))
+    assert book_in(record).genres == genres
+
+
+def test_a_column_or_open_librarys_field_gives_the_genre():
+    assert book_of_object({"Title": "A", "Genre": "Fiction; Fantasy"}).genres == ["Fiction", "Fantasy"]
+    work = from_api({"key": "/works/OL1W", "type": {"key": "/type/work"}, "genres": ["Fantasy"]})
+    assert StoredWork(work, [], WorkLabels(), {}).book(Edition(1, 1, "", 1)).genres == ["Fantasy"]

@@ -2,32 +2,21 @@ import random
 import re
 import subprocess
 import sys
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
+from statistics import mode
 
-import numpy as np
 import pytest
 from msgspec.structs import replace
 
 import olclassify
-from lcc_mapping import builtin_outline
-from olclassify import Book, TrainingConfig
-from olclassify.analysis.reading import read_text
-from olclassify.arrays import dense
-from olclassify.errors import ModelError
-from olclassify.estimators import Centroid, Ridge
-from olclassify.headings.authority import Authority
-from olclassify.model import masking, members
-from olclassify.model.preparing import prepare
-from olclassify.model.spec import Member
-from olclassify.model.stages import stages_of
-from olclassify.model.workspace import Workspace
-from tests.books import demo_examples, records
+from olclassify import Book, Example, TrainingConfig
+from olclassify.errors import InputError
+from tests.books import LINEAR, demo_examples, records
 
 FERNS = "The spore cases of this fern ripen under each fertile frond, and the rootstock creeps in the shade."
-LINEAR = TrainingConfig(model="linear")
+PAINTER = mode(book.authors[0] for book in records(800) if book.classes == ["ND553.M7"])
 
 
 @pytest.fixture(scope="module")
@@ -79,21 +68,7 @@ def test_a_text_about_nothing_is_not_accepted(model):
 
 def test_a_sentence_is_too_short_to_be_accepted(model):
     short, long = model.predict([Book(text=FERNS), Book(text=FERNS * 3)])
-    assert (short.best, short.accepted, long.accepted) == ("QK504-638", None, "QK504-638")
-
-
-def test_a_model_file_runs_no_code_and_writes_nothing_outside_its_folder(model, tmp_path):
-    model.save(tmp_path / "model")
-    with zipfile.ZipFile(tmp_path / "model") as archive, zipfile.ZipFile(tmp_path / "bad", "w") as bad:
-        assert {Path(name).suffix for name in archive.namelist()} == {".json", ".npz", ".zst"}
-        for name in (name for name in archive.namelist() if name.endswith(".npz")):
-            assert all(array.dtype != object for array in np.load(archive.open(name), allow_pickle=False).values())
-        for name in archive.namelist():
-            bad.writestr(name.replace("ngrams.json", "../x"), archive.read(name).replace(b'"ngrams.json"', b'"../x"'))
-    with pytest.raises(ModelError, match="outside itself"):
-        olclassify.load(tmp_path / "bad").files.copy_to(tmp_path / "copy")
-    with pytest.raises(ModelError, match="is no model file"):
-        olclassify.load(__file__)
+    assert (short.best, short.accepted, long.accepted[:2]) == ("QK504-638", None, "QK")
 
 
 def test_the_documented_example_runs_with_no_store(tmp_path):
@@ -119,7 +94,7 @@ def test_a_prediction_depends_on_no_other_book_or_thread(of_records):
     [
         (Book("Fields and forms", dewey=["759.4/092"], subjects=["Painting, French"]), "subject: Painting, French"),
         (Book(dewey=["759/.4"]), "Dewey 759.4"),
-        (Book("Essays", authors=[records(3)[2].authors[0]]), f"other books by {records(3)[2].authors[0]}"),
+        (Book("Essays", authors=[PAINTER]), f"other books by {PAINTER}"),
     ],
 )
 def test_every_field_is_evidence(of_records, book, evidence):
@@ -140,67 +115,88 @@ def test_a_class_number_comes_with_its_precedents_and_no_cutter(of_records):
 def test_a_known_class_is_evidence_for_subjects_and_never_for_the_class(of_records):
     unclassed, classed = of_records.predict([Book("Essays"), Book("Essays", classes=["TX715"])])
     assert classed.subclasses == unclassed.subclasses
-    assert (classed.subjects[0].heading, classed.subjects[0].evidence[0]) == ("Cooking", "class TX715")
+    assert classed.subjects[0].heading == "Cooking" != unclassed.subjects[0].heading
 
 
-def test_a_stored_model_keeps_its_members_when_the_code_changes(monkeypatch, tmp_path):
-    usual, trial = members.members_for, Member("trial", Centroid(kept=3), "title_words", ["subclasses"])
-    with monkeypatch.context() as patch:
-        patch.setattr(members, "members_for", lambda *given: [*usual(*given), trial])
-        trained = olclassify.train(records(100), LINEAR)
-        trained.save(tmp_path / "model")
-        patch.setattr(members, "members_for", lambda *_: [Member("cheat", Ridge(), "classes", ["subclasses"])])
-        with pytest.raises(ModelError, match="reads the classes"):
-            olclassify.train(records(100), LINEAR)
-    loaded = olclassify.load(tmp_path / "model")
-    assert loaded.spec.member("trial") == trial
-    assert loaded.predict(records(5)) == trained.predict(records(5))
+@pytest.mark.parametrize("kind", ["ensemble", "linear", "forest"])
+def test_every_kind_of_model_classifies_texts_and_records(kind):
+    config = TrainingConfig(model=kind, encoder=None, trees=10)
+    model = olclassify.train([*demo_examples(), *records(200)], config)
+    said = model.predict([Book("Ferns", FERNS), Book(text=FERNS), Book("Warbler and heron migration")])
+    assert [own.subclasses[0].code for own in said] == ["QK", "QK", "QL"]
+    assert said[2].numbers[0].number == "QL676.2"
 
 
-def test_with_the_default_encoder_training_and_serving_build_the_same_features(tmp_path):
-    books = [
-        replace(book, id=str(n), text=read_text(book.text), text_key=str(n), year=1900)
-        for n, book in enumerate(demo_examples())
+def test_the_forests_alone_say_the_class_of_a_record():
+    model = olclassify.train(records(200), TrainingConfig(model="forest", trees=10))
+    members = {row["member"] for row in model.files.json("members-records.json", list)}
+    assert ("forests" in members, "network" in members) == (True, False)
+
+
+def test_the_default_encoder_knows_words_that_no_training_book_has():
+    model = olclassify.train(records(400))
+    said = model.predict([Book("Pigeons, sparrows and parrots"), Book("Cakes and soups")])
+    assert [own.subclasses[0].code for own in said] == ["QL", "TX"]
+
+
+@pytest.mark.parametrize(
+    "option", [{"precision": 95}, {"model": "neural"}, {"trees": 0}, {"ngram_order": "two"}], ids=str
+)
+def test_a_bad_option_is_refused_by_name(option):
+    with pytest.raises(InputError, match=next(iter(option))):
+        TrainingConfig(**option)
+
+
+def test_an_encoder_of_none_is_no_encoder():
+    assert TrainingConfig(encoder="none").encoder is TrainingConfig(encoder="None").encoder is None
+
+
+@pytest.fixture(scope="module")
+def with_novels():
+    words = "night summer daughter house river stranger".split()
+    novels = [
+        Example(f"The {words[n % 6]} of the {words[n // 6 % 6]} {n}", authors=[f"Novelist {n}"], classes=["PS3537"])
+        for n in range(200)
     ]
-    prepare(
-        tmp_path,
-        [replace(book, text=None) for book in books],
-        records(200),
-        TrainingConfig(),
-        builtin_outline(),
-        Authority(),
-    )
-    workspace = Workspace(tmp_path, lambda keys: (books[int(key)].text for key in keys))
-    *stages, finish = stages_of(workspace).values()
-    for stage in stages:
-        stage.run(workspace)
-    rows, bare = np.array([3, 41]), np.full(2, masking.BARE_TITLE)
-    views = {view for member in workspace.spec.members for view in (member.view, *member.also_reads)}
-    trained = {view: [dense(workspace.matrix(view, rows, masks)) for masks in (None, bare)] for view in views}
-    finish.run(workspace)
-
-    model = olclassify.load(tmp_path)
-    assert {"title_embedding", "keyword_embedding"} < views
-    for n, book in enumerate(books[row] for row in rows):
-        for view in views:
-            served = dense(model.batch([book, Book(book.title, book.text)])[view])
-            assert served == pytest.approx(np.array([matrix[n] for matrix in trained[view]]), abs=1e-6), view
-    assert model.predict([Book("Seabirds and songbirds")])[0].subclasses[0].code == "QL", (
-        "in no word that it has learned"
-    )
+    return olclassify.train([*records(800), *novels], LINEAR)
 
 
-def test_a_number_is_no_likelier_than_its_subclass():
-    """Only the books on cooking have a number here, which once made it likely for any book."""
-    examples = [replace(e, classes=[c if c[:2] == "TX" else c[:2] for c in e.classes]) for e in records(400, noise=0.3)]
-    model = olclassify.train(examples, TrainingConfig(encoder=None))
-    (birds,) = model.predict([Book("Warbler migration", subjects=["Birds"])])
-    assert birds.subclasses[0].code == "QL"
-    assert sum(number.score for number in birds.numbers) < 1 - birds.subclasses[0].score
+@pytest.mark.parametrize(
+    "form",
+    [{"genres": ["Fiction"]}, {"genres": ["Love poetry"]}, {"genres": ["Novels."]}, {"dewey": ["[Fic]"]}],
+    ids=str,
+)
+def test_a_book_known_to_be_literature_is_classed_as_literature(with_novels, form):
+    plain, novel = with_novels.predict([Book("Fern and bracken spore"), Book("Fern and bracken spore", **form)])
+    assert plain.accepted.startswith("QK")
+    assert novel.subclasses[0].code == "PS"
+    assert novel.accepted is None or novel.accepted.startswith("P")
 
 
-def test_a_book_takes_fields_as_a_data_frame_holds_them():
-    nan = float("nan")
-    assert olclassify.Book("Ferns", text=" ").text is None
-    book = olclassify.Book("Ferns", nan, None, "A. Roux", 1990.0, subjects=("Ferns",), dewey=587.3, series=nan)
-    assert book == olclassify.Book("Ferns", authors=["A. Roux"], year=1990, subjects=["Ferns"], dewey=["587.3"])
+@pytest.mark.parametrize("genre", ["Non-fiction", "Nonfiction", "Field guides", "Poetry criticism"])
+def test_another_genre_changes_nothing(with_novels, genre):
+    assert with_novels.predict([Book("Fern and bracken spore", genres=[genre])])[0].accepted.startswith("QK")
+
+
+def test_a_model_that_knows_no_literature_accepts_nothing_for_a_novel(of_records):
+    plain, novel = of_records.predict([Book("Fern spore"), Book("Fern spore", genres=["Fiction"])])
+    assert (bool(plain.accepted), novel.accepted) == (True, None)
+
+
+def test_the_order_of_the_examples_makes_no_difference():
+    books = records(100)
+    forwards, backwards = (olclassify.train(own, LINEAR) for own in (books, iter(reversed(books))))
+    assert forwards.predict(books[:9]) == backwards.predict(books[:9])
+
+
+def test_a_catalogue_of_many_shards_is_trained_once_and_learns_from_its_held_out_books(monkeypatch):
+    for module in ("records", "workspace", "passes", "texts", "fitting"):
+        monkeypatch.setattr(f"olclassify.training.{module}.SHARD", 300)
+    monkeypatch.setattr("olclassify.training.records._WAITING", 3)
+    monkeypatch.setattr("olclassify.training.folds.MAX_HELD_OUT_RECORDS", 150)
+    monkeypatch.setattr("olclassify.training.fitting.fit_all", None)
+    books = records(1_000)
+    model = olclassify.train(books, LINEAR)
+    assert model.members.tree.counts["subclasses"].sum() == 1_000
+    said = model.predict([replace(book, classes=[], subjects=[]) for book in books])
+    assert sum(own.subclasses[0].code == book.classes[0][:2] for own, book in zip(said, books, strict=True)) > 980

@@ -27,7 +27,7 @@ def test_the_forests_over_http_with_faults(tmp_path, services):
     predicted = program.predictions()
     assert len(predicted) == 20
     assert [predicted[f"/books/OL{n}M"]["best"] for n in (9, 59, 69)] == ["QK504-638", "F61-75", "F381-395"]
-    assert "frond" in predicted["/books/OL9M"]["evidence"]
+    assert "ferns" in predicted["/books/OL9M"]["evidence"]
 
     services.requests.clear()
     program("run", "--model", "forest")

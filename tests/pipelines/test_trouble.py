@@ -142,7 +142,7 @@ def test_edits_that_open_library_leaves_out_for_a_night_are_read_the_next(traine
 
 def test_lost_files_are_rebuilt(trained):
     before = trained("predictions"), trained("similar", "OL1M")
-    next((trained.home / "models").glob("*/members/stem_ridge*")).unlink()
+    next((trained.home / "models").glob("*/members/ridges/stems/*")).unlink()
     index = trained.home / "books.usearch"
     index.write_bytes(index.read_bytes()[:20_000])
     shutil.rmtree(trained.home / "site")
@@ -169,11 +169,11 @@ def test_training_resumes_though_a_book_has_come_and_the_current_model_classifie
     process.communicate()
 
     add_book(services, 206, like=6, lc_classifications=["QK524"])
-    shutil.rmtree(begun / "stackers", ignore_errors=True)
-    (begun / "stackers").touch()  # in the way of a folder
+    shutil.rmtree(begun / "rerankers", ignore_errors=True)
+    (begun / "rerankers").touch()  # in the way of a folder
     assert "failed" in trained.fails("run")
     assert trained.predictions()["/books/OL300M"]["model"] == first
-    (begun / "stackers").unlink()
+    (begun / "rerankers").unlink()
     trained("run")
     assert trained.json("models")[0]["version"] == begun.name
 

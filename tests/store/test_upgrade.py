@@ -88,6 +88,11 @@ def test_a_home_of_0_2_keeps_what_is_true_and_ours(request, database, tmp_path, 
     after = new.predictions()
     assert after.keys() == before.keys()
     assert after.pop("/books/OL300M")["subjects"] == []
-    assert all(before[key].items() <= said.items() for key, said in after.items())
+    for key, said in after.items():
+        waiting = [subject | {"unattended": False, "precedents": []} for subject in before[key]["subjects"]]
+        assert (before[key] | {"subjects": waiting}).items() <= said.items()
     assert new.json("status")[0]["exports"] == []
+    new("upgrade")
+    assert new.json("classify", "--title", "Ferns and their fronds")[0]["subclasses"][0]["code"] == "QK"
+    new("run")
     assert new.json("export", "--apply")[-1]["written"] == 20

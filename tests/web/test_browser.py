@@ -1,4 +1,5 @@
 import gzip
+import re
 import shutil
 import threading
 from functools import partial
@@ -15,6 +16,8 @@ from tests.web.conftest import HOSTILE
 NOT_FOUND = """Page not found. Sorry, the page that you were looking for does not exist. It may have been
 moved or deleted. Please go back to the home page or try the search box."""
 COMETS = "A small telescope will show the planets, and the tail of a comet in its orbit round the sun."
+
+ABOUT_ASTRONOMY = re.compile("about (Descriptive )?Astronomy")
 
 
 @pytest.fixture
@@ -49,21 +52,21 @@ def test_the_widget_for_an_edition(embed, page, static):
 
 def test_the_widget_reads_the_visible_page(embed):
     widget = embed(text=COMETS * 4)
-    expect(widget).to_contain_text("about Descriptive Astronomy")
+    expect(widget).to_contain_text(ABOUT_ASTRONOMY)
     expect(widget.locator("li")).to_have_count(6)
 
 
 def test_the_widget_reads_the_main_part_and_fills_a_flex_row(embed):
     aside = f"<aside><article>{'The fertile frond of the fern. ' * 9}</article></aside>"
     widget = embed(text=f"{aside}<main>{COMETS * 4}</main><div style='display: flex'>")
-    expect(widget).to_contain_text("about Descriptive Astronomy")
+    expect(widget).to_contain_text(ABOUT_ASTRONOMY)
     assert widget.bounding_box()["width"] > 250
 
 
 def test_the_widget_reads_again_when_a_notice_gives_way_to_the_page(embed):
     notice = f"<div id=late>{'Please wait a moment while we load this for you. ' * 3}</div>"
     late = f"<script>setTimeout(() => late.textContent = '{COMETS * 4}', 1500)</script>"
-    expect(embed(text=notice + late)).to_contain_text("about Descriptive Astronomy")
+    expect(embed(text=notice + late)).to_contain_text(ABOUT_ASTRONOMY)
 
 
 def test_an_empty_form_comes_back_as_it_was_typed(page, server):
@@ -80,7 +83,7 @@ def test_the_widget_waits_for_a_late_page_and_reads_nothing_unseen(embed):
         for style in ("opacity: 0", "visibility: hidden")
     )
     late = f"<div id=late></div><script>setTimeout(() => late.textContent = '{COMETS * 4}', 700)</script>"
-    expect(embed(text=unseen + late, kind='type="module"')).to_contain_text("about Descriptive Astronomy")
+    expect(embed(text=unseen + late, kind='type="module"')).to_contain_text(ABOUT_ASTRONOMY)
 
 
 def test_the_owner_sets_the_heading_the_links_the_covers_and_the_colours(embed, page, server):

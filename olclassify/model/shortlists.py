@@ -1,0 +1,300 @@
+"""Each book's candidate labels, with all that the members and the precedents say of them.
+
+Held-out books and new ones take this same path, so the reranker and the thresholds hold for both.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from lcc_mapping import parse
+from olclassify.analysis.identifiers import dewey_number
+from olclassify.arrays import Sparse
+from olclassify.book import Book
+from olclassify.estimators.retrieval import shares_of, tally, top_votes
+from olclassify.features.bags import Described, describe
+from olclassify.features.fields import Cells, Source, read_cells
+from olclassify.features.hashing import Field
+from olclassify.features.identity import title_key
+from olclassify.kernels import FULL_WEIGHT, NONE, Bags, Flags, Floats, Ints, Ranking, scores_of, top_columns, top_sums
+from olclassify.model import inputs
+from olclassify.model.labels import HEADINGS, NUMBERS, RANGES, SUBCLASSES, Kind
+from olclassify.model.parts import ENCODED, FEATURES, OF_RECORDS, OF_TEXTS, TERMS, Catalogue, Members
+from olclassify.model.precedents import side_by_side, supporters
+from olclassify.model.spec import (
+    AUTHORS,
+    DEWEY,
+    HEADING_RIDGE,
+    MENTIONS,
+    NETWORK,
+    OF_FIELDS,
+    STEMS,
+    TEXTS,
+    TOPICS,
+    VECTORS,
+    WORDS,
+    ModelSpec,
+)
+
+# A book's classes are no evidence for its class, nor its subjects for its subjects.
+HIDDEN_FOR_CLASSES: tuple[Source, ...] = ("classes",)
+HIDDEN_FOR_HEADINGS: tuple[Source, ...] = ("subjects", "first_subject")
+_CONTEXT: tuple[Source, ...] = ("title", "description", "subjects", "dewey", "authors", "keywords")
+_RIDGE_SCALE = 10  # from a ridge regression's score to a logit
+_LEAST_EXPANDED = 0.02  # of the likeliest parent's score; a parent with less is not worth the time
+_RANGES_EXPANDED = 10
+_HEADINGS_A_BOOK = np.float32(3)  # so that a ridge regression's scores add up to about one, as a network's do
+FIRST_GUESS, CONTEXT = "first guess", "context"  # signals that are no one member's
+
+Signals = list[tuple[str, Floats]]  # each with the name of the member that gives it
+
+
+class Shortlist(NamedTuple):
+    ids: Ints
+    signals: Floats  # by signal, book and candidate
+    members: list[str]  # that gave each signal
+
+
+class Reading(NamedTuple):
+    """What the networks made of some books, with some sources hidden."""
+
+    rows: list[int]  # of those books in their batch
+    cells: Cells
+    fields: list[Field]
+    described: Described
+    vectors: dict[str, Floats]
+
+
+class Findings(NamedTuple):
+    shortlists: dict[Kind, Shortlist]
+    votes: dict[str, Ranking]  # by index, each book's neighbours with their shares of its vote
+    is_literary: Flags  # known to be fiction, drama or poetry
+    reading: Reading
+    rereading: Reading  # for their headings, of the books that have subjects or classes
+
+
+@dataclass(frozen=True)
+class Shortlister:
+    spec: ModelSpec
+    catalogue: Catalogue
+    members: Members
+    barred: Flags | None = None  # the training books that are held out
+
+    def find(self, books: Sequence[Book], texts: dict[str, Sparse]) -> Findings:
+        """Return the candidates of some books. If they have texts, they have keywords, and `texts` has rows by view."""
+        cells, is_literary = read_cells(books), np.array([self._is_literary(book) for book in books], bool)
+        reading = self._read(list(range(len(books))), cells, HIDDEN_FOR_CLASSES)
+        logits = self._subclass_scores(reading, texts, is_literary)
+        likely = self._likely_subclasses(logits)
+        ranges = self._descend(
+            RANGES, reading.vectors, dict.fromkeys(reading.vectors, _likeliest(likely, self.spec.design.expanded))
+        )
+        numbers = self._descend(
+            NUMBERS, reading.vectors, {name: _likeliest(own, _RANGES_EXPANDED) for name, own in ranges.items()}
+        )
+        neighbours = self._neighbours(reading, texts, likely, numbers[NETWORK], is_literary)
+        ballot = _Ballot(self, cells, neighbours)
+
+        subclasses = ballot.candidates(SUBCLASSES, [likely])
+        signals = [(name, np.take_along_axis(own, subclasses.ids, 1)) for name, own in logits]
+        main_classes = self.spec.labels.ancestors[SUBCLASSES][subclasses.ids, 0].astype(np.int32)
+        signals.append((FIRST_GUESS, _log(scores_of(main_classes, Ranking(main_classes, subclasses.scores)))))
+        found = {SUBCLASSES: ballot.shortlist(SUBCLASSES, subclasses, signals)}
+        for kind, said in ((RANGES, ranges), (NUMBERS, numbers)):
+            ranked = ballot.candidates(kind, list(said.values()))
+            signals = [(FIRST_GUESS, _log(scores_of(self.spec.labels.subclass_of[kind][ranked.ids], subclasses)))]
+            if kind == NUMBERS or self.spec.design.network_says_classes:
+                signals += [(name, _log(scores_of(ranked.ids, own))) for name, own in said.items()]
+            if kind == RANGES and (forests := self._forest_scores(RANGES, reading, texts, ranked.ids)) is not None:
+                signals.append(("forests", _log(forests)))
+            found[kind] = ballot.shortlist(kind, ranked, signals)
+
+        again = [n for n, book in enumerate(books) if book.subjects or book.classes]
+        rereading = self._read(again, read_cells([books[n] for n in again]), HIDDEN_FOR_HEADINGS)
+        parents = self._known_or_likely(books, _likeliest(subclasses, 2))
+        found[HEADINGS] = self._headings(reading, rereading, texts, parents, ballot)
+        return Findings(found, ballot.votes, is_literary, reading, rereading)
+
+    def _likely_subclasses(self, logits: Signals) -> Ranking:
+        mean = np.exp([own for _, own in logits]).mean(axis=0)
+        return top_columns(mean, self.spec.design.candidates[SUBCLASSES])
+
+    def _headings(
+        self, reading: Reading, rereading: Reading, texts: dict[str, Sparse], parents: Ranking, ballot: "_Ballot"
+    ) -> Shortlist:
+        vectors = {name: own.copy() for name, own in reading.vectors.items()}
+        for name, own in rereading.vectors.items():
+            vectors[name][rereading.rows] = own
+        said = self._descend(HEADINGS, vectors, dict.fromkeys(vectors, parents))
+        if texts and (ridge := self.members.ridges.get(HEADING_RIDGE)):
+            said[HEADING_RIDGE] = top_columns(
+                ridge.scores(texts[STEMS]) / _HEADINGS_A_BOOK, self.spec.design.candidates[HEADINGS] * 2
+            )
+        mentions = self._mentions(reading.cells)
+        ranked = ballot.candidates(
+            HEADINGS, [*said.values(), Ranking(mentions.ids, mentions.scores**4 / np.float32(10))]
+        )
+        signals = [(name, _log(scores_of(ranked.ids, own))) for name, own in said.items()]
+        signals += [(name, np.exp(own / 2)) for name, own in signals]
+        mentioned = scores_of(ranked.ids, mentions)
+        signals += [(MENTIONS, mentioned), (MENTIONS, mentioned**8), (CONTEXT, parents.scores[:, :1])]
+        signals.append((CONTEXT, (ranked.ids < self.spec.design.ridge_headings).astype(np.float32)))
+        return ballot.shortlist(HEADINGS, ranked, signals)
+
+    def supporters(self, books: Sequence[Book], findings: Findings, headings: Ints, wanted: Flags) -> Ints:
+        """Return for each wanted heading the nearest books that have it: by different authors, and none a copy."""
+        titles = np.array(
+            [title_key(b) if own else 0 for b, own in zip(books, np.asarray(wanted.any(axis=1)), strict=True)],
+            np.uint64,
+        )
+        voters = side_by_side([findings.votes[name] for name in (TEXTS, TOPICS, WORDS) if name in findings.votes]).ids
+        return supporters(headings, wanted, titles, voters, self.catalogue.labels[HEADINGS], self.catalogue.shelves)
+
+    def _is_literary(self, book: Book) -> bool:
+        return any(map(self.spec.design.is_literary, book.genres)) or "Fic" in map(dewey_number, book.dewey)
+
+    def _read(self, rows: list[int], cells: Cells, hidden: Sequence[Source]) -> Reading:
+        design, vocabularies = self.spec.design, self.catalogue.vocabularies
+        fields = inputs.without(design.fields, hidden)
+        described = describe(cells, fields, vocabularies[FEATURES])
+        encoded = inputs.encode(cells, design, vocabularies[ENCODED], self.catalogue.word_vectors, hidden)
+        flat = encoded.reshape(cells.books, encoded.shape[1] * encoded.shape[2])
+        vectors = {name: network.vectors(described.bags, flat) for name, network in self.members.networks.items()}
+        return Reading(rows, cells, fields, described, vectors)
+
+    def _search(self, name: str, queries: Bags) -> Ranking:
+        search, barred = self.spec.design.searches[name], None if name == MENTIONS else self.barred
+        return self.catalogue.indexes[name].search(queries, search.neighbours, search.postings, barred)
+
+    def _query(self, name: str, cells: Cells) -> Bags:
+        hidden = HIDDEN_FOR_HEADINGS if name in (TOPICS, MENTIONS) else HIDDEN_FOR_CLASSES
+        fields = inputs.without(self.spec.design.searches[name].fields, hidden)
+        query = describe(cells, fields, self.catalogue.vocabularies[TERMS], unit_length=True).bags
+        return query.only(cells.sizes("dewey") > 0) if name == DEWEY else query
+
+    def _neighbours(
+        self, reading: Reading, texts: dict[str, Sparse], subclasses: Ranking, numbers: Ranking, is_literary: Flags
+    ) -> dict[str, Ranking]:
+        found = {name: self._search(name, self._query(name, reading.cells)) for name in OF_FIELDS}
+        for name, exemplars in self.members.exemplars.items():
+            search, likely = self.spec.design.searches[VECTORS], _likeliest(subclasses, 4).ids
+            cells = np.hstack([numbers.ids, np.where(likely == NONE, NONE, likely + self.spec.labels.size(NUMBERS))])
+            found[VECTORS] = exemplars.search(reading.vectors[name], cells, search.neighbours, search.postings)
+        if texts:
+            found[TEXTS] = self._search(TEXTS, inputs.text_bags(texts))
+        if is_literary.any() and (literature := self._literature()).any():
+            given = self.catalogue.labels[SUBCLASSES]
+            for ids, scores in found.values():
+                is_other = is_literary[:, None] & ~literature[given.items[given.starts[:-1][ids]]]
+                ids[is_other], scores[is_other] = NONE, 0
+        return found
+
+    def _mentions(self, cells: Cells) -> Ranking:
+        """Rank the headings by the share of their words that each book's title and keywords have."""
+        query = self._query(MENTIONS, cells)
+        return self._search(MENTIONS, query._replace(weights=np.full_like(query.weights, FULL_WEIGHT)))
+
+    def _literature(self) -> Flags:
+        return np.isin(self.spec.label_names[SUBCLASSES], self.spec.design.literature)
+
+    def _subclass_scores(self, reading: Reading, texts: dict[str, Sparse], is_literary: Flags) -> Signals:
+        """Return each member's log probabilities of all the subclasses. A known novel has only those of literature."""
+        size, logits = self.spec.labels.size(SUBCLASSES), []
+        if self.spec.design.network_says_classes:
+            logits += [(name, own.logits(reading.vectors[name], size)) for name, own in self.members.networks.items()]
+        if texts:
+            ridges = self.members.ridges
+            logits += [(view, _RIDGE_SCALE * ridges[view].scores(texts[view])) for view in self.spec.design.ridges]
+        every = np.tile(np.arange(size, dtype=np.int32), (len(is_literary), 1))
+        if (forests := self._forest_scores(SUBCLASSES, reading, texts, every)) is not None:
+            logits.append(("forests", np.log(forests + np.float32(1e-9))))
+        is_barred = is_literary[:, None] & ~self._literature()
+        for _, own in logits:
+            if self._literature().any():
+                own[is_barred] = -1e9
+            own -= own.max(axis=1, keepdims=True)
+            own -= np.log(np.exp(own.clip(-30)).sum(axis=1, keepdims=True))
+            own.clip(-14, out=own)
+        return logits
+
+    def _forest_scores(self, kind: Kind, reading: Reading, texts: dict[str, Sparse], labels: Ints) -> Floats | None:
+        if not (forests := self.members.forests.get(OF_TEXTS if texts else OF_RECORDS)):
+            return None
+        width = len(self.catalogue.vocabularies[FEATURES])
+        rows = inputs.ngram_rows(texts) if texts else inputs.as_rows(reading.described.bags, width)
+        return forests[kind].scores(rows, labels)
+
+    def _descend(self, kind: Kind, vectors: dict[str, Floats], parents: dict[str, Ranking]) -> dict[str, Ranking]:
+        design = self.spec.design
+        width = design.cells if kind == NUMBERS and self.members.exemplars else design.candidates[kind] * 3 // 2
+        branch = self.members.tree.children[kind], self.spec.labels.first_row(kind), width
+        return {name: own.descend(vectors[name], parents[name], *branch) for name, own in self.members.networks.items()}
+
+    def _known_or_likely(self, books: Sequence[Book], likely: Ranking) -> Ranking:
+        """Return the subclasses among whose headings to look. A book's own subclass replaces the likely ones."""
+        numbers = {letters: number for number, letters in enumerate(self.spec.label_names[SUBCLASSES])}
+        for n, book in enumerate(books):
+            known = [numbers[own.subclass] for own in map(parse, book.classes) if own and own.subclass in numbers]
+            if known:
+                likely.ids[n], likely.scores[n] = NONE, 0
+                likely.ids[n, 0], likely.scores[n, 0] = known[0], 1
+        return likely
+
+
+class _Ballot:
+    """The votes of a batch of books' neighbours, and the shortlists that they make together with the members."""
+
+    def __init__(self, shortlister: Shortlister, cells: Cells, neighbours: dict[str, Ranking]) -> None:
+        self._spec, self._given, self._counts = (
+            shortlister.spec,
+            shortlister.catalogue.labels,
+            shortlister.members.tree.counts,
+        )
+        searches, self._neighbours = self._spec.design.searches, neighbours
+        self.votes = {
+            name: Ranking(own.ids, shares_of(own, searches[name].sharpness)) for name, own in neighbours.items()
+        }
+        self._context = [(CONTEXT, np.log1p(cells.sizes(source), dtype=np.float32)[:, None]) for source in _CONTEXT]
+
+    def _voters(self, kind: Kind) -> list[str]:
+        voters = (TOPICS, AUTHORS, TEXTS) if kind == HEADINGS else (WORDS, VECTORS, AUTHORS, DEWEY, TEXTS)
+        return [name for name in voters if name in self.votes]
+
+    def candidates(self, kind: Kind, said: Sequence[Ranking]) -> Ranking:
+        """Return the first guess at a kind of label: the members have two thirds of the say, and the neighbours one."""
+        size, width = self._spec.labels.size(kind), self._spec.design.candidates[kind]
+        voters = side_by_side([self.votes[name] for name in self._voters(kind)])
+        voters.scores[:] /= 3 * len(self._voters(kind))
+        parts = [Ranking(own.ids, own.scores * np.float32(2 / 3 / len(said))) for own in said]
+        return top_sums(*side_by_side([*parts, top_votes(voters, self._given[kind], size, width)]), size, width)
+
+    def shortlist(self, kind: Kind, candidates: Ranking, said: Signals) -> Shortlist:
+        """Return the candidates with the members' signals and the neighbours'."""
+        signals = [(FIRST_GUESS, _log(candidates.scores)), *said, *self._context]
+        signals.append((CONTEXT, np.log1p(self._counts[kind][candidates.ids], dtype=np.float32)))
+        for name in self._voters(kind):
+            neighbours, labels = self._neighbours[name], (self._given[kind], self._spec.labels.size(kind))
+            share, count, nearest = tally(candidates.ids, neighbours, self.votes[name].scores, *labels)
+            signals += [
+                (name, np.sqrt(share)),
+                (name, np.log1p(count)),
+                (name, nearest),
+                (name, neighbours.scores[:, :1]),
+            ]
+        stacked = np.empty((len(signals), *candidates.ids.shape), np.float32)
+        for row, (_, values) in zip(stacked, signals, strict=True):
+            row[:] = values
+        return Shortlist(candidates.ids, stacked, [name for name, _ in signals])
+
+
+def _log(probabilities: Floats) -> Floats:
+    return np.log(probabilities + np.float32(1e-4))
+
+
+def _likeliest(ranking: Ranking, count: int) -> Ranking:
+    """Return the first of a ranking, less those far behind the best."""
+    ids, scores = ranking.first(count)
+    ids[scores < _LEAST_EXPANDED * scores[:, :1]] = NONE
+    return Ranking(ids, scores)

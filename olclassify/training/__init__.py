@@ -1,0 +1,1 @@
+"""Making a model: its training records, the books that are held out, fitting and calibrating."""

@@ -1,0 +1,68 @@
+"""Training as a graph of stages. `train` runs them in turn, and the pipeline runs them side by side."""
+
+import shutil
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from olclassify import __version__
+from olclassify.evaluation.metrics import summary
+from olclassify.files import write_json
+from olclassify.model.persistence import FORMAT
+from olclassify.model.spec import ModelSpec, reranker_of
+from olclassify.training import calibrating, cataloguing, fitting, folds, texts
+from olclassify.training.workspace import Workspace
+
+LAST = "finish"
+
+
+class Stage(NamedTuple):
+    name: str
+    kind: str
+    title: str  # for an operator
+    work: Callable[[Workspace], None]
+    requires: list[str]
+
+    @property
+    def output(self) -> str:
+        """The file that says that it is done."""
+        return "manifest.json" if self.name == LAST else f"work/done/{self.name}"
+
+    def run(self, workspace: Workspace) -> None:
+        self.work(workspace)
+        if self.name != LAST:
+            write_json(workspace / self.output, True)
+
+
+def stages_of(spec: ModelSpec) -> dict[str, Stage]:
+    """Return the stages by name, in an order in which they can run."""
+    count = folds.fold_count(spec)
+    stages = [
+        Stage("texts", "features", "Reading the texts", texts.read_texts, []),
+        Stage("features", "features", "Making features", cataloguing.describe_books, ["texts"]),
+        Stage("labels", "features", "Labelling the records", cataloguing.label_books, []),
+        Stage("folds", "folds", "Choosing the books to hold out", folds.draw_folds, ["features", "labels"]),
+    ]
+    for fold in range(count):
+        title = f"Training, fold {fold + 1} of {count}"
+        stages.append(Stage(f"fold-{fold}", "train", title, partial(fitting.fit_fold, fold=fold), ["folds"]))
+    if count > 1:
+        stages.append(Stage("all", "train", "Training on all the books", fitting.fit_all, ["folds"]))
+    trained = [stage.name for stage in stages if stage.kind == "train"]
+    for name in dict.fromkeys(map(reranker_of, spec.bases)):
+        title = f"Calibrating for {name}"
+        stages.append(
+            Stage(f"calibrate-{name}", "calibrate", title, partial(calibrating.calibrate, name=name), trained)
+        )
+    stages.append(Stage(LAST, "finish", "Saving the model", _finish, [s.name for s in stages if s.kind == "calibrate"]))
+    return {stage.name: stage for stage in stages}
+
+
+def _finish(workspace: Workspace) -> None:
+    """Write the manifest, which makes the model whole, and clear the work away."""
+    spec = workspace.spec
+    figures = {"texts": spec.texts, "records": spec.records, "copies": spec.copies, **summary(workspace, spec.bases[0])}
+    files = {name: workspace.size(name) for name in workspace.names() if not name.startswith("work/")}
+    manifest = {"format": FORMAT, "release": __version__, "version": workspace.name, **figures, "files": files}
+    write_json(workspace / "manifest.json", manifest)
+    shutil.rmtree(workspace / "work", ignore_errors=True)
