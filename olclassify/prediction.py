@@ -8,12 +8,12 @@ from olclassify.headings import SUBJECTS
 from olclassify.headings.unattended import literature_score
 
 
-class Subclass(Struct):
+class Subclass(Struct, gc=False):
     code: str
     score: float
 
 
-class PathNode(Struct):
+class PathNode(Struct, gc=False):
     code: str
     caption: str
     score: float

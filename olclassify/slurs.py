@@ -35,6 +35,10 @@ class Blocklist:
         return frozenset(plain | plurals | {entry + "s" for entry in plain})
 
     @cached_property
+    def _last_words(self) -> frozenset[str]:
+        return frozenset(entry.rpartition(" ")[2] for entry in self._entries)
+
+    @cached_property
     def fingerprint(self) -> str:
         return fingerprint(sorted(self._entries))
 
@@ -44,4 +48,7 @@ class Blocklist:
         return self._entries.isdisjoint(runs)
 
     def allowed(self, phrases: Iterable[str]) -> list[str]:
-        return list(filter(self.allows, phrases))
+        listed = list(phrases)
+        if self._last_words.isdisjoint(_WORD.findall(" ".join(listed).casefold())):  # as is nearly always so
+            return listed
+        return list(filter(self.allows, listed))

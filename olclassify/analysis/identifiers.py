@@ -16,6 +16,7 @@ _SEGMENTS = re.compile(r"[/'’′*]")  # they mark where a small library may cu
 _NO_NUMBER = {"fic": "Fic", "f": "Fic", "e": "E", "b": "B", "92": "B"}  # fiction, easy reading and biography
 
 
+@lru_cache(maxsize=100_000)
 def dewey_number(text: str) -> str | None:
     """Return the number in "820.9/9287/0966", "C813/.54" or "823.914 20"; or Fic, E or B; or None."""
     text = _SEGMENTS.sub("", text).strip("[]() ")

@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct, msgpack
@@ -23,6 +24,13 @@ class Term(NamedTuple):
     only_narrows: bool  # it is an aspect or a form that never comes first in a heading
 
 
+@lru_cache(maxsize=100_000)
+def _term(packed: str, heading: str) -> Term:
+    rows = [line.split("\t") for line in packed.split("\n")]
+    spelling, field, id, only_narrows = next((row for row in rows if row[0] == heading), rows[0])
+    return Term(spelling, FIELDS[int(field)] if field else None, _URI + id if id else None, bool(only_narrows))
+
+
 class Authority(Struct):
     """With no terms, nothing is authorised. Values are packed as text, so that 300,000 of them load at once."""
 
@@ -34,11 +42,8 @@ class Authority(Struct):
 
     def find(self, heading: str) -> Term | None:
         """Return the current heading that this is a spelling of."""
-        if not (packed := self.terms.get(heading_key(heading))):
-            return None
-        rows = [line.split("\t") for line in packed.split("\n")]
-        spelling, field, id, only_narrows = next((row for row in rows if row[0] == heading), rows[0])
-        return Term(spelling, FIELDS[int(field)] if field else None, _URI + id if id else None, bool(only_narrows))
+        packed = self.terms.get(heading_key(heading))
+        return _term(packed, heading) if packed else None
 
     def choices(self, heading: str) -> list[list[str]]:
         """Return the ways to write a heading today, each as its parts.

@@ -65,6 +65,7 @@ def is_genre(heading: str) -> bool:
     return bool(_GENRE.fullmatch(heading))
 
 
+@lru_cache(maxsize=100_000)
 def field_by_form(heading: str) -> str:
     """Return the field that a heading's spelling alone points to."""
     if heading.lower() in _places():

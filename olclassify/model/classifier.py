@@ -1,7 +1,9 @@
 """A trained model, loaded and ready to classify."""
 
+import gc
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -35,13 +37,39 @@ from olclassify.model.thresholds import to_prediction
 from olclassify.prediction import ClassNumber, Precedent, Prediction
 from olclassify.slurs import Blocklist
 
-_BATCH = {RECORD: 1_000, BOOK: 100, TEXT_ALONE: 100}
+_BATCH, _TEXT_SIZE = 1_000, 10  # in records
 _EVIDENCE, _SUBJECT_EVIDENCE = 6, 3
 
 
 def load(path: str | Path) -> "Model":
     """Load a model from the file that `Model.save` or `olclassify models export` wrote, or from its folder."""
     return Model(ModelFiles.open(Path(path)))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Stop the search for cycles of garbage. Predictions make many objects and no cycles, so it doubles their time."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+def _batches(books: Iterable[Book]) -> Iterator[list[Book]]:
+    """Yield the books a batch at a time, with their texts analysed."""
+    batch, size = [], 0
+    for book in books:
+        batch.append(structs.replace(book, text=read_text(book.text)) if isinstance(book.text, str) else book)
+        size += 1 if book.text is None else _TEXT_SIZE
+        if size >= _BATCH:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 class Model:
@@ -66,35 +94,30 @@ class Model:
         with atomic(Path(path)) as file:
             self.files.export(file)
 
+    @_collector_paused()
     def predict(self, books: Iterable[Book]) -> list[Prediction]:
         """Return a prediction for each book. One that can get no class has a `reason`."""
-        return list(map(self.curator.curate, self.predict_uncurated(books)))
+        return [self.curator.curate(prediction) for prediction, _ in self.predict_with_probabilities(books)]
 
+    @_collector_paused()
     def predict_uncurated(self, books: Iterable[Book]) -> list[Prediction]:
         """Return predictions that a `Curator` has yet to check for former headings, slurs and what may be written."""
         return [prediction for prediction, _ in self.predict_with_probabilities(books)]
 
-    def predict_with_probabilities(self, books: Iterable[Book]) -> list[tuple[Prediction, LabelProbabilities]]:
-        """Return each uncurated prediction, with the longer lists of labels that it was cut from."""
-        results: dict[int, tuple[Prediction, LabelProbabilities]] = {}
-        waiting: dict[str, dict[int, Book]] = defaultdict(dict)
-
-        def flush(basis: str) -> None:
-            batch = waiting.pop(basis)
-            results.update(zip(batch, self._predict(basis, list(batch.values())), strict=True))
-
-        for n, book in enumerate(books):
-            book = structs.replace(book, text=read_text(book.text)) if isinstance(book.text, str) else book
-            basis, reason = self._basis_of(book)
-            if reason:
-                results[n] = Prediction(self.version, basis, reason=reason), LabelProbabilities([], [], [], [])
-                continue
-            waiting[basis][n] = book
-            if len(waiting[basis]) == _BATCH[basis]:
-                flush(basis)
-        for basis in list(waiting):
-            flush(basis)
-        return [results[n] for n in range(len(results))]
+    def predict_with_probabilities(self, books: Iterable[Book]) -> Iterator[tuple[Prediction, LabelProbabilities]]:
+        """Yield each uncurated prediction, with the longer lists of labels that it was cut from."""
+        for batch in _batches(books):
+            results: dict[int, tuple[Prediction, LabelProbabilities]] = {}
+            by_basis: dict[str, dict[int, Book]] = defaultdict(dict)
+            for n, book in enumerate(batch):
+                basis, reason = self._basis_of(book)
+                if reason:
+                    results[n] = Prediction(self.version, basis, reason=reason), LabelProbabilities([], [], [], [])
+                else:
+                    by_basis[basis][n] = book
+            for basis, own in by_basis.items():
+                results.update(zip(own, self._predict(basis, list(own.values())), strict=True))
+            yield from (results[n] for n in range(len(batch)))
 
     @cached_property
     def curator(self) -> Curator:

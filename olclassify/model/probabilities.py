@@ -84,20 +84,17 @@ def _paths(found: dict[Kind, Ranking], labels: Labels) -> list[list[tuple[str, f
     first_within = np.take_along_axis(ranges.ids, is_within.argmax(axis=1)[:, None], 1)[:, 0]
     best_range = np.where(is_within.any(axis=1), first_within, NONE)
 
-    def sums(kind: Kind, best: Ints) -> list[list[float]]:
+    def sums(kind: Kind, best: Ints) -> Floats:
         ancestors = labels.ancestors[kind]
-        shares_node = ancestors[found[kind].ids] == ancestors[best][:, None]
-        return np.einsum("bc,bcd->bd", found[kind].scores, shares_node).astype(float).clip(max=1).round(4).tolist()
+        return np.einsum("bc,bcd->bd", found[kind].scores, ancestors[found[kind].ids] == ancestors[best][:, None])
+
+    # If the subclass is none of the candidates, it may still be in the likeliest main class.
+    above = sums(SUBCLASSES, best_subclass)
+    above[:, 0] += (1 - subclasses.scores.sum(axis=1)) * above[:, 0] ** 2
+    rounded = (own.astype(float).clip(max=1).round(4).tolist() for own in (above, sums(RANGES, best_range)))
 
     paths = []
-    rows = zip(
-        best_subclass.tolist(),
-        best_range.tolist(),
-        sums(SUBCLASSES, best_subclass),
-        sums(RANGES, best_range),
-        strict=True,
-    )
-    for subclass, range_, upper, lower in rows:
+    for subclass, range_, upper, lower in zip(best_subclass.tolist(), best_range.tolist(), *rounded, strict=True):
         codes = labels.paths[SUBCLASSES][subclass]
         scores = upper[: len(codes)] + lower[len(codes) :]
         paths.append(list(zip(codes if range_ == NONE else labels.paths[RANGES][range_], scores, strict=False)))

@@ -113,7 +113,7 @@ class Shortlister:
 
         again = [n for n, book in enumerate(books) if book.subjects or book.classes]
         rereading = self._read(again, read_cells([books[n] for n in again]), HIDDEN_FOR_HEADINGS)
-        parents = self._known_or_likely(books, _likeliest(subclasses, 2))
+        parents = self._known_or_likely(books, _likeliest(subclasses, self.spec.design.expanded))
         found[HEADINGS] = self._headings(reading, rereading, texts, parents, ballot)
         return Findings(found, ballot.votes, is_literary, reading, rereading)
 

@@ -97,6 +97,7 @@ def design_for(config: TrainingConfig, books: int, has_texts: bool) -> Design:
     if has_encoder:
         networks["encoder"] = NetworkSpec(128, 256, 0.9, 0.2, 0.1, 0.05, 0.002, 1e-3, reads_encoder=True)
     effort = 2 if is_ensemble else 1
+    breadth = 2 if is_ensemble and is_small else 1  # a small catalogue's first guesses are less sure
     searches = {
         WORDS: Search(_WORD_FIELDS, 20 * effort, 3_000 if is_ensemble else 1_000, 6),
         AUTHORS: Search([_AUTHOR], 10 * effort, 20 * effort, 2),
@@ -123,8 +124,8 @@ def design_for(config: TrainingConfig, books: int, has_texts: bool) -> Design:
         searches=searches,
         exemplar_dimensions=128 if is_small else 48,
         cells=48,
-        candidates={SUBCLASSES: 10, RANGES: 4 * effort, NUMBERS: 7 * effort, HEADINGS: 8 * effort},
-        expanded=1 + effort,
+        candidates={SUBCLASSES: 10, RANGES: 4 * effort, NUMBERS: 7 * effort, HEADINGS: 8 * effort * breadth},
+        expanded=1 + effort * breadth,
         headings_per_subclass=1_000 if is_small else 200 * effort,
         text_views=views,
         ridges={} if config.model == "forest" else {view: penalties[view] for view in views},
