@@ -39,6 +39,7 @@ def classify(
     author: Annotated[Repeated, typer.Option(help="May be repeated.")] = None,
     subject: Annotated[Repeated, typer.Option(help="May be repeated.")] = None,
     dewey: Annotated[Repeated, typer.Option(help="Such as 587.3.")] = None,
+    genre: Annotated[Repeated, typer.Option(help="Such as Fiction, Drama or Poetry.")] = None,
     output: Annotated[Path | None, typer.Option(help="Write a file of records again, with the results added.")] = None,
     best_guess: Annotated[
         bool, typer.Option("--best-guess", help="Also add what is not accepted, marked as a guess.")
@@ -59,7 +60,7 @@ def classify(
         raise InputError("--output takes one file of records at a time")
     settings, db = store_if_any(context)
     current_model(db, settings)
-    typed = Book(title, authors=author or [], subjects=subject or [], dewey=dewey or [])
+    typed = Book(title, authors=author or [], subjects=subject or [], dewey=dewey or [], genres=genre or [])
     job, failed = _Job(db, settings, typed, column_names(column or []), output, best_guess, as_json), False
     for name in inputs or [""]:
         try:

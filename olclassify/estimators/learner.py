@@ -17,11 +17,11 @@ class NetworkSpec(Struct, frozen=True):
     dimensions: int
     hidden: int
     feature_dropout: float  # the share of a book's features that each pass leaves out
-    vector_dropout: float = 0.0
-    feature_rate: float = 0.45
-    label_rate: float = 0.02
-    layer_rate: float = 0.0012
-    first_squares: float = 0.3  # Adagrad's sums start here, so that one book cannot move a rare feature far
+    vector_dropout: float
+    feature_rate: float
+    label_rate: float
+    layer_rate: float
+    first_squares: float  # Adagrad's sums start here, so that one book cannot move a rare feature far
     reads_encoder: bool = False
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from olclassify.analysis.identifiers import dewey_number
+from olclassify.analysis.stop_words import STOP_WORDS
 from olclassify.book import Book
 from olclassify.estimators.network import Network, Vectors, add_scaled, dot
 from olclassify.features.bags import Described
@@ -49,7 +50,8 @@ def evidence_for(
     ):
         if is_wordy[field]:
             phrase = text[start:stop].decode(errors="ignore")
-            found[pair][phrase] = phrase if phrase.isascii() else unicodedata.normalize("NFC", phrase)
+            if not STOP_WORDS.issuperset(phrase.split()):
+                found[pair][phrase] = phrase if phrase.isascii() else unicodedata.normalize("NFC", phrase)
             continue
         source, owner = fields[field].source, wanted[pair][0]
         line = text.count(b"\n", cells.starts[SOURCES.index(source) * cells.books + owner], start)

@@ -60,7 +60,8 @@ class Shelves(NamedTuple):
 
 def lines_of(example: Example) -> list[tuple[bytes, int]]:
     """Return a line for each call number of a book, and the hash of its class number."""
-    book, found = "\t".join(" ".join(text.split()) for text in (example.id, example.title[:_MAX_TITLE])), []
+    title = example.title if len(example.title) <= _MAX_TITLE else example.title[:_MAX_TITLE].rsplit(" ", 1)[0] + "…"
+    book, found = "\t".join(" ".join(text.split()) for text in (example.id, title)), []
     for call_number in example.classes:
         number, dot, cutter = call_number.rpartition(".")
         number, cutter = (number, f" .{cutter}") if dot and cutter[:1].isalpha() else (call_number, "")

@@ -8,8 +8,8 @@ from msgspec import Struct
 from olclassify.headings.kinds import is_literary_form
 from olclassify.headings.unattended import MAY_BE_LITERATURE, literature_score
 from olclassify.kernels import NONE, Floats, Ints, Ranking, scores_of
+from olclassify.model.ballot import Shortlist
 from olclassify.model.labels import HEADINGS, NUMBERS, RANGES, SUBCLASSES, Kind, Labels
-from olclassify.model.shortlists import Shortlist
 
 MAX_SUBJECTS = 5  # listed for one book
 MAX_NUMBERS = 5

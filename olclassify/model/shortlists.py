@@ -13,18 +13,17 @@ from lcc_mapping import parse
 from olclassify.analysis.identifiers import dewey_number
 from olclassify.arrays import Sparse
 from olclassify.book import Book
-from olclassify.estimators.retrieval import shares_of, tally, top_votes
 from olclassify.features.bags import Described, describe
 from olclassify.features.fields import Cells, Source, read_cells
 from olclassify.features.hashing import Field
 from olclassify.features.identity import title_key
-from olclassify.kernels import FULL_WEIGHT, NONE, Bags, Flags, Floats, Ints, Ranking, scores_of, top_columns, top_sums
+from olclassify.kernels import FULL_WEIGHT, NONE, Bags, Flags, Floats, Ints, Ranking, scores_of, top_columns
 from olclassify.model import inputs
+from olclassify.model.ballot import CONTEXT, FIRST_GUESS, Ballot, Shortlist, Signals, log_of
 from olclassify.model.labels import HEADINGS, NUMBERS, RANGES, SUBCLASSES, Kind
 from olclassify.model.parts import ENCODED, FEATURES, OF_RECORDS, OF_TEXTS, TERMS, Catalogue, Members
 from olclassify.model.precedents import side_by_side, supporters
 from olclassify.model.spec import (
-    AUTHORS,
     DEWEY,
     HEADING_RIDGE,
     MENTIONS,
@@ -41,20 +40,10 @@ from olclassify.model.spec import (
 # A book's classes are no evidence for its class, nor its subjects for its subjects.
 HIDDEN_FOR_CLASSES: tuple[Source, ...] = ("classes",)
 HIDDEN_FOR_HEADINGS: tuple[Source, ...] = ("subjects", "first_subject")
-_CONTEXT: tuple[Source, ...] = ("title", "description", "subjects", "dewey", "authors", "keywords")
 _RIDGE_SCALE = 10  # from a ridge regression's score to a logit
 _LEAST_EXPANDED = 0.02  # of the likeliest parent's score; a parent with less is not worth the time
 _RANGES_EXPANDED = 10
 _HEADINGS_A_BOOK = np.float32(3)  # so that a ridge regression's scores add up to about one, as a network's do
-FIRST_GUESS, CONTEXT = "first guess", "context"  # signals that are no one member's
-
-Signals = list[tuple[str, Floats]]  # each with the name of the member that gives it
-
-
-class Shortlist(NamedTuple):
-    ids: Ints
-    signals: Floats  # by signal, book and candidate
-    members: list[str]  # that gave each signal
 
 
 class Reading(NamedTuple):
@@ -95,20 +84,20 @@ class Shortlister:
             NUMBERS, reading.vectors, {name: _likeliest(own, _RANGES_EXPANDED) for name, own in ranges.items()}
         )
         neighbours = self._neighbours(reading, texts, likely, numbers[NETWORK], is_literary)
-        ballot = _Ballot(self, cells, neighbours)
+        ballot = Ballot(self.spec, self.catalogue.labels, self.members.tree.counts, cells, neighbours)
 
         subclasses = ballot.candidates(SUBCLASSES, [likely])
         signals = [(name, np.take_along_axis(own, subclasses.ids, 1)) for name, own in logits]
         main_classes = self.spec.labels.ancestors[SUBCLASSES][subclasses.ids, 0].astype(np.int32)
-        signals.append((FIRST_GUESS, _log(scores_of(main_classes, Ranking(main_classes, subclasses.scores)))))
+        signals.append((FIRST_GUESS, log_of(scores_of(main_classes, Ranking(main_classes, subclasses.scores)))))
         found = {SUBCLASSES: ballot.shortlist(SUBCLASSES, subclasses, signals)}
         for kind, said in ((RANGES, ranges), (NUMBERS, numbers)):
             ranked = ballot.candidates(kind, list(said.values()))
-            signals = [(FIRST_GUESS, _log(scores_of(self.spec.labels.subclass_of[kind][ranked.ids], subclasses)))]
+            signals = [(FIRST_GUESS, log_of(scores_of(self.spec.labels.subclass_of[kind][ranked.ids], subclasses)))]
             if kind == NUMBERS or self.spec.design.network_says_classes:
-                signals += [(name, _log(scores_of(ranked.ids, own))) for name, own in said.items()]
+                signals += [(name, log_of(scores_of(ranked.ids, own))) for name, own in said.items()]
             if kind == RANGES and (forests := self._forest_scores(RANGES, reading, texts, ranked.ids)) is not None:
-                signals.append(("forests", _log(forests)))
+                signals.append(("forests", log_of(forests)))
             found[kind] = ballot.shortlist(kind, ranked, signals)
 
         again = [n for n, book in enumerate(books) if book.subjects or book.classes]
@@ -122,7 +111,7 @@ class Shortlister:
         return top_columns(mean, self.spec.design.candidates[SUBCLASSES])
 
     def _headings(
-        self, reading: Reading, rereading: Reading, texts: dict[str, Sparse], parents: Ranking, ballot: "_Ballot"
+        self, reading: Reading, rereading: Reading, texts: dict[str, Sparse], parents: Ranking, ballot: Ballot
     ) -> Shortlist:
         vectors = {name: own.copy() for name, own in reading.vectors.items()}
         for name, own in rereading.vectors.items():
@@ -136,7 +125,7 @@ class Shortlister:
         ranked = ballot.candidates(
             HEADINGS, [*said.values(), Ranking(mentions.ids, mentions.scores**4 / np.float32(10))]
         )
-        signals = [(name, _log(scores_of(ranked.ids, own))) for name, own in said.items()]
+        signals = [(name, log_of(scores_of(ranked.ids, own))) for name, own in said.items()]
         signals += [(name, np.exp(own / 2)) for name, own in signals]
         mentioned = scores_of(ranked.ids, mentions)
         signals += [(MENTIONS, mentioned), (MENTIONS, mentioned**8), (CONTEXT, parents.scores[:, :1])]
@@ -241,56 +230,6 @@ class Shortlister:
                 likely.ids[n], likely.scores[n] = NONE, 0
                 likely.ids[n, 0], likely.scores[n, 0] = known[0], 1
         return likely
-
-
-class _Ballot:
-    """The votes of a batch of books' neighbours, and the shortlists that they make together with the members."""
-
-    def __init__(self, shortlister: Shortlister, cells: Cells, neighbours: dict[str, Ranking]) -> None:
-        self._spec, self._given, self._counts = (
-            shortlister.spec,
-            shortlister.catalogue.labels,
-            shortlister.members.tree.counts,
-        )
-        searches, self._neighbours = self._spec.design.searches, neighbours
-        self.votes = {
-            name: Ranking(own.ids, shares_of(own, searches[name].sharpness)) for name, own in neighbours.items()
-        }
-        self._context = [(CONTEXT, np.log1p(cells.sizes(source), dtype=np.float32)[:, None]) for source in _CONTEXT]
-
-    def _voters(self, kind: Kind) -> list[str]:
-        voters = (TOPICS, AUTHORS, TEXTS) if kind == HEADINGS else (WORDS, VECTORS, AUTHORS, DEWEY, TEXTS)
-        return [name for name in voters if name in self.votes]
-
-    def candidates(self, kind: Kind, said: Sequence[Ranking]) -> Ranking:
-        """Return the first guess at a kind of label: the members have two thirds of the say, and the neighbours one."""
-        size, width = self._spec.labels.size(kind), self._spec.design.candidates[kind]
-        voters = side_by_side([self.votes[name] for name in self._voters(kind)])
-        voters.scores[:] /= 3 * len(self._voters(kind))
-        parts = [Ranking(own.ids, own.scores * np.float32(2 / 3 / len(said))) for own in said]
-        return top_sums(*side_by_side([*parts, top_votes(voters, self._given[kind], size, width)]), size, width)
-
-    def shortlist(self, kind: Kind, candidates: Ranking, said: Signals) -> Shortlist:
-        """Return the candidates with the members' signals and the neighbours'."""
-        signals = [(FIRST_GUESS, _log(candidates.scores)), *said, *self._context]
-        signals.append((CONTEXT, np.log1p(self._counts[kind][candidates.ids], dtype=np.float32)))
-        for name in self._voters(kind):
-            neighbours, labels = self._neighbours[name], (self._given[kind], self._spec.labels.size(kind))
-            share, count, nearest = tally(candidates.ids, neighbours, self.votes[name].scores, *labels)
-            signals += [
-                (name, np.sqrt(share)),
-                (name, np.log1p(count)),
-                (name, nearest),
-                (name, neighbours.scores[:, :1]),
-            ]
-        stacked = np.empty((len(signals), *candidates.ids.shape), np.float32)
-        for row, (_, values) in zip(stacked, signals, strict=True):
-            row[:] = values
-        return Shortlist(candidates.ids, stacked, [name for name, _ in signals])
-
-
-def _log(probabilities: Floats) -> Floats:
-    return np.log(probabilities + np.float32(1e-4))
 
 
 def _likeliest(ranking: Ranking, count: int) -> Ranking:

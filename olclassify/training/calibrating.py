@@ -10,11 +10,11 @@ from olclassify.estimators.reranker import Reranker
 from olclassify.features.identity import copy_key
 from olclassify.files import atomic, write_json
 from olclassify.kernels import NONE, Flags, Floats, Ints, Ranking
+from olclassify.model.ballot import CONTEXT, FIRST_GUESS
 from olclassify.model.held_out import HeldOut
 from olclassify.model.labels import HEADINGS, SUBCLASSES, Kind, Tree, headings_of
 from olclassify.model.persistence import save_part
 from olclassify.model.probabilities import named, rerank
-from olclassify.model.shortlists import CONTEXT, FIRST_GUESS
 from olclassify.model.spec import ModelSpec, reranker_of
 from olclassify.training.cases import Cases
 from olclassify.training.masking import case_of

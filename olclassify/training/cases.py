@@ -9,9 +9,10 @@ from olclassify.arrays import slices
 from olclassify.files import write_json
 from olclassify.headings.unattended import MIN_AUTHORS
 from olclassify.kernels import NONE, Flags, Floats, Ints
+from olclassify.model.ballot import Shortlist
 from olclassify.model.labels import HEADINGS, KINDS, Kind
 from olclassify.model.persistence import save_part
-from olclassify.model.shortlists import Shortlist, Shortlister
+from olclassify.model.shortlists import Shortlister
 from olclassify.model.spec import AUTHORS, BOOK, RECORD
 from olclassify.training.masking import case_of
 from olclassify.training.workspace import Workspace

@@ -1,5 +1,7 @@
 """What new models are made of. A model saves its design, so a change here leaves stored models as they are."""
 
+from msgspec import structs
+
 from olclassify.estimators.learner import NetworkSpec
 from olclassify.features.fields import Source
 from olclassify.features.hashing import Field
@@ -71,8 +73,8 @@ _WORD_FIELDS = [
     _stems("names", 0.35),
     _stems("subjects", 0.6),
     Field("series", "values", 0.3, "series"),
+    Field("subjects", "values", 0.5, "heading"),
 ]
-_WORD_FIELDS += [Field("subjects", "values", 0.5, "heading")]
 _DEWEY_FIELDS = [Field("dewey", "values", 1, "dewey"), _stems("title", 0.45), _stems("subjects", 0.3)]
 _TOPIC_FIELDS = [*_SHARED, _AUTHOR, _stems("subjects", 0.6), Field("classes", "values", 0.8, "class")]
 _ENCODED = [
@@ -85,17 +87,29 @@ _ENCODED = [
     [Field("keywords", "words", 1, "word")],
 ]
 
+# A hidden layer helps only with many books, or with the encoder's vectors.
+_FOR_FEW_BOOKS = NetworkSpec(
+    dimensions=128, hidden=0, feature_dropout=0.4, vector_dropout=0.1,
+    feature_rate=0.12, label_rate=0.03, layer_rate=0.002, first_squares=0.01,
+)  # fmt: skip
+_FOR_MANY_BOOKS = NetworkSpec(
+    dimensions=112, hidden=384, feature_dropout=0.5, vector_dropout=0.15,
+    feature_rate=0.45, label_rate=0.02, layer_rate=0.0012, first_squares=0.3,
+)  # fmt: skip
+_OF_ENCODER = NetworkSpec(
+    dimensions=128, hidden=256, feature_dropout=0.9, vector_dropout=0.2,
+    feature_rate=0.1, label_rate=0.05, layer_rate=0.002, first_squares=0.001, reads_encoder=True,
+)  # fmt: skip
+_LINEAR = structs.replace(_FOR_FEW_BOOKS, dimensions=80)
+
 
 def design_for(config: TrainingConfig, books: int, has_texts: bool) -> Design:
     """Return the design of a kind of model, for a catalogue of some size. Its numbers were chosen on held-out books."""
     is_ensemble, is_small = config.model == "ensemble", books <= SMALL
     has_encoder = bool(config.encoder) and is_small
-    if is_small or not is_ensemble:  # a hidden layer needs many books
-        networks = {NETWORK: NetworkSpec(128 if is_ensemble else 80, 0, 0.4, 0.1, 0.12, 0.03, 0.002, 0.01)}
-    else:
-        networks = {NETWORK: NetworkSpec(112, 384, 0.5, 0.15)}
+    networks = {NETWORK: _LINEAR if not is_ensemble else _FOR_FEW_BOOKS if is_small else _FOR_MANY_BOOKS}
     if has_encoder:
-        networks["encoder"] = NetworkSpec(128, 256, 0.9, 0.2, 0.1, 0.05, 0.002, 1e-3, reads_encoder=True)
+        networks["encoder"] = _OF_ENCODER
     effort = 2 if is_ensemble else 1
     breadth = 2 if is_ensemble and is_small else 1  # a small catalogue's first guesses are less sure
     searches = {

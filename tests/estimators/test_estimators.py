@@ -42,7 +42,7 @@ def test_a_search_reads_the_rarest_feature_first():
     books = np.zeros((100, 2), int)
     books[:, 0], books[99, 1] = 100, 100
     found = Index.build([bags_of(books)], 2, 1_000).search(bags_of(np.array([[100, 100]])), 1, 5)
-    assert (found.ids[0, 0], found.scores[0, 0]) == (99, pytest.approx(2 * 100**2 / 255**2))
+    assert (found.ids[0, 0], found.scores[0, 0]) == (99, pytest.approx(100**2 / 255**2))
 
 
 def test_votes_add_up_by_label():
@@ -61,7 +61,9 @@ def test_a_vector_in_bytes_is_within_a_step_of_the_exact_one():
 
 def test_a_step_of_the_network_goes_down_the_true_gradient():
     rng, bags = np.random.default_rng(0), bags_of(np.array([[255, 128, 0]]))
-    learner = Learner(NetworkSpec(8, 16, 0, feature_rate=1e-3, label_rate=0, layer_rate=0), 3, 4, 0)
+    learner = Learner(
+        NetworkSpec(8, 16, 0, 0, feature_rate=1e-3, label_rate=0, layer_rate=0, first_squares=0.3), 3, 4, 0
+    )
     learner.features[:] = rng.standard_normal((3, 8))
     learner.layers.outer[:] = rng.standard_normal((16, 8)) * 0.3
     nothing = np.empty((1, 0), np.float32)

@@ -103,6 +103,13 @@ def test_every_field_is_evidence(of_records, book, evidence):
     assert evidence in said.evidence
 
 
+def test_a_stop_word_is_no_evidence():
+    books = [replace(book, title=f"Of the {book.title}") if book.dewey == ["587.3"] else book for book in records(200)]
+    (said,) = olclassify.train(books, LINEAR).predict([Book("Of the fern")])
+    assert (said.subclasses[0].code, "fern" in said.evidence) == ("QK", True)
+    assert not {"of", "the", "of the"} & set(said.evidence)
+
+
 def test_a_class_number_comes_with_its_precedents_and_no_cutter(of_records):
     painting, birds = of_records.predict([Book("The painter and the salon"), Book("Warbler migration")])
     assert [said.numbers[0].number for said in (painting, birds)] == ["ND553", "QL676.2"]

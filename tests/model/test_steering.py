@@ -3,10 +3,13 @@
 import pytest
 
 import olclassify
+from lcc_mapping import builtin_outline
 from olclassify import Book, Example
+from olclassify.curator import Curator
 from olclassify.headings.authority import build_authority
+from olclassify.prediction import Prediction, Subject
+from olclassify.slurs import Blocklist
 from tests.books import LINEAR, TOPICS, records
-from tests.export.test_subjects import added
 from tests.export.test_writing import FERNS, apply
 
 AUTHORITY = build_authority([("", heading) for heading in ["Sewage", *(topic[1] for topic in TOPICS.values())]])
@@ -29,9 +32,10 @@ def test_copies_count_once():
     [
         ({"title": lambda n: f"Quixotic zebras of Tasmania in {1900 + n}"}, False),
         ({"title": lambda n: f"{VICTIM.title}: part {n}", "author": lambda n: f"Puppet {n}"}, False),
+        ({"title": lambda n: f"{VICTIM.title}{':' * (n > 1)} part {n}", "author": lambda n: f"Puppet {n}"}, False),
         ({"title": lambda n: f"Quixotic zebras of Tasmania in {1900 + n}", "author": lambda n: f"Writer {n}"}, True),
     ],
-    ids=["one author", "copies under other names", "other books by other authors"],
+    ids=["one author", "copies under other names", "two other books and copies", "other books by other authors"],
 )
 def test_an_unattended_heading_needs_other_books_by_several_authors(varied, goes_out):
     (said,) = planted(40, **varied).predict([VICTIM])
@@ -39,11 +43,10 @@ def test_an_unattended_heading_needs_other_books_by_several_authors(varied, goes
     assert said.subjects[0].unattended == goes_out
 
 
-def test_a_models_own_threshold_does_not_overrule_the_home(trained):
-    assert FERNS in added(trained)
-    trained.settings["subject_precision"] = 0.999
-    lowest = min(s["score"] for p in trained.predictions().values() for s in p["subjects"] if s["unattended"])
-    assert lowest >= 0.949
+def test_a_models_own_threshold_does_not_overrule_the_home():
+    said = Prediction("m", "record", subjects=[Subject("Ferns", 0.9, True, precedents=["a", "b", "c"])])
+    curators = (Curator(AUTHORITY, Blocklist(), builtin_outline(), 3, precision) for precision in (0.9, 0.99))
+    assert [curator.curate(said).subjects[0].unattended for curator in curators] == [True, False]
 
 
 @pytest.mark.parametrize("edit", [{"subjects": ["Botany"]}, {"type": {"key": "/type/delete"}}], ids=str)

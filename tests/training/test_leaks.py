@@ -52,6 +52,12 @@ def test_a_held_out_book_is_not_shown_its_subjects_when_they_are_guessed(of_nois
     assert sum(book.predicted.headings[0][0] in book.headings for book in judged) / len(judged) < 0.2
 
 
+def test_a_books_own_class_has_no_say_in_the_class_that_it_is_given(of_noise):
+    classed = noise(20, seed=1)
+    said, unclassed = of_noise.predict(classed), of_noise.predict(replace(book, classes=[]) for book in classed)
+    assert [own.subclasses for own in said] == [own.subclasses for own in unclassed]
+
+
 def test_nothing_is_sure_where_nothing_can_be_known(of_noise):
     said = of_noise.predict([replace(book, classes=[]) for book in noise(100, seed=1)])
     assert not any(own.accepted for own in said)
@@ -59,11 +65,11 @@ def test_nothing_is_sure_where_nothing_can_be_known(of_noise):
 
 
 def test_copies_in_two_classes_stay_on_one_side():
-    books = [replace(book, classes=[f"{book.classes[0][0]}{second}1"]) for book in noise(300) for second in ("K", "L")]
-    books = [replace(book, authors=[WORDS[n]], id=str(n)) for n, book in enumerate(books)]
+    pairs = {"QK1": "QL1", "QL1": "QK1", "TX1": "TS1", "PS1": "PR1"}
     books = [
-        replace(book, classes=[{"T": "K", "P": "P"}.get(book.classes[0][0], "Q") + book.classes[0][1:]])
-        for book in books
+        replace(book, classes=[given], id=book.id + given)
+        for book in noise(300)
+        for given in (book.classes[0], pairs[book.classes[0]])
     ]
     judged = held_out(books)
     assert sum(book.has_subclass(letters=1) for book in judged) / len(judged) < 0.6
@@ -88,7 +94,8 @@ def test_twin_texts_stay_on_one_side():
 
 
 def test_a_small_collection_is_judged_on_new_authors_too():
-    kinds = [kind for book in held_out(records(600)) for kind in book.kinds]
+    prolific = [replace(book, authors=[WORDS[n % 30]]) for n, book in enumerate(records(600))]
+    kinds = [kind for book in held_out(prolific) for kind in book.kinds]
     assert min(kinds.count("New author"), kinds.count("Known author")) > 150
 
 
