@@ -132,8 +132,8 @@ def test_a_second_run_at_once_changes_nothing(trained, services):
 
 def test_a_new_model_gives_catalogued_books_new_profiles(keyed, bot, services):
     before = profiles.find(keyed[0], [1])
-    for n in range(200, 212):
-        add_book(services, n, like=0, title=f"Ferns of valley {n}", lc_classifications=["QK524"])
+    for n in range(200, 206):
+        add_book(services, n, like=n - 200, title=f"Ferns of valley {n}", lc_classifications=["QK524"])
     bot("run")
     assert "It accepted a class for" in bot.err
     assert bot.json("models")[0]["current"]

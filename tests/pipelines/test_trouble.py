@@ -142,7 +142,7 @@ def test_edits_that_open_library_leaves_out_for_a_night_are_read_the_next(traine
 
 def test_lost_files_are_rebuilt(trained):
     before = trained("predictions"), trained("similar", "OL1M")
-    next((trained.home / "models").glob("*/members/ridges/stems/*")).unlink()
+    next((trained.home / "models").glob("*/members/ridges/stems/*/values.npy")).unlink()
     index = trained.home / "books.usearch"
     index.write_bytes(index.read_bytes()[:20_000])
     shutil.rmtree(trained.home / "site")
