@@ -9,8 +9,8 @@ from olclassify.book import Book, Example
 from olclassify.estimators.reranker import Reranker
 from olclassify.features.identity import copy_key
 from olclassify.files import atomic, write_json
-from olclassify.kernels import NONE, Flags, Floats, Ints, Ranking
-from olclassify.model.ballot import CONTEXT, FIRST_GUESS
+from olclassify.kernels import NONE, Flags, Floats, Ints
+from olclassify.model.ballot import CONTEXT, FIRST_GUESS, Shortlist
 from olclassify.model.held_out import HeldOut
 from olclassify.model.labels import HEADINGS, SUBCLASSES, Kind, Tree, headings_of
 from olclassify.model.persistence import save_part
@@ -69,7 +69,7 @@ def calibrate(workspace: Workspace, name: str) -> None:
         cases.shortlists, spec.labels, workspace.part("members/tree", Tree).range_of_number, validation.weigh
     )
     save_part(workspace.root, f"rerankers/{name}", validation.rerankers)
-    write_json(workspace / f"members-{name}.json", _worth_of_members(validation, cases, found[SUBCLASSES]))
+    write_json(workspace / f"members-{name}.json", _worth_of_members(validation, cases.shortlists[SUBCLASSES]))
 
     supported = np.where(cases.is_supported, cases.shortlists[HEADINGS].ids, NONE)
     bases = [basis for basis, own in by_basis.items() for _ in own.rows]
@@ -87,22 +87,22 @@ def calibrate(workspace: Workspace, name: str) -> None:
             file.write(zstandard.compress(msgspec.json.encode(own)))
 
 
-def _worth_of_members(validation: CrossValidation, cases: Cases, found: Ranking) -> list[dict[str, object]]:
+def _worth_of_members(validation: CrossValidation, subclasses: Shortlist) -> list[dict[str, object]]:
     """Return for each member the share of right subclasses when the reranker is fitted without its signals."""
-    ids, signals, members = cases.shortlists[SUBCLASSES]
-    rerankers, rows = dict(validation.rerankers), []
-    for member in [own for own in dict.fromkeys(members) if own not in (FIRST_GUESS, CONTEXT)]:
-        # The first guess is a mean of them all, so it goes too.
-        kept = [n for n, own in enumerate(members) if own not in (member, FIRST_GUESS)]
-        scores = validation.weigh(SUBCLASSES, ids, signals[kept].transpose(1, 2, 0))
+    ids, signals, members = subclasses
+
+    def right_without(*dropped: str) -> float:
+        scores = validation.weigh(SUBCLASSES, ids, signals[~np.isin(members, dropped)].transpose(1, 2, 0))
         best = np.take_along_axis(ids, scores.argmax(axis=1)[:, None], 1)
-        without = validation.is_right(SUBCLASSES, best).mean() if len(ids) else 0.0
-        with_all = validation.is_right(SUBCLASSES, found.ids[:, :1]).mean() if len(ids) else 0.0
-        rows.append(
-            {"member": member, "without": round(float(without), 4), "adds": round(float(with_all - without), 4)}
-        )
-    validation.rerankers = rerankers
-    return rows
+        return float(validation.is_right(SUBCLASSES, best).sum() / max(len(ids), 1))
+
+    # The first guess is a mean of all the members, so it would stand in for the one that is dropped.
+    with_all = right_without(FIRST_GUESS)
+    judged = [member for member in dict.fromkeys(members) if member not in (FIRST_GUESS, CONTEXT)]
+    shares = {member: right_without(member, FIRST_GUESS) for member in judged}
+    return [
+        {"member": name, "without": round(own, 4), "adds": round(with_all - own, 4)} for name, own in shares.items()
+    ]
 
 
 def _kinds(spec: ModelSpec, example: Example, case: Book, has_known_author: bool) -> list[str]:
