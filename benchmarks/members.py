@@ -37,11 +37,15 @@ def eliminate(workspace: Workspace) -> None:
     cases = Cases.load(workspace, workspace.spec.bases[0])
     left = {member for own in cases.shortlists.values() for member in own.members} - {FIRST_GUESS, CONTEXT}
     rows: list[list[object]] = [["None", *_shares_right(workspace, cases, left)]]
+    tried = sorted(left)
     while len(left) > 1:
-        without = {member: _shares_right(workspace, cases, left - {member}) for member in sorted(left)}
-        least = max(without, key=lambda member: sum(without[member]))
+        # After the first round, only the two that were missed least are tried again.
+        trying = tried if len(rows) == 1 else tried[:2]
+        without = {member: _shares_right(workspace, cases, left - {member}) for member in trying}
+        least, *others = sorted(without, key=lambda member: -sum(without[member]))
         rows.append([least, *without[least]])
         left.remove(least)
+        tried = others + tried[len(trying) :]
     print_table([f"Dropped, until only {left.pop()} is left", "Subclass", "Class number", "First heading"], rows)
 
 

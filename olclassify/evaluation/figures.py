@@ -93,6 +93,7 @@ def _verdict(books: pd.DataFrame, target: float) -> str:
 
 
 def _kinds(books: pd.DataFrame) -> list[dict[str, Any]]:
+    places = {kind: place for kinds in books.kinds for place, kind in enumerate(kinds)}  # so opposites stand together
     return [
         {
             "kind": kind,
@@ -102,7 +103,7 @@ def _kinds(books: pd.DataFrame) -> list[dict[str, Any]]:
             "coverage": _share(own.stop.notna()),
             "precision": _share(own.accepted_right),
         }
-        for kind, own in books.explode("kinds").groupby("kinds")
+        for kind, own in sorted(books.explode("kinds").groupby("kinds"), key=lambda group: places[group[0]])
     ]
 
 
