@@ -62,9 +62,12 @@ def choose_thresholds(books: Sequence[HeldOut], spec: ModelSpec) -> Thresholds:
 
     def chosen_on(rows: Sequence[int]) -> tuple[list[float], float]:
         written = [answer for row in rows for answer in headings[row]]
-        return stopping_thresholds([paths[row] for row in rows], config.precision), threshold_for(
-            written, config.subject_precision, 2
-        )
+        unattended = threshold_for(written, config.subject_precision, 2)
+        if (
+            unattended != NEVER and unattended == min(written)[0]
+        ):  # none fell short, so the lowest is low only by chance
+            unattended = min(unattended, config.subject_precision)
+        return stopping_thresholds([paths[row] for row in rows], config.precision), unattended
 
     for split in range(_SPLITS):
         levels, unattended = chosen_on([row for row, book in enumerate(books) if book.fold % _SPLITS != split])
