@@ -14,6 +14,7 @@ Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
 Offsets = NDArray[np.int64]
 Keys = NDArray[np.uint64]
+ShortKeys = NDArray[np.uint32]
 Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
 
@@ -68,10 +69,13 @@ def is_within(indices: Ints, stop: int, start: int = 0) -> bool:
     return indices.size == 0 or bool(start <= indices.min() and indices.max() < stop)
 
 
-def are_offsets(starts: Offsets, count: int, total: int) -> bool:
+def are_offsets(starts: Offsets | Ints, count: int, total: int) -> bool:
     """Tell whether offsets cut `total` items into `count` runs."""
     return (
-        starts.shape == (count + 1,) and starts[0] == 0 and starts[-1] == total and bool(np.all(np.diff(starts) >= 0))
+        starts.shape == (count + 1,)
+        and starts[0] == 0
+        and starts[-1] == total
+        and bool(np.all(starts[1:] >= starts[:-1]))
     )
 
 
@@ -82,17 +86,21 @@ def offsets(lengths: Sequence[int] | NDArray[np.integer]) -> Offsets:
 class Lists(NamedTuple):
     """A list of numbers for each row: those of row n are `items[starts[n] : starts[n + 1]]`."""
 
-    starts: Offsets
+    starts: Ints
     items: Ints
 
     @staticmethod
+    def cut(items: Ints, lengths: Sequence[int] | NDArray[np.integer]) -> "Lists":
+        return Lists(offsets(lengths).astype(np.int32), items)
+
+    @staticmethod
     def of(rows: Sequence[Collection[int]]) -> "Lists":
-        return Lists(offsets([len(row) for row in rows]), np.fromiter(chain.from_iterable(rows), np.int32))
+        return Lists.cut(np.fromiter(chain.from_iterable(rows), np.int32), [len(row) for row in rows])
 
     @staticmethod
     def joined(parts: Sequence["Lists"]) -> "Lists":
         lengths = np.concatenate([np.diff(part.starts) for part in parts])
-        return Lists(offsets(lengths), np.concatenate([part.items for part in parts]))
+        return Lists.cut(np.concatenate([part.items for part in parts]), lengths)
 
     def rows_of_items(self) -> Ints:
         return np.repeat(np.arange(len(self.starts) - 1, dtype=np.int32), np.diff(self.starts))
@@ -115,9 +123,6 @@ class Bags(NamedTuple):
         lengths = np.diff(self.starts)
         kept = np.repeat(rows, lengths)
         return Bags(offsets(lengths * rows), self.features[kept], self.weights[kept])
-
-    def fits(self, rows: int, stop: int) -> bool:
-        return Lists(self.starts, self.features).fits(rows, stop) and self.weights.shape == self.features.shape
 
 
 class Ranking(NamedTuple):

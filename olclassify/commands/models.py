@@ -102,5 +102,5 @@ def import_(context: typer.Context, file: Annotated[Path, typer.Argument(help="F
     from olclassify.store import open_database
 
     settings = settings_of(context)
-    version = import_model(open_database(settings, create=True), settings.home, file)
+    version = import_model(open_database(settings, create=True), settings, file)
     print(f"Now using {version}. It is pinned; 'olclassify models unpin' lets runs train again")

@@ -8,23 +8,30 @@ from numpy.typing import NDArray
 from olclassify.arrays import l2_normalize
 from olclassify.kernels import NONE, Floats, Ints, Lists, Ranking, insert, kernel, new_ranking, require
 
-_SCALE = 254  # no part of a unit vector of many dimensions comes near a half
+SCALE = 254  # no part of a unit vector of many dimensions comes near a half
+
+
+def as_bytes(vectors: Floats) -> NDArray[np.int8]:
+    """Return the direction of each vector, in a byte for each dimension."""
+    return np.rint(SCALE * l2_normalize(vectors)).clip(-127, 127).astype(np.int8)
 
 
 class Projection(NamedTuple):
-    """The principal components of the network's vectors."""
+    """The principal components of some vectors."""
 
     mean: Floats
     components: Floats
 
     @staticmethod
-    def fit(vectors: Floats, dimensions: int) -> "Projection":
+    def fit(vectors: Floats, dimensions: int, whitening: float = 0) -> "Projection":
+        """Find the components. With a `whitening` of one, each is scaled to the same variance."""
         centred = vectors - vectors.mean(axis=0)
-        directions = np.linalg.eigh(centred.T @ centred).eigenvectors[:, ::-1]
+        variances, directions = np.linalg.eigh(centred.T @ centred)
+        directions = (directions / (np.abs(variances) + variances.mean() / 3 + 1e-9) ** (whitening / 2))[:, ::-1]
         return Projection(vectors.mean(axis=0), np.ascontiguousarray(directions[:, :dimensions], np.float32))
 
     def apply(self, vectors: Floats) -> NDArray[np.int8]:
-        return np.rint(_SCALE * l2_normalize((vectors - self.mean) @ self.components)).clip(-127, 127).astype(np.int8)
+        return as_bytes((vectors - self.mean) @ self.components)
 
 
 class Exemplars(NamedTuple):
@@ -45,7 +52,7 @@ class Exemplars(NamedTuple):
 
 
 @kernel
-def _product(left: NDArray[np.int8], right: NDArray[np.int8]) -> np.int32:
+def product(left: NDArray[np.int8], right: NDArray[np.int8]) -> np.int32:
     total = np.int32(0)
     for n in range(len(left)):
         total = np.int32(total + np.int32(left[n]) * np.int32(right[n]))
@@ -63,7 +70,7 @@ def _search(
             if cell != NONE:
                 size = min(cells.starts[cell + 1] - cells.starts[cell], left, budget // 4)
                 for place in range(cells.starts[cell], cells.starts[cell] + size):
-                    score = _product(query, vectors[place]) * np.float32(1 / _SCALE**2)
+                    score = product(query, vectors[place]) * np.float32(1 / SCALE**2)
                     if score > scores[-1]:
                         insert(ids, scores, cells.items[place], score)
                 left -= size

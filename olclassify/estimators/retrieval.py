@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from olclassify.arrays import locate
 from olclassify.kernels import (
     FULL_WEIGHT,
     NONE,
@@ -16,6 +17,7 @@ from olclassify.kernels import (
     Lists,
     Ranking,
     insert,
+    is_within,
     kernel,
     new_ranking,
     offsets,
@@ -30,6 +32,7 @@ class Index(NamedTuple):
     starts: Ints  # of each feature's postings
     books: Ints
     weights: Bytes
+    features: Ints | None = None  # if few have postings, only these have a start, and one more stands for the rest
 
     @staticmethod
     def build(parts: Sequence[Bags], features: int, most_postings: int) -> "Index":
@@ -43,14 +46,30 @@ class Index(NamedTuple):
         for part in parts:
             _post(part, first_book, index, ends)
             first_book += len(part.starts) - 1
-        return index
+        if np.count_nonzero(counts) > features // 2:
+            return index
+        used = np.flatnonzero(counts).astype(np.int32)
+        return index._replace(starts=index.starts[[*used.tolist(), -1, -1]], features=used)
 
     def check(self, books: int, features: int) -> None:
-        require(Bags(self.starts.astype(np.int64), self.books, self.weights).fits(features, books), "its postings")
+        if self.features is not None:
+            require(self.features.ndim == 1 and is_within(self.features, features), "its index's features")
+            features = len(self.features) + 1
+        require(Lists(self.starts, self.books).fits(features, books), "its postings")
+        require(self.weights.shape == self.books.shape, "its postings' weights")
 
     def search(self, queries: Bags, count: int, budget: int, barred: Flags | None = None) -> Ranking:
         """Return each query's nearest books by dot product. `barred` marks the books that may not be found."""
-        return _search(self, queries, np.empty(0, bool) if barred is None else barred, count, budget)
+        if self.features is not None:
+            places, is_there = locate(self.features, queries.features)
+            queries = queries._replace(features=np.where(is_there, places, len(self.features)).astype(np.int32))
+        return _search(
+            Index(self.starts, self.books, self.weights),
+            queries,
+            np.empty(0, bool) if barred is None else barred,
+            count,
+            budget,
+        )
 
 
 @kernel

@@ -1,25 +1,23 @@
 """A small pretrained sentence encoder, run by ONNX Runtime."""
 
 import errno
-import json
-from collections.abc import Iterator, Sequence
+import hashlib
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
-from itertools import groupby
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 
-from olclassify.arrays import l2_normalize
 from olclassify.errors import ModelError, describe
 from olclassify.kernels import Floats
 from olclassify.processes import within
-from olclassify.progress import Progress
 
-MODEL, TOKENIZER = "model.onnx", "tokenizer.json"
-_MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", MODEL)  # the fastest first
+MODEL, TOKENIZER = "encoder/model.onnx", "encoder/tokenizer.json"
+_MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx")  # the fastest first
 _PINNED = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
-_MAX_TOKENS, _BATCH = 96, 256
+DEFAULT_DIGEST = "80f4ac48976a8863ccb0256d48a3bf60237ba4e6acf5c4e02c9ae5156872e5f7"  # of the default encoder's files
+_REMEMBERED = 50_000  # phrases; headings come again and again
 MAX_SECONDS = 3_600  # of a download
 _TURN_OFF = 'To train without one, set encoder = "none" (OLCLASSIFY_ENCODER=none)'
 
@@ -40,7 +38,7 @@ def _download(name: str) -> Path:
 
     repository, _, revision = name.partition("@")
     download = partial(hf_hub_download, repository, revision=revision or _PINNED.get(repository))
-    folder = Path(download(TOKENIZER)).parent
+    folder = Path(download("tokenizer.json")).parent
     try:
         download(_MODEL_FILES[0])
     except errors.RemoteEntryNotFoundError:  # the hub says that there is none, which a network fault does not
@@ -59,36 +57,42 @@ def _failing_as(name: str) -> Iterator[None]:
         raise ModelError(f"Cannot load the encoder '{name}' ({cause}). {_TURN_OFF}") from error
 
 
+def files_in(folder: Path) -> dict[str, bytes]:
+    """Return the files of an encoder, under the names that a model keeps them by."""
+    with _failing_as(str(folder)):
+        model = next((folder / file for file in _MODEL_FILES if (folder / file).exists()), folder / "model.onnx")
+        files = {MODEL: model.read_bytes(), TOKENIZER: (folder / "tokenizer.json").read_bytes()}
+        Encoder(files[MODEL], files[TOKENIZER])
+    return files
+
+
+def digest_of(model: bytes | memoryview, tokenizer: bytes | memoryview) -> str:
+    return hashlib.sha256(hashlib.sha256(model).digest() + hashlib.sha256(tokenizer).digest()).hexdigest()
+
+
 class Encoder:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, model: bytes, tokenizer: bytes) -> None:
         import onnxruntime
         import tokenizers
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the workers are the parallelism
         options.log_severity_level = 4
-        with _failing_as(str(folder)):
-            model = next((folder / file for file in _MODEL_FILES if (folder / file).exists()), folder / MODEL)
-            self._session = onnxruntime.InferenceSession(model.read_bytes(), options, ["CPUExecutionProvider"])
-            tokenizer = tokenizers.Tokenizer.from_str((folder / TOKENIZER).read_bytes().decode())
-            tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(max_length=_MAX_TOKENS)
-            self._own_words = list(json.loads((folder / TOKENIZER).read_bytes())["model"].get("vocab", ()))
-            self._tokenizer = tokenizer.compile()
+        self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        parsed = tokenizers.Tokenizer.from_str(tokenizer.decode())
+        parsed.padding, parsed.truncation = None, None
+        self._tokenizer = parsed.compile()
+        self.encode = lru_cache(maxsize=_REMEMBERED)(self._encode)
+        self.dimensions = len(self.encode("A title", 8))
 
-    def words(self) -> list[str]:
-        """Return the whole words that the encoder has tokens for."""
-        return [word for word in self._own_words if isinstance(word, str) and word.isalpha()]
+    def _encode(self, phrase: str, tokens: int) -> Floats:
+        """Return the unit embedding of a phrase's first tokens.
 
-    def encode(self, phrases: Sequence[str]) -> Floats:
-        """Return a unit vector for each phrase. Those of one length are run together, so that none is padded."""
-        tokens = [self._tokenizer.encode(phrase).ids for phrase in phrases]
-        order, parts = sorted(range(len(tokens)), key=lambda n: len(tokens[n])), []
-        progress = Progress("Asking the encoder", len(order), "words")
-        for _, same in groupby(order, lambda n: len(tokens[n])):
-            every = np.array([tokens[n] for n in same], np.int64)
-            for ids in np.array_split(every, -(-len(every) // _BATCH)):
-                given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-                wanted = {own.name: given[own.name] for own in self._session.get_inputs()}
-                parts.append(self._session.run(None, wanted)[0].mean(axis=1))
-                progress.advance(len(ids))
-        return l2_normalize(np.concatenate(parts))[np.argsort(order)]
+        Phrases are run one by one, since a quantised model scales a batch as a whole and so mixes them.
+        """
+        every = self._tokenizer.encode(phrase[: 10 * tokens].encode(errors="replace").decode()).ids
+        ids = np.array([[*every[:-1][: tokens - 1], every[-1]]], np.int64)  # the last token marks the end
+        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        summed = self._session.run(None, {name: given[name] for name in self._inputs})[0][0].sum(axis=0)
+        return summed / np.sqrt(summed @ summed)

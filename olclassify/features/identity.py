@@ -18,6 +18,11 @@ def key_of(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest())
 
 
+def short_key_of(text: str) -> int:
+    """Return a stable hash of 32 bits."""
+    return key_of(text) >> 32
+
+
 def _words(text: str) -> list[str]:
     folded = text.lower() if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
     return _WORD.findall(folded)
@@ -26,12 +31,12 @@ def _words(text: str) -> list[str]:
 def title_key(book: Book) -> int:
     """Return a key of the title without its subtitle, or 0 for a book with none."""
     words = _words(_SUBTITLE.split(book.title, 1)[0])
-    return key_of(" ".join(words)) if words else 0
+    return short_key_of(" ".join(words)) if words else 0
 
 
 def author_key(book: Book) -> int:
     """Return a key of the first author, or 0 for a book with none."""
-    return key_of(name_key(book.authors[0])) if book.authors else 0
+    return short_key_of(name_key(book.authors[0])) if book.authors else 0
 
 
 def copy_key(book: Book) -> int:

@@ -25,6 +25,7 @@ from olclassify.training.design import SMALL, design_for
 from olclassify.training.preparing import specify, version_of
 from olclassify.training.records import Census, write_records
 
+_DIGESTS = "home/digests.npz"
 _CHANGES = {"texts": counts.CHANGED_TEXTS, "records": counts.CHANGED_RECORDS}
 
 
@@ -85,14 +86,13 @@ def plan_model(db: Database, settings: Settings, lacks_texts: bool = False) -> s
     shutil.rmtree(draft.root, ignore_errors=True)
     try:
         census, digests = _write_records(db, settings, draft.root)
-        missing = (
-            _changes_missing(digests, load_arrays(registry.files_of(home, last) / "digests.npz"), share) if last else {}
-        )
-        if last and min(missing.values()) > 0:
+        learned = registry.files_of(home, last) / _DIGESTS  # an imported model has none
+        missing = _changes_missing(digests, load_arrays(learned), share) if learned.exists() else {}
+        if last and missing and min(missing.values()) > 0:
             if is_provisional:
                 state.put(db, **{"provisional model": None})
             return wait(last, missing)
-        save_arrays(draft / "digests.npz", digests)
+        save_arrays(draft / _DIGESTS, digests)
         version = _begin(db, settings, request, draft, census)
     finally:
         shutil.rmtree(draft.root, ignore_errors=True)

@@ -9,7 +9,7 @@ from typing import Any
 from olclassify.errors import InputError, ModelError
 from olclassify.features import encoder
 from olclassify.files import atomic, locked, read_json, write_json
-from olclassify.model.classifier import Model
+from olclassify.model.classifier import Model, load
 from olclassify.model.labels import HEADINGS
 from olclassify.model.persistence import ModelFiles
 from olclassify.settings import Settings
@@ -29,7 +29,7 @@ def current_files(db: Database, home: Path) -> ModelFiles:
 def current_model(db: Database | None, settings: Settings) -> Model:
     """Return the model in the setting `model_file`, or else the home's current one."""
     if settings.model_file:
-        return _load(settings.model_file, settings.model_file.stat().st_mtime_ns)
+        return _load_file(settings.model_file, settings.encoder, settings.model_file.stat().st_mtime_ns)
     if not db or not (version := models.current(db)):
         raise ModelError("There is no model yet; 'olclassify run' trains one")
     files = files_of(settings.home, version)
@@ -61,6 +61,11 @@ def _load(path: Path, _modified: int) -> Model:
     return Model(ModelFiles.open(path))
 
 
+@lru_cache(maxsize=1)
+def _load_file(path: Path, trusted_encoder: str, _modified: int) -> Model:
+    return load(path, trusted_encoder)
+
+
 def trained_with(model: ModelFiles) -> dict[str, Any]:
     """Return the settings that a model of any release was trained with."""
     for name, key in (("spec.json", "config"), ("plan.json", "recipe")):
@@ -70,9 +75,10 @@ def trained_with(model: ModelFiles) -> dict[str, Any]:
 
 
 def find_encoder(db: Database, home: Path, name: str, seconds: float) -> Path:
-    """Return the folder of an encoder. The copy in an earlier release's model saves the download."""
+    """Return the folder of an encoder. The copy in the current model saves a download."""
     current = current_files(db, home)
-    if (current / "encoder").is_dir() and trained_with(current).get("encoder") == name:
+    has_copy = (current / "encoder").is_dir() and trained_with(current).get("encoder") == name
+    if has_copy and not Path(name).expanduser().is_dir():
         return current / "encoder"
     return encoder.fetch(name, seconds)
 
@@ -121,10 +127,10 @@ def unpin(db: Database) -> None:
     state.put(db, **{"pinned model": None})
 
 
-def import_model(db: Database, home: Path, path: Path) -> str:
+def import_model(db: Database, settings: Settings, path: Path) -> str:
     """Copy a model from a file into the home, and pin it."""
-    source = Model(ModelFiles.open(path)).files  # loading it checks all of it
-    version = source.version
+    source = load(path, settings.encoder).files  # loading it checks all of it
+    home, version = settings.home, source.version
     with locked(home, "promotion"):
         is_taken = version in (row.version for row in models.newest_first(db)) or files_of(home, version).root.exists()
         if is_taken and not (files_of(home, version).is_usable and _digest(files_of(home, version)) == _digest(source)):

@@ -10,7 +10,17 @@ from olclassify.features.fields import Cells, Source
 from olclassify.kernels import Floats, Ints, Lists, Ranking, top_sums
 from olclassify.model.labels import HEADINGS, Kind
 from olclassify.model.precedents import side_by_side
-from olclassify.model.spec import AUTHORS, DEWEY, TEXTS, TOPICS, VECTORS, WORDS, ModelSpec
+from olclassify.model.spec import (
+    AUTHORS,
+    DEWEY,
+    EMBEDDINGS,
+    SUBJECT_EMBEDDINGS,
+    TEXTS,
+    TOPICS,
+    VECTORS,
+    WORDS,
+    ModelSpec,
+)
 
 _CONTEXT: tuple[Source, ...] = ("title", "description", "subjects", "dewey", "authors", "keywords")
 FIRST_GUESS, CONTEXT = "first guess", "context"  # signals that are no one member's
@@ -43,8 +53,8 @@ class Ballot:
         self._context = [(CONTEXT, np.log1p(cells.sizes(source), dtype=np.float32)[:, None]) for source in _CONTEXT]
 
     def _voters(self, kind: Kind) -> list[str]:
-        voters = (TOPICS, AUTHORS, TEXTS) if kind == HEADINGS else (WORDS, VECTORS, AUTHORS, DEWEY, TEXTS)
-        return [name for name in voters if name in self.votes]
+        voters = (TOPICS, SUBJECT_EMBEDDINGS) if kind == HEADINGS else (WORDS, VECTORS, DEWEY, EMBEDDINGS)
+        return [name for name in (*voters, AUTHORS, TEXTS) if name in self.votes]
 
     def candidates(self, kind: Kind, said: Sequence[Ranking]) -> Ranking:
         """Return the first guess at a kind of label: the members have two thirds of the say, and the neighbours one."""

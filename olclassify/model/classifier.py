@@ -32,7 +32,18 @@ from olclassify.model.persistence import ModelFiles
 from olclassify.model.precedents import lines_for_numbers, side_by_side
 from olclassify.model.probabilities import MAX_NUMBERS, MAX_SUBJECTS, LabelProbabilities, named, rerank
 from olclassify.model.shortlists import Findings, Shortlister
-from olclassify.model.spec import BOOK, NETWORK, PHRASES, RECORD, STEMS, TEXT_ALONE, TOPICS, WORDS, reranker_of
+from olclassify.model.spec import (
+    BOOK,
+    NETWORK,
+    PHRASES,
+    RECORD,
+    STEMS,
+    SUBJECT_EMBEDDINGS,
+    TEXT_ALONE,
+    TOPICS,
+    WORDS,
+    reranker_of,
+)
 from olclassify.model.thresholds import to_prediction
 from olclassify.prediction import ClassNumber, Precedent, Prediction
 from olclassify.slurs import Blocklist
@@ -41,9 +52,15 @@ _BATCH, _TEXT_SIZE = 1_000, 10  # in records
 _EVIDENCE, _SUBJECT_EVIDENCE = 6, 3
 
 
-def load(path: str | Path) -> "Model":
-    """Load a model from the file that `Model.save` or `olclassify models export` wrote, or from its folder."""
-    return Model(ModelFiles.open(Path(path)))
+def load(path: str | Path, encoder: str | None = None) -> "Model":
+    """Load a model from the file that `Model.save` or `olclassify models export` wrote, or from its folder.
+
+    If it was trained with another encoder than the default, `encoder` must name that one too.
+    """
+    files = ModelFiles.open(Path(path))
+    files.check()
+    files.check_encoder(encoder)
+    return Model(files)
 
 
 @contextmanager
@@ -87,7 +104,7 @@ class Model:
                 for kind in KINDS:
                     self._rerankers[reranker_of(basis)][kind].check()
         self._thresholds = {basis: files.thresholds(basis) for basis in self.spec.bases}
-        self._shortlister = Shortlister(self.spec, self.catalogue, self.members)
+        self._shortlister = Shortlister(files, self.catalogue, self.members)
 
     def save(self, path: str | Path) -> None:
         """Write the model as one file, which `olclassify.load` reads."""
@@ -116,7 +133,8 @@ class Model:
                 else:
                     by_basis[basis][n] = book
             for basis, own in by_basis.items():
-                results.update(zip(own, self._predict(basis, list(own.values())), strict=True))
+                with self.files.reading():
+                    results.update(zip(own, self._predict(basis, list(own.values())), strict=True))
             yield from (results[n] for n in range(len(batch)))
 
     @cached_property
@@ -154,8 +172,7 @@ class Model:
     def precedents_of(self, book: Book) -> list[str]:
         """Return the ids of the training books whose records are most like a book's, the nearest first."""
         rows = self._shortlister.find([book], {}).votes[WORDS].ids[0]
-        lines = self.catalogue.labels[SUBCLASSES].starts[rows[rows != NONE]]
-        return [id for _, _, id, _ in self.catalogue.shelves.read(lines)]
+        return [line.id for line in self.catalogue.first_lines_of(rows[rows != NONE])]
 
     def similarities(self, book: Book, others: Sequence[Book]) -> Floats:
         """Return how alike a book's record is to each of some others, from 0 to 1."""
@@ -209,14 +226,14 @@ class Model:
         """Give each whole number the decimals that its nearest books favour, and those books."""
         wanted = numbers.first(MAX_NUMBERS).ids
         wanted[np.arange(wanted.shape[1]) >= np.array([len(own.numbers) for own in found])[:, None]] = NONE
-        voters = side_by_side([own for name, own in findings.votes.items() if name != TOPICS])
+        voters = side_by_side([own for name, own in findings.votes.items() if name not in (TOPICS, SUBJECT_EMBEDDINGS)])
         lines = lines_for_numbers(wanted, voters, self.catalogue.labels[NUMBERS], self.catalogue.shelves)
-        read = iter(self.catalogue.shelves.read(lines[lines != NONE]))
+        read = iter(self.catalogue.lines.read(lines[lines != NONE]))
         for prediction, own, counts in zip(predictions, found, (lines != NONE).sum(axis=2).tolist(), strict=True):
             for (_, score), count in zip(own.numbers, counts, strict=False):
                 shelved = [next(read) for _ in range(count)]
-                precedents = [Precedent(id, title, number + cutter) for number, cutter, id, title in shelved]
-                prediction.numbers.append(ClassNumber(shelved[0][0], score, precedents))
+                precedents = [Precedent(line.id, line.title, line.call_number) for line in shelved]
+                prediction.numbers.append(ClassNumber(shelved[0].call_number.partition(" ")[0], score, precedents))
 
     def _add_support(
         self, predictions: list[Prediction], books: Sequence[Book], headings: Ranking, findings: Findings
@@ -228,12 +245,11 @@ class Model:
         for n, place, _ in sure:
             wanted[n, place] = True
         supporters = self._shortlister.supporters(books, findings, ids, wanted[:, : ids.shape[1]].copy())
-        first_lines = self.catalogue.labels[SUBCLASSES].starts
         for n, place, subject in sure:
             rows = supporters[n, place][supporters[n, place] != NONE]
             subject.unattended = len(rows) >= MIN_AUTHORS
             if subject.unattended:
-                subject.precedents = [id for _, _, id, _ in self.catalogue.shelves.read(first_lines[rows])]
+                subject.precedents = [line.id for line in self.catalogue.first_lines_of(rows)]
 
     def _add_evidence(
         self, predictions: list[Prediction], books: Sequence[Book], subclasses: Ranking, findings: Findings

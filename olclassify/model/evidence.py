@@ -35,7 +35,7 @@ def evidence_for(
     """
     if not wanted:
         return []
-    rows, cells, fields, described, _ = reading
+    rows, cells, fields, described, *_ = reading
     is_wordy = [field.cut in ("words", "bigrams") and field.source in _WORDY for field in fields]
     is_whole = [field.cut in ("values", "names") and field.source in _SHOWN for field in fields]
     owners, labels = (part.copy() for part in np.hsplit(np.array(wanted, np.int32), [1]))

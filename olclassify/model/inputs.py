@@ -10,9 +10,8 @@ from scipy import sparse
 from olclassify.analysis.document import Document
 from olclassify.arrays import Sparse, l2_normalize, unit_rows
 from olclassify.book import Book
-from olclassify.estimators.network import Vectors, sum_features
-from olclassify.features.bags import describe
-from olclassify.features.fields import Cells, Source
+from olclassify.features.encoder import Encoder
+from olclassify.features.fields import Source, values_of
 from olclassify.features.hashing import Field
 from olclassify.features.texts import keywords_of
 from olclassify.features.vocabulary import Vocabulary
@@ -20,20 +19,37 @@ from olclassify.kernels import FULL_WEIGHT, Bags, Floats
 from olclassify.model.spec import PHRASES, STEMS, Design
 
 _INDEXED_TERMS = 300  # of a text
+_MAX_ENCODED = 12  # values of one phrase
 
 
 def without(fields: Sequence[Field], hidden: Collection[Source]) -> list[Field]:
     return [field for field in fields if field.source not in hidden]
 
 
-def encode(
-    cells: Cells, design: Design, words: Vocabulary, vectors: Vectors, hidden: Collection[Source] = ()
-) -> Floats:
-    """Return by book a unit vector for each of the design's groups of fields, from the encoder's for its words."""
-    encoded = np.zeros((cells.books, len(design.encoded), vectors.values.shape[1]), np.float32)
-    for group, fields in enumerate(design.encoded):
-        encoded[:, group] = l2_normalize(sum_features(*vectors, describe(cells, without(fields, hidden), words).bags))
-    return encoded
+def encode(books: Sequence[Book], design: Design, encoder: Encoder | None) -> Floats:
+    """Return by book a unit embedding of each of the design's phrases, or zeros where the book lacks it."""
+    if not encoder:
+        return np.empty((len(books), 0, 0), np.float32)
+    encoded = np.zeros((len(books), len(design.phrases), encoder.dimensions), np.float32)
+    for book, own in zip(books, encoded, strict=True):
+        for phrase, embedding in zip(design.phrases, own, strict=True):
+            values = [value for source in phrase.sources for value in values_of(book, source) if value]
+            if values and not phrase.one_by_one:
+                values = [" ".join(values)]
+            for value in values[:_MAX_ENCODED]:
+                embedding += encoder.encode(value, phrase.tokens)
+    return l2_normalize(encoded)
+
+
+def hiding(encoded: Floats, design: Design, hidden: Collection[Source]) -> Floats:
+    """Return books' embeddings, with zeros for the phrases of hidden sources."""
+    is_shown = np.array([phrase.sources[0] not in hidden for phrase in design.phrases], np.float32)
+    return encoded * is_shown[:, None]
+
+
+def book_embeddings(encoded: Floats, design: Design) -> Floats:
+    """Return one embedding for each book, from those of its phrases."""
+    return l2_normalize(np.array([phrase.weight for phrase in design.phrases], np.float32) @ encoded)
 
 
 def with_keywords(book: Book, text: Document, design: Design, stems: Vocabulary) -> Book:

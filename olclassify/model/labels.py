@@ -12,7 +12,7 @@ from lcc_mapping import Node, Outline, parse, subclass_letters
 from olclassify.book import Book
 from olclassify.headings import heading_key, headings_in
 from olclassify.headings.authority import Authority
-from olclassify.kernels import NONE, Flags, Ints, Lists, offsets, require
+from olclassify.kernels import NONE, Flags, Ints, Lists, require
 
 Kind = Literal["subclasses", "ranges", "numbers", "headings"]
 SUBCLASSES: Kind = "subclasses"
@@ -137,4 +137,4 @@ def _children(parents: Ints, children: Ints, size: int, most: int | None = None)
         order = np.lexsort((-counts, pairs >> 32))
         rank = np.arange(len(pairs)) - np.searchsorted(pairs >> 32, pairs[order] >> 32)
         pairs = np.sort(pairs[order][rank < most])
-    return Lists(offsets(np.bincount(pairs >> 32, minlength=size)), (pairs & 0xFFFFFFFF).astype(np.int32))
+    return Lists.cut((pairs & 0xFFFFFFFF).astype(np.int32), np.bincount(pairs >> 32, minlength=size))

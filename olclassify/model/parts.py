@@ -2,42 +2,79 @@
 
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from olclassify.estimators.embeddings import Embeddings
 from olclassify.estimators.exemplars import Exemplars
 from olclassify.estimators.forest import Forests
-from olclassify.estimators.network import Network, Vectors
+from olclassify.estimators.network import Network
 from olclassify.estimators.retrieval import Index
 from olclassify.estimators.ridge import Ridge
 from olclassify.features.vocabulary import Vocabulary
-from olclassify.kernels import NONE, Lists, is_within, require
+from olclassify.kernels import NONE, Ints, Lists, is_within, require
 from olclassify.model.labels import HEADINGS, KINDS, NUMBERS, RANGES, SUBCLASSES, Kind, Tree
+from olclassify.model.lines import Line, Lines
 from olclassify.model.precedents import Shelves
-from olclassify.model.spec import HEADING_RIDGE, MENTIONS, PHRASES, STEMS, TEXTS, VECTORS, ModelSpec
+from olclassify.model.spec import (
+    EMBEDDINGS,
+    HEADING_RIDGE,
+    MENTIONS,
+    PHRASES,
+    STEMS,
+    SUBJECT_EMBEDDINGS,
+    TEXTS,
+    VECTORS,
+    ModelSpec,
+)
 
 # The vocabularies, beside one for each view of a text:
-FEATURES, TERMS, ENCODED = "features", "terms", "encoded"  # of the networks, the indexes and the encoder's words
+FEATURES, TERMS = "features", "terms"  # of the networks, and of the indexes
 OF_RECORDS, OF_TEXTS = "records", "texts"  # what a set of forests reads
+
+
+class GivenLabels(NamedTuple):
+    """The labels of the training books. A line is one call number of one book; it may have no range or number."""
+
+    subclasses: Lists  # of each book's lines
+    ranges: Ints  # by line
+    numbers: Ints
+    headings: Lists
 
 
 class Catalogue(NamedTuple):
     """What a model holds of its training books."""
 
-    labels: dict[Kind, Lists]  # of each book. All but the headings have an item for each call number, which may be NONE
+    given: GivenLabels
+    lines: Lines
     shelves: Shelves
     vocabularies: dict[str, Vocabulary]
-    word_vectors: Vectors  # the encoder's, if it has one
     indexes: dict[str, Index]
+    embeddings: Embeddings | None
+
+    @property
+    def labels(self) -> dict[Kind, Lists]:
+        """Each book's labels, by kind."""
+        subclasses, ranges, numbers, headings = self.given
+        ranges_and_numbers = {RANGES: Lists(subclasses.starts, ranges), NUMBERS: Lists(subclasses.starts, numbers)}
+        return {SUBCLASSES: subclasses, **ranges_and_numbers, HEADINGS: headings}
+
+    def first_lines_of(self, books: Ints) -> list[Line]:
+        return self.lines.read(self.given.subclasses.starts[books])
 
     def check(self, spec: ModelSpec) -> None:
         books, labels = spec.texts + spec.records, spec.labels
         for kind in KINDS:
             least = 0 if kind in (SUBCLASSES, HEADINGS) else NONE
             require(self.labels[kind].fits(books, labels.size(kind), least), f"its books' {kind}")
-        self.shelves.check(self.labels, labels)
+        self.lines.check(len(self.given.numbers))
+        self.shelves.check(books, len(self.given.numbers), labels.size(NUMBERS))
         for vocabulary in self.vocabularies.values():
             vocabulary.check()
-        words = len(self.vocabularies[ENCODED])
-        require(self.word_vectors.fits(words, self.word_vectors.values.shape[-1]), "its word vectors")
-        for name in spec.design.searches.keys() - {VECTORS}:
+        require(bool(self.embeddings) == bool(spec.design.phrases), "its embeddings and its design")
+        if self.embeddings:
+            self.embeddings.check(books, sum(map(labels.size, KINDS)))
+        for name in spec.design.searches.keys() - {VECTORS, EMBEDDINGS, SUBJECT_EMBEDDINGS}:
             terms = text_width(self, spec) if name == TEXTS else len(self.vocabularies[TERMS])
             self.indexes[name].check(labels.size(HEADINGS) if name == MENTIONS else books, terms)
 
@@ -50,6 +87,7 @@ class Members(NamedTuple):
     exemplars: dict[str, Exemplars]  # by network
     ridges: dict[str, Ridge]
     forests: dict[str, dict[Kind, Forests]]
+    centroids: NDArray[np.int8] | None = None  # of the embeddings of each label's books
 
     def check(self, spec: ModelSpec, catalogue: Catalogue) -> None:
         labels, vocabularies = spec.labels, catalogue.vocabularies
@@ -64,6 +102,8 @@ class Members(NamedTuple):
                 len(self.networks[name].layers.outer_bias),
             )
             exemplars.check(cells, spec.texts + spec.records, dimensions)
+        if catalogue.embeddings:
+            require(np.shape(self.centroids) == catalogue.embeddings.names.shape, "its centroids")  # type: ignore[arg-type]
         for view in spec.design.ridges:
             self.ridges[view].check(len(vocabularies[view]), labels.size(SUBCLASSES))
         if ridge := self.ridges.get(HEADING_RIDGE):

@@ -13,6 +13,7 @@ from dataclasses import fields, is_dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
+from types import NoneType
 from typing import IO, Any, TypeVar, get_args, get_origin, get_type_hints
 
 import msgspec
@@ -21,7 +22,9 @@ import zstandard
 from numpy.typing import NDArray
 
 from olclassify.errors import ModelError
+from olclassify.features import encoder
 from olclassify.files import atomic
+from olclassify.model.config import DEFAULT_ENCODER
 from olclassify.model.held_out import HeldOut
 from olclassify.model.spec import ModelSpec
 from olclassify.model.thresholds import Thresholds
@@ -37,6 +40,8 @@ T = TypeVar("T")
 
 def save_part(folder: Path, name: str, part: object) -> None:
     """Write an array, or all the arrays within named tuples, dataclasses and dictionaries, each as one .npy file."""
+    if part is None:
+        return
     if isinstance(part, np.ndarray):
         with atomic(folder / f"{name}.npy") as file:
             np.save(file, np.ascontiguousarray(part), allow_pickle=False)
@@ -96,6 +101,9 @@ class ModelFiles:
         return self._part(name, kind, self.names())
 
     def _part(self, name: str, kind: Any, names: list[str]) -> Any:
+        if NoneType in get_args(kind):
+            is_there = any(own.startswith((f"{name}/", f"{name}.")) for own in names)
+            return self._part(name, get_args(kind)[0], names) if is_there else None
         if get_origin(kind) is np.ndarray:
             return self._array(f"{name}.npy", get_args(get_args(kind)[1])[0])
         if get_origin(kind) is dict:
@@ -169,6 +177,28 @@ class ModelFiles:
     def spec(self) -> ModelSpec:
         with self.reading():
             return self.json("spec.json", ModelSpec)
+
+    @cached_property
+    def encoder(self) -> encoder.Encoder | None:
+        """Its pretrained encoder, if it has one."""
+        if not self.spec.design.phrases:
+            return None
+        return encoder.Encoder(bytes(self.read(encoder.MODEL)), bytes(self.read(encoder.TOKENIZER)))
+
+    def check_encoder(self, trusted: str | None) -> None:
+        """Raise an error unless its encoder is the default or a trusted one, since an ONNX file is a program."""
+        if not self.spec.design.phrases:
+            return
+        with self.reading():
+            digest = encoder.digest_of(self.read(encoder.MODEL), self.read(encoder.TOKENIZER))
+        if digest == encoder.DEFAULT_DIGEST:
+            return
+        is_named = trusted and trusted not in ("none", DEFAULT_ENCODER)
+        if not is_named or digest != encoder.digest_of(*encoder.files_in(encoder.fetch(str(trusted))).values()):
+            raise ModelError(
+                f"The model {self.name} brings an encoder of its own, which is a program; "
+                "it is run only if the option 'encoder' names the same one"
+            )
 
     def thresholds(self, basis: str) -> Thresholds:
         with self.reading():

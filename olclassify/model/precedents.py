@@ -1,72 +1,28 @@
 """The catalogued books behind each class number and each heading that a model gives."""
 
-import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from olclassify.book import Example
-from olclassify.kernels import (
-    NONE,
-    Bytes,
-    Flags,
-    Ints,
-    Keys,
-    Lists,
-    Offsets,
-    Ranking,
-    are_offsets,
-    is_within,
-    kernel,
-    require,
-)
-from olclassify.model.labels import NUMBERS, RANGES, SUBCLASSES, Kind, Labels
+from olclassify.kernels import NONE, Flags, Ints, Lists, Ranking, ShortKeys, is_within, kernel, require
 
 SHOWN = 2  # for each class number
 _KEPT_AUTHORS = 6  # a few more are named, in case some have lost it by then
-_MAX_TITLE = 60
 
 
 class Shelves(NamedTuple):
-    """A line of text for each call number of each training book, in the order of the books' labels."""
+    """What precedents are chosen by. A line is one call number of one training book."""
 
-    lines: Bytes
-    line_starts: Offsets
     decimals: Ints  # a hash of each line's class number with its decimals
     first_lines: Ints  # of each whole number
     # By book:
-    authors: Keys  # of the first author; 0 if there is none
-    titles: Keys  # of the title without its subtitle
+    authors: ShortKeys  # of the first author; 0 if there is none
+    titles: ShortKeys  # of the title without its subtitle
 
-    def check(self, given: dict[Kind, Lists], labels: Labels) -> None:
-        starts, lines = given[SUBCLASSES].starts, len(given[SUBCLASSES].items)
-        require(all(np.array_equal(given[kind].starts, starts) for kind in (RANGES, NUMBERS)), "its call numbers")
-        require(self.lines.ndim == 1 and are_offsets(self.line_starts, lines, len(self.lines)), "its shelves")
-        require(
-            self.decimals.shape == (lines,) and self.authors.shape == self.titles.shape == starts[1:].shape, "its books"
-        )
-        require(self.first_lines.shape == (labels.size(NUMBERS),) and is_within(self.first_lines, lines), "its shelves")
-
-    def read(self, lines: Ints) -> list[list[str]]:
-        """Return the class number, the Cutter, the id and the title on each of these lines."""
-        text, starts, ends = (
-            self.lines.data,
-            self.line_starts[lines].tolist(),
-            self.line_starts[lines + 1].tolist(),
-        )
-        return [str(text[start:end], "utf-8", "replace").split("\t") for start, end in zip(starts, ends, strict=True)]
-
-
-def lines_of(example: Example) -> list[tuple[bytes, int]]:
-    """Return a line for each call number of a book, and the hash of its class number."""
-    title = example.title if len(example.title) <= _MAX_TITLE else example.title[:_MAX_TITLE].rsplit(" ", 1)[0] + "…"
-    book, found = "\t".join(" ".join(text.split()) for text in (example.id, title)), []
-    for call_number in example.classes:
-        number, dot, cutter = call_number.rpartition(".")
-        number, cutter = (number, f" .{cutter}") if dot and cutter[:1].isalpha() else (call_number, "")
-        found.append((f"{number}\t{cutter}\t{book}".encode(errors="replace"), zlib.crc32(number.encode()) >> 1))
-    return found
+    def check(self, books: int, lines: int, numbers: int) -> None:
+        require(self.decimals.shape == (lines,) and self.authors.shape == self.titles.shape == (books,), "its books")
+        require(self.first_lines.shape == (numbers,) and is_within(self.first_lines, lines), "its shelves")
 
 
 def side_by_side(rankings: Sequence[Ranking]) -> Ranking:
@@ -122,7 +78,7 @@ def lines_for_numbers(numbers: Ints, voters: Ranking, given: Lists, shelves: She
 
 
 @kernel
-def supporters(headings: Ints, wanted: Flags, titles: Keys, voters: Ints, given: Lists, shelves: Shelves) -> Ints:
+def supporters(headings: Ints, wanted: Flags, titles: ShortKeys, voters: Ints, given: Lists, shelves: Shelves) -> Ints:
     """Return for each wanted heading the nearest books that have it: each by another author, and none of this title."""
     found = np.full((*headings.shape, _KEPT_AUTHORS), NONE, np.int32)
     for row, place in np.argwhere(wanted):

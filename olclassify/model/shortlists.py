@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lcc_mapping import parse
 from olclassify.analysis.identifiers import dewey_number
-from olclassify.arrays import Sparse
+from olclassify.arrays import Array, Sparse
 from olclassify.book import Book
+from olclassify.estimators.embeddings import best_cosines, cosines
 from olclassify.features.bags import Described, describe
 from olclassify.features.fields import Cells, Source, read_cells
 from olclassify.features.hashing import Field
@@ -21,15 +23,18 @@ from olclassify.kernels import FULL_WEIGHT, NONE, Bags, Flags, Floats, Ints, Ran
 from olclassify.model import inputs
 from olclassify.model.ballot import CONTEXT, FIRST_GUESS, Ballot, Shortlist, Signals, log_of
 from olclassify.model.labels import HEADINGS, NUMBERS, RANGES, SUBCLASSES, Kind
-from olclassify.model.parts import ENCODED, FEATURES, OF_RECORDS, OF_TEXTS, TERMS, Catalogue, Members
+from olclassify.model.parts import FEATURES, OF_RECORDS, OF_TEXTS, TERMS, Catalogue, Members
+from olclassify.model.persistence import ModelFiles
 from olclassify.model.precedents import side_by_side, supporters
 from olclassify.model.spec import (
     DEWEY,
+    EMBEDDINGS,
     HEADING_RIDGE,
     MENTIONS,
     NETWORK,
     OF_FIELDS,
     STEMS,
+    SUBJECT_EMBEDDINGS,
     TEXTS,
     TOPICS,
     VECTORS,
@@ -54,6 +59,7 @@ class Reading(NamedTuple):
     fields: list[Field]
     described: Described
     vectors: dict[str, Floats]
+    embeddings: NDArray[np.int8]  # of no dimensions, in a model with no encoder
 
 
 class Findings(NamedTuple):
@@ -66,15 +72,22 @@ class Findings(NamedTuple):
 
 @dataclass(frozen=True)
 class Shortlister:
-    spec: ModelSpec
+    files: ModelFiles
     catalogue: Catalogue
     members: Members
     barred: Flags | None = None  # the training books that are held out
 
+    @property
+    def spec(self) -> ModelSpec:
+        return self.files.spec
+
     def find(self, books: Sequence[Book], texts: dict[str, Sparse]) -> Findings:
         """Return the candidates of some books. If they have texts, they have keywords, and `texts` has rows by view."""
         cells, is_literary = read_cells(books), np.array([self._is_literary(book) for book in books], bool)
-        reading = self._read(list(range(len(books))), cells, HIDDEN_FOR_CLASSES)
+        encoded = inputs.encode(books, self.spec.design, self.files.encoder)
+        reading = self._read(list(range(len(books))), cells, encoded, HIDDEN_FOR_CLASSES)
+        again = [n for n, book in enumerate(books) if book.subjects or book.classes]
+        rereading = self._read(again, read_cells([books[n] for n in again]), encoded[again], HIDDEN_FOR_HEADINGS)
         logits = self._subclass_scores(reading, texts, is_literary)
         likely = self._likely_subclasses(logits)
         ranges = self._descend(
@@ -83,13 +96,13 @@ class Shortlister:
         numbers = self._descend(
             NUMBERS, reading.vectors, {name: _likeliest(own, _RANGES_EXPANDED) for name, own in ranges.items()}
         )
-        neighbours = self._neighbours(reading, texts, likely, numbers[NETWORK], is_literary)
+        neighbours = self._neighbours(reading, rereading, texts, likely, numbers[NETWORK], is_literary)
         ballot = Ballot(self.spec, self.catalogue.labels, self.members.tree.counts, cells, neighbours)
 
         subclasses = ballot.candidates(SUBCLASSES, [likely])
         signals = [(name, np.take_along_axis(own, subclasses.ids, 1)) for name, own in logits]
-        main_classes = self.spec.labels.ancestors[SUBCLASSES][subclasses.ids, 0].astype(np.int32)
-        signals.append((FIRST_GUESS, log_of(scores_of(main_classes, Ranking(main_classes, subclasses.scores)))))
+        signals += self._by_family(logits, subclasses)
+        signals += self._by_embedding(SUBCLASSES, reading.embeddings, subclasses.ids)
         found = {SUBCLASSES: ballot.shortlist(SUBCLASSES, subclasses, signals)}
         for kind, said in ((RANGES, ranges), (NUMBERS, numbers)):
             ranked = ballot.candidates(kind, list(said.values()))
@@ -98,10 +111,9 @@ class Shortlister:
                 signals += [(name, log_of(scores_of(ranked.ids, own))) for name, own in said.items()]
             if kind == RANGES and (forests := self._forest_scores(RANGES, reading, texts, ranked.ids)) is not None:
                 signals.append(("forests", log_of(forests)))
+            signals += self._by_embedding(kind, reading.embeddings, ranked.ids)
             found[kind] = ballot.shortlist(kind, ranked, signals)
 
-        again = [n for n, book in enumerate(books) if book.subjects or book.classes]
-        rereading = self._read(again, read_cells([books[n] for n in again]), HIDDEN_FOR_HEADINGS)
         parents = self._known_or_likely(books, _likeliest(subclasses, self.spec.design.expanded))
         found[HEADINGS] = self._headings(reading, rereading, texts, parents, ballot)
         return Findings(found, ballot.votes, is_literary, reading, rereading)
@@ -110,12 +122,25 @@ class Shortlister:
         mean = np.exp([own for _, own in logits]).mean(axis=0)
         return top_columns(mean, self.spec.design.candidates[SUBCLASSES])
 
+    def _by_family(self, logits: Signals, subclasses: Ranking) -> Signals:
+        """Return what is said of each candidate's main class, and of literature if the candidate is in it or not."""
+        main_classes = self.spec.labels.ancestors[SUBCLASSES][subclasses.ids, 0].astype(np.int32)
+        literature = self._literature().astype(np.float32)
+        signals = [
+            (FIRST_GUESS, log_of(scores_of(main_classes, Ranking(main_classes, subclasses.scores)))),
+            (CONTEXT, literature[subclasses.ids]),
+        ]
+        for name, own in logits:
+            share = (np.exp(own) @ literature).clip(max=1)[:, None]
+            signals.append((name, log_of(np.where(literature[subclasses.ids], share, 1 - share))))
+        return signals
+
     def _headings(
         self, reading: Reading, rereading: Reading, texts: dict[str, Sparse], parents: Ranking, ballot: Ballot
     ) -> Shortlist:
-        vectors = {name: own.copy() for name, own in reading.vectors.items()}
-        for name, own in rereading.vectors.items():
-            vectors[name][rereading.rows] = own
+        vectors = {
+            name: _overlaid(own, rereading.vectors[name], rereading.rows) for name, own in reading.vectors.items()
+        }
         said = self._descend(HEADINGS, vectors, dict.fromkeys(vectors, parents))
         if texts and (ridge := self.members.ridges.get(HEADING_RIDGE)):
             said[HEADING_RIDGE] = top_columns(
@@ -130,28 +155,48 @@ class Shortlister:
         mentioned = scores_of(ranked.ids, mentions)
         signals += [(MENTIONS, mentioned), (MENTIONS, mentioned**8), (CONTEXT, parents.scores[:, :1])]
         signals.append((CONTEXT, (ranked.ids < self.spec.design.ridge_headings).astype(np.float32)))
+        signals += self._by_embedding(
+            HEADINGS, _overlaid(reading.embeddings, rereading.embeddings, rereading.rows), ranked.ids
+        )
         return ballot.shortlist(HEADINGS, ranked, signals)
 
     def supporters(self, books: Sequence[Book], findings: Findings, headings: Ints, wanted: Flags) -> Ints:
         """Return for each wanted heading the nearest books that have it: by different authors, and none a copy."""
         titles = np.array(
             [title_key(b) if own else 0 for b, own in zip(books, np.asarray(wanted.any(axis=1)), strict=True)],
-            np.uint64,
+            np.uint32,
         )
-        voters = side_by_side([findings.votes[name] for name in (TEXTS, TOPICS, WORDS) if name in findings.votes]).ids
+        voters = side_by_side(
+            [findings.votes[name] for name in (TEXTS, TOPICS, WORDS, SUBJECT_EMBEDDINGS) if name in findings.votes]
+        ).ids
         return supporters(headings, wanted, titles, voters, self.catalogue.labels[HEADINGS], self.catalogue.shelves)
 
     def _is_literary(self, book: Book) -> bool:
         return any(map(self.spec.design.is_literary, book.genres)) or "Fic" in map(dewey_number, book.dewey)
 
-    def _read(self, rows: list[int], cells: Cells, hidden: Sequence[Source]) -> Reading:
-        design, vocabularies = self.spec.design, self.catalogue.vocabularies
+    def _read(self, rows: list[int], cells: Cells, encoded: Floats, hidden: Sequence[Source]) -> Reading:
+        design, embeddings = self.spec.design, self.catalogue.embeddings
         fields = inputs.without(design.fields, hidden)
-        described = describe(cells, fields, vocabularies[FEATURES])
-        encoded = inputs.encode(cells, design, vocabularies[ENCODED], self.catalogue.word_vectors, hidden)
-        flat = encoded.reshape(cells.books, encoded.shape[1] * encoded.shape[2])
+        described = describe(cells, fields, self.catalogue.vocabularies[FEATURES])
+        shown = inputs.hiding(encoded, design, hidden)
+        flat = shown.reshape(cells.books, shown.shape[1] * shown.shape[2])
         vectors = {name: network.vectors(described.bags, flat) for name, network in self.members.networks.items()}
-        return Reading(rows, cells, fields, described, vectors)
+        short = np.empty((cells.books, 0), np.int8)
+        if embeddings:
+            short = embeddings.projection.apply(inputs.book_embeddings(shown, design))
+        return Reading(rows, cells, fields, described, vectors, short)
+
+    def _by_embedding(self, kind: Kind, queries: NDArray[np.int8], labels: Ints) -> Signals:
+        """Return how near each book's embedding is to its labels' names, and to the centroids of their books."""
+        if not self.catalogue.embeddings or self.members.centroids is None:
+            return []
+        signals, first_row = [], self.spec.labels.first_row
+        for name, table in (("names", self.catalogue.embeddings.names), ("centroids", self.members.centroids)):
+            signals.append((name, cosines(queries, labels, table[first_row(kind) :])))
+            if kind == SUBCLASSES:
+                ranges = self.members.tree.children[RANGES]
+                signals.append((name, best_cosines(queries, labels, ranges, table[first_row(RANGES) :])))
+        return signals
 
     def _search(self, name: str, queries: Bags) -> Ranking:
         search, barred = self.spec.design.searches[name], None if name == MENTIONS else self.barred
@@ -164,13 +209,26 @@ class Shortlister:
         return query.only(cells.sizes("dewey") > 0) if name == DEWEY else query
 
     def _neighbours(
-        self, reading: Reading, texts: dict[str, Sparse], subclasses: Ranking, numbers: Ranking, is_literary: Flags
+        self,
+        reading: Reading,
+        rereading: Reading,
+        texts: dict[str, Sparse],
+        subclasses: Ranking,
+        numbers: Ranking,
+        is_literary: Flags,
     ) -> dict[str, Ranking]:
         found = {name: self._search(name, self._query(name, reading.cells)) for name in OF_FIELDS}
         for name, exemplars in self.members.exemplars.items():
             search, likely = self.spec.design.searches[VECTORS], _likeliest(subclasses, 4).ids
             cells = np.hstack([numbers.ids, np.where(likely == NONE, NONE, likely + self.spec.labels.size(NUMBERS))])
             found[VECTORS] = exemplars.search(reading.vectors[name], cells, search.neighbours, search.postings)
+        if embeddings := self.catalogue.embeddings:
+            count = self.spec.design.searches[EMBEDDINGS].neighbours
+            found[EMBEDDINGS] = embeddings.search(reading.embeddings, count, self.barred)
+            anew = embeddings.search(rereading.embeddings, count, self.barred)
+            found[SUBJECT_EMBEDDINGS] = Ranking(
+                *(_overlaid(*pair, rereading.rows) for pair in zip(found[EMBEDDINGS], anew, strict=True))
+            )
         if texts:
             found[TEXTS] = self._search(TEXTS, inputs.text_bags(texts))
         if is_literary.any() and (literature := self._literature()).any():
@@ -230,6 +288,13 @@ class Shortlister:
                 likely.ids[n], likely.scores[n] = NONE, 0
                 likely.ids[n, 0], likely.scores[n, 0] = known[0], 1
         return likely
+
+
+def _overlaid(every: Array, some: Array, rows: list[int]) -> Array:
+    """Return a copy of an array, with some of its rows replaced."""
+    found = every.copy()
+    found[rows] = some
+    return found
 
 
 def _likeliest(ranking: Ranking, count: int) -> Ranking:

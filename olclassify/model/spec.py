@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from lcc_mapping import Outline
 from olclassify.estimators.learner import NetworkSpec
+from olclassify.features.fields import Source
 from olclassify.features.hashing import Field
 from olclassify.features.texts import TextView
 from olclassify.headings.authority import Authority
@@ -24,6 +25,8 @@ WORDS, AUTHORS, DEWEY, TOPICS, TEXTS, MENTIONS = "words", "authors", "dewey", "t
 OF_FIELDS = (WORDS, AUTHORS, DEWEY, TOPICS)  # those of the training books' records
 HEADING_RIDGE = "heading ridge"  # on the stems of a text; each other ridge regression is named for its view
 VECTORS = "vectors"  # the search by the network's vectors
+EMBEDDINGS = "embeddings"  # and by the encoder's
+SUBJECT_EMBEDDINGS = "embeddings for subjects"  # the same, with a book's own subjects hidden
 
 # The bounds keep a stranger's model from asking for all memory.
 Count = Annotated[int, Meta(ge=1, le=500)]
@@ -43,12 +46,21 @@ class Search(Struct, frozen=True):
     sharpness: int  # the power of its similarity by which a neighbour votes
 
 
+class Phrase(Struct, frozen=True):
+    """What the encoder reads of a book to give one embedding."""
+
+    sources: Annotated[list[Source], Meta(min_length=1, max_length=5)]
+    tokens: Count  # the most that are read
+    weight: float  # in the book's own embedding
+    one_by_one: bool = False  # each value is read alone, and their embeddings are averaged
+
+
 class Design(Struct, frozen=True):
     """The parts of a model, and their sizes."""
 
     fields: Annotated[list[Field], Meta(max_length=60)]  # that the networks read
     networks: dict[str, NetworkSpec]
-    encoded: list[list[Field]]  # each list of fields gives one vector of the encoder's
+    phrases: Annotated[list[Phrase], Meta(max_length=5)]  # none in a model with no encoder
     searches: dict[str, Search]
     exemplar_dimensions: int
     cells: Count  # the likeliest class numbers, whose books are compared by their vectors

@@ -1,5 +1,8 @@
 """Turn the training records into arrays: their labels, their features and their indexes."""
 
+import re
+import zlib
+from array import array
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
@@ -7,7 +10,6 @@ import numpy as np
 
 from lcc_mapping import subclass_letters
 from olclassify.book import Book, Example
-from olclassify.estimators.network import Vectors
 from olclassify.estimators.retrieval import Index
 from olclassify.features.bags import count_features, describe
 from olclassify.features.fields import Cells, Source, read_cells
@@ -28,12 +30,12 @@ from olclassify.model.labels import (
     nodes_of,
     whole_number,
 )
-from olclassify.model.parts import ENCODED, FEATURES, TERMS
+from olclassify.model.lines import Line, Lines
+from olclassify.model.parts import FEATURES, TERMS, GivenLabels
 from olclassify.model.persistence import save_part
-from olclassify.model.precedents import Shelves, lines_of
+from olclassify.model.precedents import Shelves
 from olclassify.model.spec import DEWEY, MENTIONS, OF_FIELDS, TEXTS, TOPICS, ModelSpec
 from olclassify.progress import Progress
-from olclassify.training.word_vectors import word_vectors
 from olclassify.training.workspace import Shard, Workspace
 
 _MIN_BOOKS = 2  # that have a feature of the networks
@@ -45,31 +47,29 @@ _FEATURES_PER_GIGABYTE = 250_000  # of `training_gigabytes`; most of it must go 
 
 def label_books(workspace: Workspace) -> None:
     """Write each book's labels, and its lines on the shelves."""
-    spec, progress = workspace.spec, Progress("Labelling the records", workspace.books)
-    labeller = _Labeller(spec)
+    labeller, progress = _Labeller(workspace.spec), Progress("Labelling the records", workspace.books)
     given: dict[Kind, list[Lists]] = {kind: [] for kind in KINDS}
-    lines, lengths, decimals, authors, titles = bytearray(), [], [], [], []
-    for shard in workspace.records():
-        for kind, own in labeller.labels_of(shard).items():
-            given[kind].append(own)
-        found = [line for example in shard for line in lines_of(example)]
-        lines += b"".join(line for line, _ in found)
-        lengths.append(np.array([len(line) for line, _ in found], np.int32))
-        decimals.append(np.array([hashed for _, hashed in found], np.int32))
-        authors.append(np.array(list(map(author_key, shard)), np.uint64))
-        titles.append(np.array(list(map(title_key, shard)), np.uint64))
-        progress.advance(len(shard))
-    labels = {kind: Lists.joined(own) for kind, own in given.items()}
-    numbers, first_lines = np.unique(labels[NUMBERS].items, return_index=True)
-    shelves = Shelves(
-        np.frombuffer(lines, np.uint8),
-        offsets(np.concatenate(lengths)),
-        np.concatenate(decimals),
-        first_lines[numbers != NONE].astype(np.int32),
-        np.concatenate(authors),
-        np.concatenate(titles),
-    )
-    save_part(workspace.root, "catalogue/labels", labels)
+    decimals, authors, titles = array("i"), array("I"), array("I")
+
+    def lines() -> Iterator[Line]:
+        for shard in workspace.records():
+            for kind, own in labeller.labels_of(shard).items():
+                given[kind].append(own)
+            authors.extend(map(author_key, shard))
+            titles.extend(map(title_key, shard))
+            for example in shard:
+                for call_number in example.classes:
+                    spelled = re.sub(r"\.(?=[A-Z])", " .", call_number)
+                    decimals.append(zlib.crc32(spelled.partition(" ")[0].encode()) >> 1)
+                    yield Line.of(spelled, example.id, example.title)
+            progress.advance(len(shard))
+
+    save_part(workspace.root, "catalogue/lines", Lines.pack(lines()))
+    subclasses, ranges, numbers, headings = (Lists.joined(given[kind]) for kind in KINDS)
+    save_part(workspace.root, "catalogue/given", GivenLabels(subclasses, ranges.items, numbers.items, headings))
+    distinct, first_lines = np.unique(numbers.items, return_index=True)
+    first_lines = first_lines[distinct != NONE].astype(np.int32)
+    shelves = Shelves(np.array(decimals), first_lines, np.array(authors), np.array(titles))
     save_part(workspace.root, "catalogue/shelves", shelves)
 
 
@@ -88,9 +88,9 @@ class _Labeller:
         )
 
     def labels_of(self, examples: Sequence[Example]) -> dict[Kind, Lists]:
-        starts = offsets([len(example.classes) for example in examples])
+        lengths = [len(example.classes) for example in examples]
         located = np.array([self._of_call_number(own) for example in examples for own in example.classes], np.int32)
-        found = {kind: Lists(starts, located[:, n].copy()) for n, kind in enumerate((SUBCLASSES, RANGES, NUMBERS))}
+        found = {kind: Lists.cut(located[:, n].copy(), lengths) for n, kind in enumerate((SUBCLASSES, RANGES, NUMBERS))}
         known = self._spec.labels.heading_numbers
         keys = (map(heading_key, headings_of(example, self._spec.authority)) for example in examples)
         return found | {HEADINGS: Lists.of([sorted({known[key] for key in own if key in known}) for own in keys])}
@@ -101,16 +101,11 @@ def describe_books(workspace: Workspace) -> None:
     spec, design = workspace.spec, workspace.spec.design
     searched = {name: design.searches[name].fields for name in OF_FIELDS}
     features, terms = _count(workspace, list({field: None for own in searched.values() for field in own}))
-    words, vectors = EMPTY, Vectors.of(np.empty((0, 0), np.float32))
-    if design.encoded:
-        words, vectors = word_vectors(workspace)
-    save_part(workspace.root, "catalogue/vocabularies", {FEATURES: features, TERMS: terms, ENCODED: words})
-    save_part(workspace.root, "catalogue/word_vectors", vectors)
+    save_part(workspace.root, "catalogue/vocabularies", {FEATURES: features, TERMS: terms})
 
     for number, cells in enumerate(_cells(workspace, "Making features")):
         described = describe(cells, design.fields, features)
-        encoded = inputs.encode(cells, design, words, vectors)
-        save_part(workspace.root, f"work/shards/{number}", Shard(described.bags, described.fields, encoded))
+        save_part(workspace.root, f"work/shards/{number}", Shard(described.bags, described.fields))
         for name, fields in searched.items():
             bags = describe(cells, fields, terms, unit_length=True).bags
             if name in _NEEDS:
@@ -155,7 +150,7 @@ def _heading_words(spec: ModelSpec, terms: Vocabulary) -> Bags:
     """Return each heading's words, with weights that add up to one."""
     headings = read_cells([Book(heading) for heading in spec.label_names[HEADINGS]])
     bags = describe(headings, spec.design.searches[MENTIONS].fields, terms, unit_length=True).bags
-    sums = np.bincount(Lists(bags.starts, bags.features).rows_of_items(), bags.weights, headings.books)
+    sums = np.bincount(Lists.cut(bags.features, np.diff(bags.starts)).rows_of_items(), bags.weights, headings.books)
     return bags._replace(
         weights=np.rint(FULL_WEIGHT * (bags.weights / np.repeat(sums, np.diff(bags.starts)))).astype(np.uint8)
     )

@@ -11,15 +11,18 @@ from olclassify.model.labels import HEADINGS, NUMBERS, RANGES, SUBCLASSES
 from olclassify.model.spec import (
     AUTHORS,
     DEWEY,
+    EMBEDDINGS,
     MENTIONS,
     NETWORK,
     PHRASES,
     STEMS,
+    SUBJECT_EMBEDDINGS,
     TEXTS,
     TOPICS,
     VECTORS,
     WORDS,
     Design,
+    Phrase,
     Search,
 )
 
@@ -77,14 +80,10 @@ _WORD_FIELDS = [
 ]
 _DEWEY_FIELDS = [Field("dewey", "values", 1, "dewey"), _stems("title", 0.45), _stems("subjects", 0.3)]
 _TOPIC_FIELDS = [*_SHARED, _AUTHOR, _stems("subjects", 0.6), Field("classes", "values", 0.8, "class")]
-_ENCODED = [
-    [
-        Field("title", "words", 1, "word"),
-        Field("other_titles", "words", 0.4, "word"),
-        Field("description", "words", 0.6, "word"),
-    ],
-    [Field("subjects", "words", 1, "word")],
-    [Field("keywords", "words", 1, "word")],
+_PHRASES = [
+    Phrase(["title", "description"], 40, 1),
+    Phrase(["subjects"], 16, 0.7, one_by_one=True),
+    Phrase(["keywords"], 48, 0.7),
 ]
 
 # A hidden layer helps only with many books, or with the encoder's vectors.
@@ -121,6 +120,8 @@ def design_for(config: TrainingConfig, books: int, has_texts: bool) -> Design:
     }
     if is_ensemble:
         searches[VECTORS] = Search([], 30, 2_000, 16)
+    if has_encoder:
+        searches[EMBEDDINGS] = searches[SUBJECT_EMBEDDINGS] = Search([], 40, 1, 8)
     views: dict[str, TextView] = {}
     if has_texts:
         searches[TEXTS] = Search([], 30, 30_000, 3)
@@ -134,7 +135,7 @@ def design_for(config: TrainingConfig, books: int, has_texts: bool) -> Design:
     return Design(
         fields=_NETWORK_FIELDS + _CHARACTER_FIELDS if is_ensemble else _NETWORK_FIELDS,
         networks=networks,
-        encoded=_ENCODED if has_encoder else [],
+        phrases=_PHRASES if has_encoder else [],
         searches=searches,
         exemplar_dimensions=128 if is_small else 48,
         cells=48,

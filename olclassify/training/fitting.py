@@ -12,9 +12,9 @@ from olclassify.estimators.network import Network
 from olclassify.estimators.ridge import Ridge
 from olclassify.features.bags import describe
 from olclassify.features.fields import read_cells
-from olclassify.kernels import NONE, Flags, Ints, Lists, offsets
+from olclassify.kernels import NONE, Flags, Ints, Lists
 from olclassify.model import inputs
-from olclassify.model.labels import HEADINGS, NUMBERS, SUBCLASSES, Kind, Tree
+from olclassify.model.labels import HEADINGS, KINDS, NUMBERS, SUBCLASSES, Kind, Tree
 from olclassify.model.parts import FEATURES, OF_RECORDS, OF_TEXTS, Members
 from olclassify.model.persistence import save_part
 from olclassify.model.shortlists import HIDDEN_FOR_CLASSES, Shortlister
@@ -36,22 +36,25 @@ def fit_fold(workspace: Workspace, fold: int) -> None:
     A large catalogue has one fold and is not trained twice: its networks then catch up on the books that they missed.
     """
     barred = workspace.folds.barred[fold]
-    trainers = _trained(workspace, ~barred)
-    shortlister = Shortlister(workspace.spec, workspace.catalogue, _members(workspace, trainers, ~barred), barred)
+    tree = _tree(workspace, ~barred)
+    trainers = _trained(workspace, tree, ~barred)
+    shortlister = Shortlister(workspace, workspace.catalogue, _members(workspace, tree, trainers, ~barred), barred)
     for basis in workspace.spec.bases:
         Cases.find(workspace, shortlister, fold, basis).save(workspace, fold, basis)
     if fold_count(workspace.spec) == 1:
         everything = np.ones(workspace.books, bool)
         recalled = barred | (np.random.default_rng(0).random(workspace.books) < barred.mean())
+        tree = _tree(workspace, everything)
         for trainer in trainers.values():
-            trainer.train(_tree(workspace, everything), recalled, _CATCHING_UP_PASSES, _CATCHING_UP_PACE)
-        save_part(workspace.root, "members", _members(workspace, trainers, everything))
+            trainer.train(tree, recalled, _CATCHING_UP_PASSES, _CATCHING_UP_PACE)
+        save_part(workspace.root, "members", _members(workspace, tree, trainers, everything))
 
 
 def fit_all(workspace: Workspace) -> None:
     """Write the members that the model serves with."""
     everything = np.ones(workspace.books, bool)
-    save_part(workspace.root, "members", _members(workspace, _trained(workspace, everything), everything))
+    tree = _tree(workspace, everything)
+    save_part(workspace.root, "members", _members(workspace, tree, _trained(workspace, tree, everything), everything))
 
 
 def _tree(workspace: Workspace, used: Flags) -> Tree:
@@ -59,15 +62,15 @@ def _tree(workspace: Workspace, used: Flags) -> Tree:
     return Tree.learn(spec.labels, workspace.catalogue.labels, used, spec.design.headings_per_subclass)
 
 
-def _trained(workspace: Workspace, used: Flags) -> dict[str, Trainer]:
+def _trained(workspace: Workspace, tree: Tree, used: Flags) -> dict[str, Trainer]:
     spec, trainers = workspace.spec, {}
     for seed, (name, network) in enumerate(spec.design.networks.items()):
         trainers[name] = Trainer(workspace, network, seed)
-        trainers[name].train(_tree(workspace, used), used, pass_count(workspace.books, spec.config.training_hours))
+        trainers[name].train(tree, used, pass_count(workspace.books, spec.config.training_hours))
     return trainers
 
 
-def _members(workspace: Workspace, trainers: dict[str, Trainer], used: Flags) -> Members:
+def _members(workspace: Workspace, tree: Tree, trainers: dict[str, Trainer], used: Flags) -> Members:
     spec, is_used = workspace.spec, used[workspace.text_rows]
     texts, text_rows = {view: rows[is_used] for view, rows in workspace.texts().items()}, workspace.text_rows[is_used]
     ridges = {}
@@ -91,7 +94,12 @@ def _members(workspace: Workspace, trainers: dict[str, Trainer], used: Flags) ->
         if VECTORS in spec.design.searches
         else {}
     )
-    return Members(_tree(workspace, used), networks, exemplars, ridges, forests)
+    centroids = None
+    if embeddings := workspace.catalogue.embeddings:
+        rows = np.flatnonzero(used).astype(np.int32)
+        given = [_targets(workspace, kind, rows)[:, : spec.labels.size(kind)] for kind in KINDS]
+        centroids = embeddings.centroids(sparse.hstack(given, format="csr"), rows)
+    return Members(tree, networks, exemplars, ridges, forests, centroids)
 
 
 def _exemplars(workspace: Workspace, trainer: Trainer, network: Network, used: Flags) -> Exemplars:
@@ -108,7 +116,7 @@ def _exemplars(workspace: Workspace, trainer: Trainer, network: Network, used: F
         np.argsort(cells, kind="stable"),
         np.bincount(cells, minlength=labels.size(NUMBERS) + labels.size(SUBCLASSES)),
     )
-    return Exemplars(projection, Lists(offsets(sizes), rows[order]), short[order])
+    return Exemplars(projection, Lists.cut(rows[order], sizes), short[order])
 
 
 def _targets(workspace: Workspace, kind: Kind, rows: Ints) -> Sparse:

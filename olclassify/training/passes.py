@@ -7,7 +7,6 @@ import numpy as np
 
 from olclassify.estimators.learner import Branch, Learner, NetworkSpec
 from olclassify.estimators.network import Network
-from olclassify.features.fields import SOURCES
 from olclassify.kernels import NONE, Bags, Flags, Floats, Ints, Lists, kernel
 from olclassify.model.labels import HEADINGS, KINDS, NUMBERS, RANGES, SUBCLASSES, Tree
 from olclassify.model.parts import FEATURES
@@ -33,11 +32,12 @@ class Trainer:
     def __init__(self, workspace: Workspace, spec: NetworkSpec, seed: int) -> None:
         self._workspace, self._spec, self._random = workspace, spec, np.random.default_rng(seed)
         design, catalogue = workspace.spec.design, workspace.catalogue
-        encoded = len(design.encoded) * catalogue.word_vectors.values.shape[1] if spec.reads_encoder else 0
+        encoded = workspace.encoded(np.zeros(1, np.int32)).size if spec.reads_encoder else 0
         labels = sum(map(workspace.spec.labels.size, KINDS))
         self.learner = Learner(spec, len(catalogue.vocabularies[FEATURES]), labels, encoded, seed)
-        self._field_bits = np.array([1 << SOURCES.index(field.source) for field in design.fields], np.int32)
-        self._group_bits = np.array([1 << SOURCES.index(group[0].source) for group in design.encoded], np.int32)
+        self._field_bits = np.array([masking.bits_of(field.source) for field in design.fields], np.int32)
+        self._phrase_bits = np.array([masking.bits_of(phrase.sources[0]) for phrase in design.phrases], np.int32)
+        self._every_feature = np.ones(len(catalogue.vocabularies[FEATURES]), bool)
         self._has_text = workspace.has_text()
 
     def train(self, tree: Tree, used: Flags, passes: int, first_pace: float = 1) -> None:
@@ -59,23 +59,21 @@ class Trainer:
                     bags = _sample(shard, rows[some], masks[some], self._field_bits, usable, dropout, seed)
                     own = [b._replace(parents=b.parents[some], targets=b.targets[some]) for b in branches]
                     self.learner.step(
-                        bags, self._encoded(shard, rows[some], masks[some]), own, first_pace * (1 - done / total)
+                        bags, self._encoded(first + rows[some], masks[some]), own, first_pace * (1 - done / total)
                     )
                     done += len(rows[some])
                 progress.advance(len(rows))
 
     def vectors(self, network: Network, used: Flags) -> Iterator[Floats]:
         """Yield the vectors of the used books in order, a shard at a time, with nothing hidden but their classes."""
-        every = np.ones(len(network.features.scales), bool)
         for number in range(self._workspace.shards):
-            rows, shard = (
-                np.flatnonzero(used[number * SHARD : (number + 1) * SHARD]).astype(np.int32),
-                self._workspace.shard(number),
-            )
+            rows = np.flatnonzero(used[number * SHARD : (number + 1) * SHARD]).astype(np.int32)
             masks = np.full(len(rows), masking.CLASSES, np.int32)
-            yield network.vectors(
-                _sample(shard, rows, masks, self._field_bits, every, 0.0, 0), self._encoded(shard, rows, masks)
-            )
+            bags = self._whole_bags(self._workspace.shard(number), rows, masks)
+            yield network.vectors(bags, self._encoded(number * SHARD + rows, masks))
+
+    def _whole_bags(self, shard: Shard, rows: Ints, masks: Ints) -> Bags:
+        return _sample(shard, rows, masks, self._field_bits, self._every_feature, 0.0, 0)
 
     def _shards(self, used: Flags) -> Iterator[tuple[Shard, int, Ints]]:
         """Yield the shards in random order, each with its first row and its used rows, shuffled."""
@@ -87,17 +85,14 @@ class Trainer:
         """Leave out the features that the vocabulary has only thanks to a held-out book, as it would for a new one."""
         counts = self._workspace.catalogue.vocabularies[FEATURES].doc_freq.copy()
         for shard, _, rows in self._shards(~used) if used.mean() > 0.5 else ():
-            everything = np.ones(len(counts), bool)
-            np.subtract.at(
-                counts, _sample(shard, rows, np.zeros_like(rows), self._field_bits, everything, 0.0, 0).features, 1
-            )
+            np.subtract.at(counts, self._whole_bags(shard, rows, np.zeros_like(rows)).features, 1)
         return counts >= 2
 
-    def _encoded(self, shard: Shard, rows: Ints, masks: Ints) -> Floats:
+    def _encoded(self, rows: Ints, masks: Ints) -> Floats:
         if not self._spec.reads_encoder:
             return np.empty((len(rows), 0), np.float32)
-        is_shown = masks[:, None] & self._group_bits == 0
-        return (shard.encoded[rows] * is_shown[:, :, None]).reshape(len(rows), -1)
+        is_shown = masks[:, None] & self._phrase_bits == 0
+        return (self._workspace.encoded(rows) * is_shown[:, :, None]).reshape(len(rows), -1)
 
     def _branches(self, tree: Tree, rows: Ints, masks: Ints) -> list[Branch]:
         """Return what these books should choose at each level. Of several call numbers, each pass takes one."""

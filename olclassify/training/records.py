@@ -23,6 +23,7 @@ from olclassify.files import atomic
 from olclassify.model.persistence import ModelFiles, inflate
 
 SHARD = 50_000  # books
+_LEVEL = 7  # of compression
 _BUCKET_BITS = 7
 _WAITING = 1_000  # books of a bucket, before they are written
 
@@ -45,7 +46,7 @@ def write_records(examples: Iterable[Example], folder: Path) -> Census:
 
     def flush(name: str) -> None:
         with atomic(folder / shard_name(written[name], name)) as file:
-            file.write(zstandard.compress(msgpack.encode(waiting[name]), 3))
+            file.write(zstandard.compress(msgpack.encode(waiting[name]), _LEVEL))
         waiting[name], written[name] = [], written[name] + 1
 
     for _, same in groupby(_sorted(examples, folder), itemgetter(0)):

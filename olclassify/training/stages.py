@@ -10,8 +10,8 @@ from olclassify.evaluation.metrics import summary
 from olclassify.files import write_json
 from olclassify.model.persistence import FORMAT
 from olclassify.model.spec import ModelSpec, reranker_of
-from olclassify.training import calibrating, cataloguing, fitting, folds, texts
-from olclassify.training.workspace import Workspace
+from olclassify.training import calibrating, cataloguing, encoding, fitting, folds, texts
+from olclassify.training.workspace import ENCODING_PARTS, Workspace
 
 LAST = "finish"
 
@@ -41,8 +41,11 @@ def stages_of(spec: ModelSpec) -> dict[str, Stage]:
         Stage("texts", "features", "Reading the texts", texts.read_texts, []),
         Stage("features", "features", "Making features", cataloguing.describe_books, ["texts"]),
         Stage("labels", "features", "Labelling the records", cataloguing.label_books, []),
-        Stage("folds", "folds", "Choosing the books to hold out", folds.draw_folds, ["features", "labels"]),
     ]
+    if spec.design.phrases:
+        stages += _encoding_stages()
+    described = [stage.name for stage in stages]
+    stages.append(Stage("folds", "folds", "Choosing the books to hold out", folds.draw_folds, described))
     for fold in range(count):
         title = f"Training, fold {fold + 1} of {count}"
         stages.append(Stage(f"fold-{fold}", "train", title, partial(fitting.fit_fold, fold=fold), ["folds"]))
@@ -58,11 +61,21 @@ def stages_of(spec: ModelSpec) -> dict[str, Stage]:
     return {stage.name: stage for stage in stages}
 
 
+def _encoding_stages() -> list[Stage]:
+    stages = [Stage("encoder", "features", "Fetching the encoder", encoding.copy_encoder, [])]
+    for part in range(ENCODING_PARTS):
+        title = f"Encoding the records, part {part + 1} of {ENCODING_PARTS}"
+        work = partial(encoding.encode_books, part=part)
+        stages.append(Stage(f"encode-{part}", "features", title, work, ["encoder", "texts"]))
+    encoded = [stage.name for stage in stages]
+    return [*stages, Stage("embeddings", "features", "Encoding the labels", encoding.index_embeddings, encoded)]
+
+
 def _finish(workspace: Workspace) -> None:
     """Write the manifest, which makes the model whole, and clear the work away."""
     spec = workspace.spec
     figures = {"texts": spec.texts, "records": spec.records, "copies": spec.copies, **summary(workspace, spec.bases[0])}
-    files = {name: workspace.size(name) for name in workspace.names() if not name.startswith("work/")}
+    files = {name: workspace.size(name) for name in workspace.names() if not name.startswith(("work/", "home/"))}
     manifest = {"format": FORMAT, "release": __version__, "version": workspace.name, **figures, "files": files}
     write_json(workspace / "manifest.json", manifest)
     shutil.rmtree(workspace / "work", ignore_errors=True)

@@ -15,6 +15,7 @@ from olclassify.model.parts import Catalogue
 from olclassify.model.persistence import ModelFiles
 from olclassify.training.records import SHARD, read_records
 
+ENCODING_PARTS = 4  # so that several workers share the slowest step. Book n is in part n % 4
 TextLoader = Callable[[Sequence[str]], Iterable[Document]]
 
 
@@ -23,7 +24,6 @@ class Shard(NamedTuple):
 
     bags: Bags
     fields: Bytes  # of each feature
-    encoded: Floats  # by book and by the design's groups of fields
 
 
 class Folds(NamedTuple):
@@ -33,7 +33,7 @@ class Folds(NamedTuple):
 
 
 class Workspace(ModelFiles):
-    """Whatever lies under `work` is deleted once the model is whole."""
+    """Whatever lies under `work` is deleted once the model is whole, and `home` is its trainer's own."""
 
     def __init__(self, root: Path, name: str, load_texts: TextLoader, find_encoder: Callable[[str], Path]) -> None:
         super().__init__(root, name)
@@ -66,6 +66,18 @@ class Workspace(ModelFiles):
 
     def shard(self, number: int) -> Shard:
         return self.part(f"work/shards/{number}", Shard)
+
+    def encoded(self, rows: Ints) -> Floats:
+        """Return the embeddings of some books' phrases."""
+        parts = np.empty((len(rows), *self._encoded[0].shape[1:]), np.float32)
+        for number, part in enumerate(self._encoded):
+            is_own = rows % len(self._encoded) == number
+            parts[is_own] = part[rows[is_own] // len(self._encoded)]
+        return parts
+
+    @cached_property
+    def _encoded(self) -> list[Floats]:
+        return [self.part(f"work/encoded/{number}", Floats) for number in range(ENCODING_PARTS)]
 
     def records(self) -> Iterator[list[Example]]:
         return read_records(self)

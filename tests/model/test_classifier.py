@@ -144,6 +144,7 @@ def test_the_default_encoder_knows_words_that_no_training_book_has():
     model = olclassify.train(records(400))
     said = model.predict([Book("Pigeons, sparrows and parrots"), Book("Cakes and soups")])
     assert [own.subclasses[0].code for own in said] == ["QL", "TX"]
+    assert model.predict([Book("Cakes and soups")])[0].subclasses == said[1].subclasses  # whatever is beside it
 
 
 @pytest.mark.parametrize(

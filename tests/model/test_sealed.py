@@ -14,6 +14,7 @@ import olclassify
 from lcc_mapping import Outline, builtin_outline
 from olclassify import Book, TrainingConfig
 from olclassify.errors import ModelError
+from olclassify.features.encoder import MODEL, TOKENIZER
 from olclassify.headings.authority import build_authority
 from olclassify.training import design
 from olclassify.training.records import read_records
@@ -153,6 +154,18 @@ def test_a_small_file_cannot_ask_for_much_memory(saved, tmp_path):
     bomb = altered(saved, tmp_path / "bomb", {"held-out/book.json.zst": lambda _: zstandard.compress(b" " * 10**8)})
     with pytest.raises(ModelError, match="too large"):
         olclassify.load(bomb).files.held_out("book")
+
+
+def test_an_encoder_from_a_stranger_is_run_only_if_it_is_named(tmp_path, program):
+    olclassify.train(records(30)).save(tmp_path / "default.model")
+    assert olclassify.load(tmp_path / "default.model").predict(BOOKS[:1])[0].subclasses[0].code == "QK"
+    other = altered(tmp_path / "default.model", tmp_path / "other.model", {TOKENIZER: lambda data: data + b" "})
+    with pytest.raises(ModelError, match="encoder of its own"):
+        olclassify.load(other)
+    assert "encoder of its own" in program.fails("models", "import", other)
+    assert "encoder of its own" in program.fails("classify", "--title", "Ferns", "--model-file", other)
+    zipfile.ZipFile(other).extractall(tmp_path, [MODEL, TOKENIZER])
+    assert olclassify.load(other, encoder=str(tmp_path / "encoder")).predict(BOOKS[:1])[0].subclasses[0].code == "QK"
 
 
 def test_a_model_file_names_no_file_outside_its_own(saved, tmp_path, program):
