@@ -29,7 +29,7 @@ from olclassify.model.evidence import evidence_for
 from olclassify.model.labels import HEADINGS, KINDS, NUMBERS, SUBCLASSES, Kind
 from olclassify.model.parts import TERMS, Catalogue, Members
 from olclassify.model.persistence import ModelFiles
-from olclassify.model.precedents import lines_for_numbers, side_by_side
+from olclassify.model.precedents import lines_for_numbers
 from olclassify.model.probabilities import MAX_NUMBERS, MAX_SUBJECTS, LabelProbabilities, named, rerank
 from olclassify.model.shortlists import Findings, Shortlister
 from olclassify.model.spec import (
@@ -38,7 +38,6 @@ from olclassify.model.spec import (
     PHRASES,
     RECORD,
     STEMS,
-    SUBJECT_EMBEDDINGS,
     TEXT_ALONE,
     TOPICS,
     WORDS,
@@ -171,7 +170,7 @@ class Model:
 
     def precedents_of(self, book: Book) -> list[str]:
         """Return the ids of the training books whose records are most like a book's, the nearest first."""
-        rows = self._shortlister.find([book], {}).votes[WORDS].ids[0]
+        rows = self._shortlister.find([book], {}).ballot.voters(SUBCLASSES)[WORDS].neighbours.ids[0]
         return [line.id for line in self.catalogue.first_lines_of(rows[rows != NONE])]
 
     def similarities(self, book: Book, others: Sequence[Book]) -> Floats:
@@ -226,7 +225,7 @@ class Model:
         """Give each whole number the decimals that its nearest books favour, and those books."""
         wanted = numbers.first(MAX_NUMBERS).ids
         wanted[np.arange(wanted.shape[1]) >= np.array([len(own.numbers) for own in found])[:, None]] = NONE
-        voters = side_by_side([own for name, own in findings.votes.items() if name not in (TOPICS, SUBJECT_EMBEDDINGS)])
+        voters = findings.ballot.votes(NUMBERS)
         lines = lines_for_numbers(wanted, voters, self.catalogue.labels[NUMBERS], self.catalogue.shelves)
         read = iter(self.catalogue.lines.read(lines[lines != NONE]))
         for prediction, own, counts in zip(predictions, found, (lines != NONE).sum(axis=2).tolist(), strict=True):

@@ -25,10 +25,10 @@ from olclassify.model.ballot import CONTEXT, FIRST_GUESS, Ballot, Shortlist, Sig
 from olclassify.model.labels import HEADINGS, NUMBERS, RANGES, SUBCLASSES, Kind
 from olclassify.model.parts import FEATURES, OF_RECORDS, OF_TEXTS, TERMS, Catalogue, Members
 from olclassify.model.persistence import ModelFiles
-from olclassify.model.precedents import side_by_side, supporters
+from olclassify.model.precedents import supporters
 from olclassify.model.spec import (
-    DEWEY,
     EMBEDDINGS,
+    FOR_HEADINGS,
     HEADING_RIDGE,
     MENTIONS,
     NETWORK,
@@ -36,9 +36,7 @@ from olclassify.model.spec import (
     STEMS,
     SUBJECT_EMBEDDINGS,
     TEXTS,
-    TOPICS,
     VECTORS,
-    WORDS,
     ModelSpec,
 )
 
@@ -64,7 +62,7 @@ class Reading(NamedTuple):
 
 class Findings(NamedTuple):
     shortlists: dict[Kind, Shortlist]
-    votes: dict[str, Ranking]  # by index, each book's neighbours with their shares of its vote
+    ballot: Ballot
     is_literary: Flags  # known to be fiction, drama or poetry
     reading: Reading
     rereading: Reading  # for their headings, of the books that have subjects or classes
@@ -116,7 +114,7 @@ class Shortlister:
 
         parents = self._known_or_likely(books, _likeliest(subclasses, self.spec.design.expanded))
         found[HEADINGS] = self._headings(reading, rereading, texts, parents, ballot)
-        return Findings(found, ballot.votes, is_literary, reading, rereading)
+        return Findings(found, ballot, is_literary, reading, rereading)
 
     def _likely_subclasses(self, logits: Signals) -> Ranking:
         mean = np.exp([own for _, own in logits]).mean(axis=0)
@@ -166,9 +164,7 @@ class Shortlister:
             [title_key(b) if own else 0 for b, own in zip(books, np.asarray(wanted.any(axis=1)), strict=True)],
             np.uint32,
         )
-        voters = side_by_side(
-            [findings.votes[name] for name in (TEXTS, TOPICS, WORDS, SUBJECT_EMBEDDINGS) if name in findings.votes]
-        ).ids
+        voters = findings.ballot.votes(HEADINGS).ids
         return supporters(headings, wanted, titles, voters, self.catalogue.labels[HEADINGS], self.catalogue.shelves)
 
     def _is_literary(self, book: Book) -> bool:
@@ -203,10 +199,11 @@ class Shortlister:
         return self.catalogue.indexes[name].search(queries, search.neighbours, search.postings, barred)
 
     def _query(self, name: str, cells: Cells) -> Bags:
-        hidden = HIDDEN_FOR_HEADINGS if name in (TOPICS, MENTIONS) else HIDDEN_FOR_CLASSES
+        hidden = HIDDEN_FOR_HEADINGS if name in FOR_HEADINGS else HIDDEN_FOR_CLASSES
         fields = inputs.without(self.spec.design.searches[name].fields, hidden)
         query = describe(cells, fields, self.catalogue.vocabularies[TERMS], unit_length=True).bags
-        return query.only(cells.sizes("dewey") > 0) if name == DEWEY else query
+        needed = self.spec.design.searches[name].asked_for
+        return query.only(cells.sizes(needed) > 0) if needed else query
 
     def _neighbours(
         self,

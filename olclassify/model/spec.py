@@ -22,7 +22,9 @@ NETWORK = "network"  # the one that every model has
 STEMS, PHRASES = "stems", "phrases"  # the views of a text that are looked up by name
 # The indexes:
 WORDS, AUTHORS, DEWEY, TOPICS, TEXTS, MENTIONS = "words", "authors", "dewey", "topics", "texts", "mentions"
-OF_FIELDS = (WORDS, AUTHORS, DEWEY, TOPICS)  # those of the training books' records
+SHELF = "shelf"  # of the books that have subjects, by their call numbers
+OF_FIELDS = (WORDS, AUTHORS, DEWEY, TOPICS, SHELF)  # those of the training books' records
+FOR_HEADINGS = (TOPICS, SHELF, MENTIONS)  # these may see a book's classes, but not its subjects
 HEADING_RIDGE = "heading ridge"  # on the stems of a text; each other ridge regression is named for its view
 VECTORS = "vectors"  # the search by the network's vectors
 EMBEDDINGS = "embeddings"  # and by the encoder's
@@ -44,6 +46,8 @@ class Search(Struct, frozen=True):
     neighbours: Count
     postings: Annotated[int, Meta(ge=1, le=100_000)]  # or vectors, that a search may read
     sharpness: int  # the power of its similarity by which a neighbour votes
+    holding: Source | None = None  # only the books that have this are in the index
+    asked_for: Source | None = None  # and only those that have this are searched for
 
 
 class Phrase(Struct, frozen=True):

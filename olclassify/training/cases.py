@@ -10,7 +10,7 @@ from olclassify.files import write_json
 from olclassify.headings.unattended import MIN_AUTHORS
 from olclassify.kernels import NONE, Flags, Floats, Ints
 from olclassify.model.ballot import Shortlist
-from olclassify.model.labels import HEADINGS, KINDS, Kind
+from olclassify.model.labels import HEADINGS, KINDS, SUBCLASSES, Kind
 from olclassify.model.persistence import save_part
 from olclassify.model.shortlists import Shortlister
 from olclassify.model.spec import AUTHORS, BOOK, RECORD
@@ -54,7 +54,8 @@ class Cases(NamedTuple):
             is_supported = (
                 shortlister.supporters(books[some], found, headings, headings != NONE)[:, :, MIN_AUTHORS - 1] != NONE
             )
-            parts.append(Cases(rows[some], found.shortlists, is_supported, found.votes[AUTHORS].ids[:, 0] != NONE))
+            has_known_author = found.ballot.voters(SUBCLASSES)[AUTHORS].neighbours.ids[:, 0] != NONE
+            parts.append(Cases(rows[some], found.shortlists, is_supported, has_known_author))
         return Cases.joined(parts)
 
     @staticmethod

@@ -12,7 +12,7 @@ from lcc_mapping import subclass_letters
 from olclassify.book import Book, Example
 from olclassify.estimators.retrieval import Index
 from olclassify.features.bags import count_features, describe
-from olclassify.features.fields import Cells, Source, read_cells
+from olclassify.features.fields import Cells, read_cells
 from olclassify.features.hashing import Field
 from olclassify.features.identity import author_key, title_key
 from olclassify.features.vocabulary import EMPTY, Vocabulary
@@ -34,12 +34,11 @@ from olclassify.model.lines import Line, Lines
 from olclassify.model.parts import FEATURES, TERMS, GivenLabels
 from olclassify.model.persistence import save_part
 from olclassify.model.precedents import Shelves
-from olclassify.model.spec import DEWEY, MENTIONS, OF_FIELDS, TEXTS, TOPICS, ModelSpec
+from olclassify.model.spec import MENTIONS, OF_FIELDS, TEXTS, ModelSpec
 from olclassify.progress import Progress
 from olclassify.training.workspace import Shard, Workspace
 
 _MIN_BOOKS = 2  # that have a feature of the networks
-_NEEDS: dict[str, Source] = {TOPICS: "subjects", DEWEY: "dewey"}  # for a book to be in an index
 _MAX_TERMS = 20_000_000
 _FEWEST_FEATURES, _FEATURES_PER_BOOK = 400_000, 0.75  # that are kept; retrieval does as well with the rarer ones
 _FEATURES_PER_GIGABYTE = 250_000  # of `training_gigabytes`; most of it must go to the indexes
@@ -108,8 +107,8 @@ def describe_books(workspace: Workspace) -> None:
         save_part(workspace.root, f"work/shards/{number}", Shard(described.bags, described.fields))
         for name, fields in searched.items():
             bags = describe(cells, fields, terms, unit_length=True).bags
-            if name in _NEEDS:
-                bags = bags.only(cells.sizes(_NEEDS[name]) > 0)
+            if needed := design.searches[name].holding:
+                bags = bags.only(cells.sizes(needed) > 0)
             save_part(workspace.root, f"work/{name}/{number}", bags)
 
     def index(name: str, parts: Sequence[Bags], width: int) -> None:

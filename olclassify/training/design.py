@@ -15,6 +15,7 @@ from olclassify.model.spec import (
     MENTIONS,
     NETWORK,
     PHRASES,
+    SHELF,
     STEMS,
     SUBJECT_EMBEDDINGS,
     TEXTS,
@@ -80,6 +81,7 @@ _WORD_FIELDS = [
 ]
 _DEWEY_FIELDS = [Field("dewey", "values", 1, "dewey"), _stems("title", 0.45), _stems("subjects", 0.3)]
 _TOPIC_FIELDS = [*_SHARED, _AUTHOR, _stems("subjects", 0.6), Field("classes", "values", 0.8, "class")]
+_SHELF_FIELDS = [Field("classes", "values", 1, "class"), _stems("title", 0.3), _stems("subjects", 0.2)]
 _PHRASES = [
     Phrase(["title", "description"], 40, 1),
     Phrase(["subjects"], 16, 0.7, one_by_one=True),
@@ -114,8 +116,9 @@ def design_for(config: TrainingConfig, books: int, has_texts: bool) -> Design:
     searches = {
         WORDS: Search(_WORD_FIELDS, 20 * effort, 3_000 if is_ensemble else 1_000, 6),
         AUTHORS: Search([_AUTHOR], 10 * effort, 20 * effort, 2),
-        DEWEY: Search(_DEWEY_FIELDS, 15 * effort, 1_000 * effort, 6),
-        TOPICS: Search(_TOPIC_FIELDS, 15 * effort, 1_500 if is_ensemble else 500, 4),
+        DEWEY: Search(_DEWEY_FIELDS, 15 * effort, 1_000 * effort, 6, "dewey", "dewey"),
+        TOPICS: Search(_TOPIC_FIELDS, 15 * effort, 1_500 if is_ensemble else 500, 4, "subjects"),
+        SHELF: Search(_SHELF_FIELDS, 20 * effort, 1_000 * effort, 4, "subjects", "classes"),
         MENTIONS: Search([_stems("title", 1), _stems("keywords", 1)], 8, 300 * effort, 1),
     }
     if is_ensemble:
