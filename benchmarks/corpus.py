@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from lcc_mapping import parse
-from olclassify.openlibrary.dumps import in_folder
+from olclassify.services.openlibrary.dumps import in_folder
 
 
 def editions(folder: Path) -> Iterator[dict[str, Any]]:

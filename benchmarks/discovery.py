@@ -17,12 +17,12 @@ from benchmarks.timing import measure, print_table
 from olclassify.analysis.analyser import analyse
 from olclassify.analysis.search_words import without_accents
 from olclassify.arrays import Array, indicator
-from olclassify.curation.lists import load_curator
 from olclassify.discovery import passages, suggestions
 from olclassify.discovery.folder import DiscoveryFolder, current_folder
 from olclassify.discovery.stages import text_of
 from olclassify.discovery.titles import CAPITALISED, surname, title_words
 from olclassify.records import Edition, parse_key
+from olclassify.services.lists import load_curator
 from olclassify.settings import Settings
 from olclassify.store import Database, catalogue, discovery, open_database
 

@@ -17,7 +17,7 @@ from lcc_mapping.call_numbers import subclasses
 
 _BARE = "import gzip, json, sys\nfor line in gzip.open(sys.argv[1], 'rt'): json.loads(line.split('\\t', 4)[4])"
 _OURS = """import sys
-from olclassify.openlibrary.loading import load_newest
+from olclassify.services.openlibrary.loading import load_newest
 from olclassify.settings import Settings
 from olclassify.store import open_database
 settings = Settings(home=sys.argv[1] + "/home", dumps=sys.argv[1], workers=2)

@@ -8,10 +8,10 @@ import numpy as np
 from benchmarks.bench import Bench
 from benchmarks.timing import print_table
 from olclassify.features import encoder
-from olclassify.jobs.counting import documents
 from olclassify.model.ballot import CONTEXT, FIRST_GUESS, Shortlist
 from olclassify.model.labels import HEADINGS, NUMBERS, SUBCLASSES, Tree
 from olclassify.model.probabilities import rerank
+from olclassify.services.archive.counting import documents
 from olclassify.settings import Settings
 from olclassify.store import open_database
 from olclassify.training.calibrating import CrossValidation

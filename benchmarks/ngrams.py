@@ -17,8 +17,10 @@ from nltk.tokenize import RegexpTokenizer
 from benchmarks.bench import Bench
 from benchmarks.timing import print_table
 from olclassify.analysis.stop_words import STOP_WORDS
-from olclassify.archive import cache
-from olclassify.jobs import counting  # imported before the clock starts, as NLTK is
+from olclassify.services.archive import (
+    cache,
+    counting,  # imported before the clock starts, as NLTK is
+)
 from olclassify.settings import Settings
 from olclassify.store import Database, open_database, scans
 

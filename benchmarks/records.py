@@ -20,10 +20,10 @@ from benchmarks.timing import OLCLASSIFY, Cost, measure, print_table
 from lcc_mapping import subclass_letters
 from olclassify.analysis.identifiers import dewey_number
 from olclassify.book import Book
-from olclassify.jobs.books import stored_works
 from olclassify.records import edition_key
 from olclassify.settings import Settings
 from olclassify.store import open_database
+from olclassify.store.books import stored_works
 from olclassify.store.database import batches
 
 _COMMON = "language=en\nvocab=lcc\nanalyzer=snowball(english)\nngram=2\nmin_df=2\n"

@@ -13,7 +13,7 @@ from benchmarks import corpus
 from benchmarks.bench import Bench, Home
 from benchmarks.timing import print_table
 from olclassify.demo import write_dump
-from olclassify.openlibrary.dumps import in_folder
+from olclassify.services.openlibrary.dumps import in_folder
 
 TIMES = 10
 _WINDOW = 2_000  # bytes

@@ -1,16 +1,13 @@
 """A book as a model sees it."""
 
-import math
-from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct
 
+from olclassify.analysis import cells
+from olclassify.analysis.identifiers import language_codes, year_in
+
 LIST_FIELDS = "authors subjects dewey classes publishers series isbns other_titles languages genres".split()
-
-
-def _given(value: Any) -> Any:
-    return None if isinstance(value, float) and math.isnan(value) else value
 
 
 class Book(Struct, gc=False, omit_defaults=True):
@@ -34,16 +31,28 @@ class Book(Struct, gc=False, omit_defaults=True):
     keywords: list[str] = []  # the most telling words of its text; a model fills them in
 
     def __post_init__(self) -> None:
-        """Take fields as a data frame holds them: None or NaN for a missing one, and a single value for a list."""
-        self.title, self.description = str(_given(self.title) or ""), str(_given(self.description) or "")
-        self.text, self.contents = _given(self.text), str(_given(self.contents) or "")
-        self.year = int(year) if (year := _given(self.year)) else None
+        """Read fields as a table or a data frame holds them. Every way into the model passes here."""
+        for name in ("title", "description", "contents"):
+            if type(value := getattr(self, name)) is not str:
+                setattr(self, name, cells.text_in(value))
+        self.title = cells.title_proper(self.title)
+        if self.year is not None and type(self.year) is not int:
+            self.year = year_in(cells.text_in(self.year))
         for name in LIST_FIELDS:
-            if type(value := getattr(self, name)) is not list:
-                values = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-                setattr(self, name, [str(one) for one in values if _given(one)])
-        if isinstance(self.text, str) and not self.text.strip() and (self.title or self.subjects or self.dewey):
-            self.text = None
+            value = getattr(self, name)
+            if type(value) is not list or (value and set(map(type, value)) != {str}):
+                setattr(self, name, cells.values_in(value, name))
+        if self.languages:
+            self.languages = [code for name in self.languages for code in language_codes(name[:40])]
+        if self.dewey:
+            self.dewey = list(map(cells.dewey_as_typed, self.dewey))
+        if any(map(cells.dewey_in_shelf_mark, self.classes)):
+            self.dewey = [*self.dewey, *filter(None, map(cells.dewey_in_shelf_mark, self.classes))]
+            self.classes = [mark for mark in self.classes if not cells.dewey_in_shelf_mark(mark)]
+        if self.text is not None:
+            is_blank = isinstance(self.text, str) and not self.text.strip()
+            if (is_blank and (self.title or self.subjects or self.dewey)) or cells.is_missing(self.text):
+                self.text = None
 
     @property
     def is_foreign(self) -> bool:
@@ -56,3 +65,4 @@ class Example(Book, gc=False, omit_defaults=True):
     id: str = ""  # shown where it is a precedent, such as /books/OL1M
     groups: list[str] = []  # books that share one are never on both sides in cross-validation
     text_key: str | None = None  # in place of `text`, where texts are too many to hold and are loaded by key
+    marc_headings: list[str] = []  # its Library of Congress headings with their tags and subfields, packed

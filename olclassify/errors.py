@@ -15,6 +15,10 @@ class BadSetting(InputError):
     """A file that a setting names cannot be used. That is no fault of a visitor's, and none of their business."""
 
 
+class NoTitles(InputError):
+    """A table has no column that says which books its rows are."""
+
+
 class NotFound(InputError):
     """There is no such book, author or class."""
 

@@ -4,6 +4,8 @@ import fcntl
 import hashlib
 import json
 import os
+import shutil
+import tempfile
 import time
 import uuid
 from collections.abc import Iterator
@@ -32,6 +34,17 @@ def atomic(path: Path, mode: str = "wb", durable: bool = True) -> Iterator[IO[An
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def finished_first(path: Path) -> Iterator[IO[bytes]]:
+    """Write a file that has no name until it is whole, so that not even a killed process leaves a part of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryFile(dir=path.parent) as unnamed:
+        yield unnamed
+        unnamed.seek(0)
+        with atomic(path) as file:
+            shutil.copyfileobj(unnamed, file)
 
 
 @contextmanager

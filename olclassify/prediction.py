@@ -1,11 +1,14 @@
 """What a model says of one book, as it is stored and printed."""
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct, to_builtins
 
 from olclassify.headings import SUBJECTS
 from olclassify.headings.unattended import literature_score
+from olclassify.headings.whole import WholeHeading
+
+CallNumberStatus = Literal["copied", "accepted", "suggested"]
 
 
 class Subclass(Struct, gc=False):
@@ -57,10 +60,22 @@ class Prediction(Struct):
     reason: str | None = None  # why it has no class at all
     numbers: list[ClassNumber] = []
     given_classes: list[str] = []  # the book's known call numbers, which were evidence for its subjects
+    call_number: str | None = None  # a whole one to shelve by
+    call_number_score: float | None = None  # that its class number and its first Cutter are the cataloguer's
+    call_number_status: CallNumberStatus | None = None
+    headings: list[WholeHeading] = []  # its subjects, as a catalogue would have them
 
     def to_dict(self) -> dict[str, Any]:
         """Return it as plain dictionaries and lists, which pandas and json take."""
         return to_builtins(self)
+
+    def accept_nothing(self) -> None:
+        """Make a guess of all that it says."""
+        self.accepted = None
+        if self.call_number:
+            self.call_number_status = "suggested"
+        for subject in self.subjects:
+            subject.unattended = False
 
     @property
     def accepted_path(self) -> list[PathNode]:

@@ -23,6 +23,7 @@ class Details(Struct, array_like=True, omit_defaults=True, gc=False):
     series: list[str] = []
     contents: str = ""
     genres: list[str] = []
+    call_numbers: list[str] = []  # as they are written, with all their Cutters and their dates
 
     def pack(self) -> bytes | None:
         packed = msgpack.encode(self)

@@ -14,6 +14,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 
 from lcc_mapping import Outline, OutlineError, builtin_outline, read_outline
 from olclassify.errors import BadSetting, InputError
+from olclassify.model.config import DEFAULT_ENCODER, TrainingConfig
 
 DEFAULT_FILE = Path("olclassify.toml")
 LCSH_URL = "https://id.loc.gov/download/authorities/subjects.madsrdf.nt.gz"
@@ -74,7 +75,7 @@ class Settings(BaseSettings):
     max_hours: PositiveFloat = 8
 
     model: Literal["forest", "linear", "ensemble"] = "ensemble"
-    encoder: str = "Xenova/all-MiniLM-L6-v2"
+    encoder: str = DEFAULT_ENCODER
     ensemble_forests: bool = False
     records: bool = False
     max_records: PositiveInt = 10_000_000
@@ -117,6 +118,9 @@ class Settings(BaseSettings):
     @property
     def imported_outline(self) -> Path:
         return self.home / "outline.tsv"
+
+    def training_config(self) -> TrainingConfig:
+        return TrainingConfig(**{name: getattr(self, name) for name in TrainingConfig.__struct_fields__})
 
     def load_outline(self) -> Outline:
         if not self.outline and not self.imported_outline.exists():

@@ -11,11 +11,11 @@ from typing import Any, ClassVar
 import luigi
 from threadpoolctl import threadpool_limits
 
-from olclassify.curation.lists import load_curator
-from olclassify.curator import Curator
+from olclassify.curation.curator import Curator
 from olclassify.errors import Error, describe
 from olclassify.processes import die_with_parent
 from olclassify.progress import amount, log
+from olclassify.services.lists import load_curator
 from olclassify.settings import Settings
 from olclassify.store import Database, open_database, runs
 

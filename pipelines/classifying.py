@@ -1,6 +1,6 @@
 """From the current model to predictions."""
 
-from olclassify.jobs import predicting
+from olclassify.classify import predicting
 from pipelines.base import ANALYSER, CLASSIFYING_SHARE, Counts, ShardStep, Step
 
 RECORDS_PER_TEXT = 100  # in a shard, which must be worth loading the model for

@@ -60,7 +60,7 @@ def run(
 def upgrade(context: typer.Context) -> None:
     """Bring a home from an earlier release up to date: rebuild its model from the stored books, with no download."""
     from olclassify.commands.status import show_run
-    from olclassify.jobs.upgrading import settings_to_rebuild
+    from olclassify.registry.upgrading import settings_to_rebuild
     from pipelines import night
 
     settings, db = store_of(context)

@@ -5,13 +5,13 @@ import time
 import luigi
 
 from olclassify.analysis.reading import analyser_version
-from olclassify.archive import fetching
-from olclassify.browse.editions import put_first
+from olclassify.classify.editions import put_first
 from olclassify.errors import DumpError, ServiceError
 from olclassify.features import encoder
-from olclassify.jobs import counting, registry
-from olclassify.jobs.planning import Request
-from olclassify.openlibrary import changes, loading
+from olclassify.registry import home_models
+from olclassify.registry.planning import Request
+from olclassify.services.archive import counting, fetching
+from olclassify.services.openlibrary import changes, loading
 from olclassify.store import models, runs, scans
 from pipelines.base import ANALYSER, CATCHING_UP_SHARE, DUMP_SHARE, FETCHING_SHARE, Counts, ShardStep, Step
 
@@ -23,7 +23,7 @@ class FetchEncoder(Step):
 
     def work(self) -> None:
         name = Request.of(self.settings).config.encoder
-        if name and not registry.current_files(self.db, self.home).is_whole:
+        if name and not home_models.current_files(self.db, self.home).is_whole:
             encoder.fetch(name, self.service_deadline(DUMP_SHARE) - time.time())
 
 

@@ -13,14 +13,15 @@ from luigi.rpc import RemoteScheduler, RPCError
 from luigi.scheduler import Scheduler
 from luigi.worker import Worker
 
-from olclassify.browse.editions import read_chosen
-from olclassify.curation.lists import load_curator
+from olclassify.classify.editions import read_chosen
 from olclassify.errors import Busy, Error, InputError, describe
 from olclassify.files import fingerprint, locked
-from olclassify.http import host_of
-from olclassify.jobs import planning, registry, status
-from olclassify.openlibrary import dumps, loading
+from olclassify.listing import status
 from olclassify.progress import log
+from olclassify.registry import home_models, planning
+from olclassify.services.http import host_of
+from olclassify.services.lists import load_curator
+from olclassify.services.openlibrary import dumps, loading
 from olclassify.settings import Settings
 from olclassify.store import Database, clock, models, open_database, runs
 from pipelines.base import Step
@@ -101,7 +102,7 @@ def _train(task: Step, settings: Settings) -> None:
     try:
         _build(task, settings)
     except Error as error:
-        if not registry.current_files(task.db, settings.home).is_usable:
+        if not home_models.current_files(task.db, settings.home).is_usable:
             raise
         if "max_hours" not in str(error):
             planning.note_failure(task.db, settings.home)

@@ -5,7 +5,7 @@ from typing import Any
 
 from olclassify.errors import ServiceError
 from olclassify.export import writing
-from olclassify.jobs import listing
+from olclassify.listing import relisting
 from olclassify.similar import index, profiling, site
 from pipelines.base import ANALYSER, Counts, ShardStep, Step
 from pipelines.classifying import RECORDS_PER_TEXT, ClassifyRecords, ClassifyTexts
@@ -20,7 +20,7 @@ class PlanListings(Step):
         return [*ClassifyTexts.all_of(self), *ClassifyRecords.all_of(self)]
 
     def work(self) -> Counts:
-        self.plan(ListBooks.stage, listing.plan(self.db, self.curator, None, switch_outline=True), RECORDS_PER_TEXT)
+        self.plan(ListBooks.stage, relisting.plan(self.db, self.curator, None, switch_outline=True), RECORDS_PER_TEXT)
         return None
 
 
@@ -28,7 +28,7 @@ class ListBooks(ShardStep):
     stage, title = "list", "Listing books"
 
     def work(self) -> Counts:
-        return listing.list_works(self.db, self.curator, self.books(), self.deadline(1))
+        return relisting.list_works(self.db, self.curator, self.books(), self.deadline(1))
 
 
 class PlanProfiles(Step):

@@ -7,14 +7,15 @@ from typing import Any
 
 import luigi
 
-from olclassify.curation.lists import refresh_authority
 from olclassify.errors import Busy, ModelError, ServiceError
 from olclassify.export.reconciling import reconcile_before_training
-from olclassify.http import is_local
-from olclassify.jobs import counting, planning, promotion, registry
-from olclassify.jobs.claims import resolve_claims
 from olclassify.model.persistence import ModelFiles
 from olclassify.progress import log
+from olclassify.registry import home_models, planning, promotion
+from olclassify.services.archive import counting
+from olclassify.services.archive.claims import resolve_claims
+from olclassify.services.http import is_local
+from olclassify.services.lists import refresh_authority
 from olclassify.store import runs, scans
 from olclassify.training.stages import LAST, Stage, stages_of
 from olclassify.training.workspace import Workspace
@@ -65,7 +66,7 @@ class PlanModel(Step):
 
     def work(self) -> Counts:
         troubled = {step.stage for step in runs.steps_of(self.db, self.run_id) if step.problem}
-        if pinned := registry.pinned(self.db, self.home):
+        if pinned := home_models.pinned(self.db, self.home):
             log.info("The model %s is pinned, so none is trained", pinned)
         elif ReconcileLedger.stage not in troubled:  # or our own subjects might pass for the cataloguers'
             self.plan("train", [planning.plan_model(self.db, self.settings, FetchTexts.stage in troubled)])
@@ -102,14 +103,14 @@ class TrainingStage(Step):
         return [] if self.complete() else [self.clone(name=name) for name in self._stage.requires]
 
     def output(self) -> luigi.LocalTarget:
-        files = registry.files_of(self.home, self.version)
+        files = home_models.files_of(self.home, self.version)
         return luigi.LocalTarget(
             manifest if (manifest := files / "manifest.json").exists() else files / self._stage.output
         )
 
     def run(self) -> None:
         """Stop for tonight once time is up, if another model can classify and this one has come further."""
-        if time.time() > self.deadline(TRAINING_SHARE) and registry.current_files(self.db, self.home).is_usable:
+        if time.time() > self.deadline(TRAINING_SHARE) and home_models.current_files(self.db, self.home).is_usable:
             kinds = {stage.kind for stage in self._stages.values()}
             if any(step.stage in kinds for step in runs.steps_of(self.db, self.run_id)):
                 raise ModelError(
@@ -119,7 +120,9 @@ class TrainingStage(Step):
 
     def work(self) -> None:
         def find_encoder(name: str) -> Path:
-            return registry.find_encoder(self.db, self.home, name, self.service_deadline(TRAINING_SHARE) - time.time())
+            return home_models.find_encoder(
+                self.db, self.home, name, self.service_deadline(TRAINING_SHARE) - time.time()
+            )
 
         load_texts = partial(counting.documents, self.db)
         self._stage.run(Workspace(self.home / "models" / self.version, self.version, load_texts, find_encoder))
@@ -141,5 +144,5 @@ class Promote(Step):
         cleared = 0
         for model in self.requires():
             promotion.promote_if_better(self.db, self.home, model.version)
-            cleared = registry.clear_old(self.db, self.home, self.settings.keep_models, model.version)
+            cleared = home_models.clear_old(self.db, self.home, self.settings.keep_models, model.version)
         return {"old models cleared": cleared}

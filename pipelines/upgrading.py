@@ -3,7 +3,7 @@
 from typing import Any
 
 from olclassify.analysis.reading import analyser_version
-from olclassify.jobs import planning
+from olclassify.registry import planning
 from olclassify.store import scans
 from pipelines.base import Counts, Step
 from pipelines.gathering import CountNgrams

@@ -3,9 +3,9 @@
 import random
 
 from olclassify import Example, TrainingConfig, demo
-from olclassify.budget import Budget
-from olclassify.jobs.training_set import training_examples
 from olclassify.records import edition_key
+from olclassify.registry.training_set import training_examples
+from olclassify.services.openlibrary.budget import Budget
 from olclassify.store import catalogue
 
 LINEAR = TrainingConfig(model="linear")

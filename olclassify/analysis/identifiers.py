@@ -7,6 +7,8 @@ from itertools import accumulate
 
 _DEWEY = re.compile(r"(?:[A-Za-z]{1,3}\W?)?(\d{3})(?: ?\.(\d+))?(?!\d)")
 _ISBN = re.compile(r"(?<!\d)(?:97[89]\d{10}|\d{9}[\dXx])(?!\d)", re.ASCII)
+_DASHES = re.compile("[\u2010-\u2015\u2212]")
+_BETWEEN_ISBNS = re.compile(r"[\s;,|/]+")
 _YEAR = re.compile(r"(?<!\d)(?:1[4-9]|20)\d\d(?!\d)", re.ASCII)
 _LANGUAGES = {  # any other name starts with its code
     **{"en": "eng", "de": "ger", "deu": "ger", "deutsch": "ger", "fr": "fre", "fra": "fre", "es": "spa", "it": "ita"},
@@ -35,6 +37,15 @@ def isbn13(text: str) -> str | None:
     if sum(accumulate(digits)) % 11:
         return None
     return f"978{found[0][:9]}{-(38 + sum(digits[:9]) + 2 * sum(digits[:9:2])) % 10}"
+
+
+def isbns_in(cell: str) -> list[str]:
+    """Return every ISBN in a cell of a table, in 13 digits. A spreadsheet may have dropped the zeros before one."""
+    cell = _DASHES.sub("-", cell).strip("=\"' \t\xa0").removesuffix(".0")
+    if cell.isdecimal() and 7 <= len(cell) < 10:
+        cell = cell.zfill(10)
+    found = [isbn for isbn in map(isbn13, _BETWEEN_ISBNS.split(cell)) if isbn]
+    return list(dict.fromkeys(found or filter(None, [isbn13(cell)])))
 
 
 def name_key(name: str) -> str:

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from olclassify import __version__
-from olclassify.commands import classes, classify, discovery, export, models, results, review, serving, status
+from olclassify.commands import classes, classify, discovery, export, models, results, review, serving, status, training
 from olclassify.errors import Busy, InputError, describe
 from olclassify.progress import log
 
@@ -19,7 +19,7 @@ EXIT_BUSY = 75  # EX_TEMPFAIL
 app = typer.Typer(
     rich_markup_mode="markdown", no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
-for group in (status, models, classify, results, serving, discovery, export, review, classes):
+for group in (training, status, models, classify, results, serving, discovery, export, review, classes):
     app.add_typer(group.app)
 
 

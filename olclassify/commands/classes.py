@@ -35,7 +35,7 @@ def import_(
     output: Annotated[Path | None, typer.Option(help="Default: outline.tsv in the home, which is then used.")] = None,
 ) -> None:
     """Read the Library of Congress's outline PDFs, for the full depth."""
-    from olclassify.curation.outline import import_outline
+    from olclassify.services.outline import import_outline
 
     settings = settings_of(context)
     path = output or settings.imported_outline

@@ -2,8 +2,9 @@
 
 import io
 import sys
-from collections import Counter
+from collections import deque
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import shorten
@@ -11,17 +12,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from olclassify.commands.options import Json, plain, print_json, store_if_any
-from olclassify.errors import InputError, describe
+from olclassify.commands.options import CallNumberField, Columns, Json, plain, print_json, store_if_any
+from olclassify.errors import InputError, NoTitles, describe
+from olclassify.progress import log
 
 if TYPE_CHECKING:
     from olclassify.book import Book
-    from olclassify.formats.record_file import RecordFile
+    from olclassify.formats.record_file import Options, RecordFile
     from olclassify.settings import Settings
     from olclassify.store import Database
 
 app = typer.Typer()
 Repeated = list[str] | None
+_SIMILAR = 5  # books that are printed
 
 
 @app.command(rich_help_panel="Results")
@@ -31,7 +34,7 @@ def classify(
         list[str] | None,
         typer.Argument(
             metavar="[FILE|KEY|ISBN]...",
-            help="A text (plain, HTML, PDF, EPUB); records (MARC, CSV, TSV, XLSX, JSON Lines); "
+            help="A text (plain, HTML, PDF, EPUB); records (MARC, CSV, TSV, XLSX, JSON); "
             "an edition such as OL123M; or - for standard input.",
         ),
     ] = None,
@@ -44,31 +47,41 @@ def classify(
     best_guess: Annotated[
         bool, typer.Option("--best-guess", help="Also add what is not accepted, marked as a guess.")
     ] = False,
-    column: Annotated[
-        Repeated, typer.Option(metavar="FIELD=COLUMN", help="Name a table's column, as in title=Heading.")
+    unsure: Annotated[
+        Path | None, typer.Option(help="Write the records that got no class to this file too, for a person.")
     ] = None,
+    notes: Annotated[bool, typer.Option("--notes", help="Add the evidence to MARC records, in a public 590.")] = False,
+    column: Columns = None,
+    call_number_field: CallNumberField = None,
     as_json: Json = False,
 ) -> None:
     """Classify a text, a file of records, an edition, or one record given by its title, subjects or Dewey number."""
     from olclassify.book import Book
     from olclassify.formats.fields import column_names
-    from olclassify.jobs.registry import current_model
+    from olclassify.formats.record_file import Options, Place
+    from olclassify.registry.home_models import current_model
 
     if not inputs and not (title or subject or dewey):
         raise InputError("Give a file, an edition such as OL123M, or a record with --title, --subject or --dewey")
     if output and len(inputs or []) != 1:
         raise InputError("--output takes one file of records at a time")
+    if unsure and not output:
+        raise InputError("--unsure goes with --output")
+    place = Place.named(call_number_field) if call_number_field else None
+    options = Options(column_names(column or []), place, best_guess, notes)
     settings, db = store_if_any(context)
     current_model(db, settings)
     typed = Book(title, authors=author or [], subjects=subject or [], dewey=dewey or [], genres=genre or [])
-    job, failed = _Job(db, settings, typed, column_names(column or []), output, best_guess, as_json), False
+    job, failed = _Job(db, settings, typed, options, output, unsure, as_json), False
     for name in inputs or [""]:
         try:
             job.classify(name)
         except BrokenPipeError:
             raise
-        except (InputError, OSError) as error:
-            typer.echo(f"olclassify: {describe(error)}", err=True)
+        except Exception as error:  # one bad file does not stop those after it
+            log.debug("Traceback", exc_info=True)
+            advice = "; name it, as in --column title=Heading" if isinstance(error, NoTitles) else ""
+            typer.echo(f"olclassify: {describe(error)}{advice}", err=True)
             failed = True
     raise typer.Exit(failed)
 
@@ -78,16 +91,17 @@ class _Job:
     db: "Database | None"
     settings: "Settings"
     typed: "Book"
-    columns: dict[str, str]
+    options: "Options"
     output: Path | None
-    best_guess: bool
+    unsure: Path | None
     as_json: bool
 
     def classify(self, name: str) -> None:
         from msgspec.structs import replace
 
-        from olclassify.browse.editions import NAME, book_named
-        from olclassify.browse.texts import classify_book
+        from olclassify.analysis.identifiers import isbns_in
+        from olclassify.classify.books import classify_book
+        from olclassify.classify.editions import NAME, book_named
         from olclassify.formats.detection import open_records
         from olclassify.formats.texts import MAX_FILE_BYTES, extract_text
         from olclassify.records import edition_key
@@ -98,6 +112,8 @@ class _Job:
         )
         if not name:
             about, book = {"title": self.typed.title}, self.typed
+        elif is_key and not self.db and (by_isbn := replace(self.typed, isbns=isbns_in(name))).isbns:
+            about, book = {"title": name}, by_isbn
         elif is_key:
             id, book, known = book_named(self.db, self.settings, name)
             about = {"edition": edition_key(id), "title": book.title}
@@ -106,7 +122,7 @@ class _Job:
                 file = opened if opened.seekable() else io.BytesIO(piped := opened.read(MAX_FILE_BYTES + 1))
                 if file is not opened and len(piped) > MAX_FILE_BYTES:
                     raise InputError(f"{name} is larger than {MAX_FILE_BYTES // 10**6} MB; save it as a file first")
-                if records := open_records(file, name, self.columns):
+                if records := open_records(file, name, self.options):
                     self._classify_records(records)
                     return
                 about, book = (
@@ -118,39 +134,50 @@ class _Job:
         (print_json if self.as_json else _print_book)(about | classify_book(self.db, self.settings, book, known=known))
 
     def _classify_records(self, records: "RecordFile") -> None:
-        from olclassify.browse.backlogs import classify_items, result_of
-        from olclassify.browse.texts import curator_for
-        from olclassify.files import atomic
-        from olclassify.formats.detection import kind_by_suffix
-        from olclassify.jobs.registry import current_model
+        from olclassify.classify.books import curator_for
+        from olclassify.classify.files import Tally, classify_items, result_of
+        from olclassify.files import finished_first
+        from olclassify.registry.home_models import current_model
 
-        if self.output and kind_by_suffix(self.output.name) not in (None, type(records)):
-            raise InputError(f"--output writes the same format as {records.name}, which {self.output.name} is not")
-        if self.output and self.output.exists():
-            raise InputError(f"{self.output} exists, and is never replaced; name another file")
-        model, counts = current_model(self.db, self.settings), Counter[str]()
+        outputs = self._outputs_for(records)
+        model, tally = current_model(self.db, self.settings), Tally()
 
         def shown() -> Iterator[Any]:
-            for item, said in classify_items(model, curator_for(model, self.settings), records.items(), counts):
+            for item, said in classify_items(model, curator_for(model, self.settings), records.items()):
+                while records.remarks:
+                    typer.echo(plain(records.remarks.pop(0)), err=True)
+                tally.add(item, said)
                 if item.problem:
                     typer.echo(plain(f"{records.name}, {item.place}, is passed over: {item.problem}"), err=True)
                 if self.as_json and (result := result_of(item, said)):
                     print_json({"file": records.name, **result})
                 elif said and item.book and not self.output:
-                    print(plain(f"{item.place:12} {_in_brief(item.book, said):40} {item.book.title[:70]}"))
+                    print(plain(f"{item.place:12} {_in_brief(item.book, said):46} {item.book.title[:64]}"))
                 yield item, said
-            if not counts["records"]:
+            if not tally.records:
                 raise InputError(f"{records.name} holds no record that can be read")
 
-        if self.output:
-            with atomic(self.output) as file:
-                records.write(shown(), file, self.best_guess)
-        else:
-            for _ in shown():
-                pass
-        summary = f"{counts['records']:,} records, of which {counts['accepted']:,} got an accepted class"
-        summary += f"; {counts['unreadable']:,} could not be read" * bool(counts["unreadable"])
-        typer.echo(f"{summary}." + f" Wrote {self.output}" * bool(self.output), err=True)
+        with ExitStack() as stack:
+            if files := [stack.enter_context(finished_first(path)) for path in outputs]:
+                records.write(shown(), *files)
+            else:
+                deque(shown(), maxlen=0)
+        typer.echo(f"{tally} Wrote {' and '.join(map(str, outputs))}" if outputs else str(tally), err=True)
+
+    def _outputs_for(self, records: "RecordFile") -> list[Path]:
+        from olclassify.formats.detection import kind_by_suffix
+
+        outputs = [path for path in (self.output, self.unsure) if path]
+        for path in outputs:
+            if kind_by_suffix(path.name) not in (None, type(records), kind_by_suffix(records.name)):
+                raise InputError(f"--output writes the same format as {records.name}, which {path.name} is not")
+            if path.exists():
+                raise InputError(f"{path} exists, and is never replaced; name another file")
+        if len({path.resolve() for path in outputs}) < len(outputs):
+            raise InputError("--unsure and --output must name two files")
+        if self.unsure and not records.can_be_divided:
+            raise InputError(f"--unsure cannot divide {records.name}; sort the output by its status instead")
+        return outputs
 
 
 def _in_brief(book: "Book", said: Any) -> str:
@@ -160,7 +187,9 @@ def _in_brief(book: "Book", said: Any) -> str:
         return "already classed"
     if said.reason:
         return f"no class: {said.reason}"
-    guess = said.numbers[0].number if said.numbers else said.best
+    if said.call_number_status in ("copied", "accepted"):
+        return f"{said.accepted:14} {said.call_number_status} {said.call_number}"
+    guess = said.call_number or (said.numbers[0].number if said.numbers else said.best)
     return f"{said.accepted or 'unsure':14} perhaps {guess}" if guess != said.accepted else said.accepted
 
 
@@ -169,31 +198,22 @@ def _print_book(result: Any) -> None:
     if result["reason"]:
         print(f"  No class: {result['reason']}")
         return
+    path = (f"{step['code']} {step['caption']} ({step['score']:.0%})" for step in result["path"])
+    others = (f"{own['code']} ({own['score']:.0%})" for own in result["subclasses"][1:] if own["score"] >= 0.01)
     lines = [
-        ("Class", " / ".join(f"{step['code']} {step['caption']} ({step['score']:.0%})" for step in result["path"])),
+        ("Class", " / ".join(path)),
         ("Accepted", result["accepted"] or "nothing; the model is not sure enough"),
-        (
-            "Or",
-            ", ".join(
-                f"{other['code']} ({other['score']:.0%})"
-                for other in result["subclasses"][1:]
-                if other["score"] >= 0.01
-            ),
-        ),
-        *(
-            (
-                "Number",
-                f"{n['number']} ({n['score']:.0%}), as for "
-                + "; ".join(
-                    f"{shorten(p['title'], 40, placeholder='…')} [{p['call_number']}]" for p in n["precedents"]
-                ),
-            )
-            for n in result["numbers"]
-        ),
-        ("Subjects", "; ".join(f"{subject['heading']} ({subject['score']:.0%})" for subject in result["subjects"])),
-        ("Evidence", "; ".join(result["evidence"])),
-        *(("Near", f"{book['title']} [{', '.join(book['classes'])}] {book['edition']}") for book in result["nearest"]),
+        ("Or", ", ".join(others)),
     ]
+    if result["call_number"]:
+        how = f"{result['call_number_status']}, {result['call_number_score']:.0%}"
+        lines.append(("Shelve", f"{result['call_number']} ({how})"))
+    for number in result["numbers"]:
+        books = (f"{shorten(p['title'], 40, placeholder='…')} [{p['call_number']}]" for p in number["precedents"])
+        lines.append(("Number", f"{number['number']} ({number['score']:.0%}), as for {'; '.join(books)}"))
+    lines.append(("Subjects", "; ".join(f"{own['heading']} ({own['score']:.0%})" for own in result["subjects"])))
+    lines.append(("Evidence", "; ".join(result["evidence"])))
+    lines += [("Like", f"{book['title']} {book['edition']}") for book in result["similar"][:_SIMILAR]]
     for name, text in lines:
         if text:
             print(f"  {name:9}{plain(text)}")

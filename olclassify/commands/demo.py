@@ -6,12 +6,12 @@ import sys
 from pathlib import Path
 
 from olclassify import demo
-from olclassify.browse.predictions import stored
 from olclassify.commands.options import print_table
-from olclassify.curation.lists import compiled_path, load_curator, store_authority
 from olclassify.errors import InputError
 from olclassify.headings.authority_files import read_authority
+from olclassify.listing.predictions import stored
 from olclassify.records import edition_key
+from olclassify.services.lists import compiled_path, load_curator, store_authority
 from olclassify.settings import Settings
 from olclassify.store import open_database, state
 

@@ -30,7 +30,7 @@ def embeddings(
 
     from olclassify.discovery import comparison, eval_sets
     from olclassify.discovery.embeddings import DEFAULT, parse_name
-    from olclassify.jobs.registry import home_model
+    from olclassify.registry.home_models import home_model
     from olclassify.similar.vectors import TopTerms
     from olclassify.store import discovery, state
 
@@ -70,9 +70,9 @@ def words(
     """Show a word's nearest words, in the whole collection or within a class."""
     from itertools import zip_longest
 
-    from olclassify.curation.lists import load_blocklist
     from olclassify.discovery import senses
     from olclassify.discovery.folder import current_folder
+    from olclassify.services.lists import load_blocklist
 
     settings, db = store_of(context)
     embedding, outline = current_folder(db, settings.home).embedding, settings.load_outline()

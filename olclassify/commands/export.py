@@ -71,6 +71,8 @@ def export(
     page = None if apply else settings.home / "exports" / f"{name}.html"
     if page:
         dry_run.write_page(page, [change for change in changes if change.added], db, settings)
+    if not changes and not job.is_capped:
+        typer.echo(f"Nothing is due. {dry_run.why_nothing_is_due(db, settings)}", err=True)
     _conclude(job, changes, settings, name, apply, as_json, "works", page)
 
 
@@ -80,6 +82,9 @@ def identifiers(
     file: Annotated[Path, typer.Argument(help="A table with ISBNs and another site's ids: CSV, TSV or XLSX.")],
     name: Annotated[str, typer.Option(help="The identifier's name on Open Library, such as goodreads.")],
     column: Annotated[str, typer.Option(help="The column that holds the ids.")],
+    isbn_column: Annotated[
+        list[str] | None, typer.Option(help="A column of ISBNs that has an unusual name. May be repeated.")
+    ] = None,
     dumps: Annotated[Path | None, typer.Option(help="A folder with an editions dump, in place of a download.")] = None,
     apply: Annotated[bool, typer.Option("--apply", help="Log in and write. Without it, nothing is changed.")] = False,
     limit: Annotated[int | None, typer.Option(min=1, help="At most this many editions.")] = None,
@@ -91,7 +96,7 @@ def identifiers(
     from olclassify.store import open_database
 
     check_name(name)
-    settings, matches = settings_of(context, dumps=dumps), read_ids(file, column)
+    settings, matches = settings_of(context, dumps=dumps), read_ids(file, column, isbn_column or [])
     db = open_database(settings, create=True)
     find_editions(matches, editions_dump(settings))
     job = IdentifierExport(db, settings, name, matches, limit)
@@ -160,6 +165,6 @@ def undo(context: typer.Context, run: str, as_json: Json = False) -> None:
 @app.command(rich_help_panel=PANEL)
 def authority(context: typer.Context) -> None:
     """Download the Library of Congress's subject headings now. Only those may be written unattended."""
-    from olclassify.curation.lists import download_authority
+    from olclassify.services.lists import download_authority
 
     print(f"{download_authority(settings_of(context)):,} headings and parts of headings may be written unattended")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from olclassify.commands.options import Json, print_json, print_table, settings_of, store_of
+from olclassify.commands.options import Json, plain, print_json, print_table, settings_of, store_if_any, store_of
 
 app = typer.Typer()
 models = typer.Typer(invoke_without_command=True)
@@ -17,7 +17,7 @@ def list_models(context: typer.Context, as_json: Json = False) -> None:
     """List the models that are kept; roll back to one, pin one, or move one as a file."""
     if context.invoked_subcommand:
         return
-    from olclassify.jobs.status import models_of
+    from olclassify.listing.status import models_of
 
     found = models_of(store_of(context)[1])
     if as_json:
@@ -36,7 +36,7 @@ def rollback(
     context: typer.Context, version: Annotated[str | None, typer.Argument(help="Default: the one before.")] = None
 ) -> None:
     """Use an earlier model. The next run classifies with it."""
-    from olclassify.jobs.registry import roll_back
+    from olclassify.registry.home_models import roll_back
 
     settings, db = store_of(context)
     print(f"Now using {roll_back(db, settings.home, version)}")
@@ -47,30 +47,55 @@ def pin(
     context: typer.Context, version: Annotated[str | None, typer.Argument(help="Default: the current one.")] = None
 ) -> None:
     """Keep to one model. No other is trained until you unpin it."""
-    from olclassify.jobs import registry
+    from olclassify.registry import home_models
 
     settings, db = store_of(context)
-    print(f"Pinned {registry.pin(db, settings.home, version)}; 'olclassify models unpin' lets runs train again")
+    print(f"Pinned {home_models.pin(db, settings.home, version)}; 'olclassify models unpin' lets runs train again")
 
 
 @models.command()
 def unpin(context: typer.Context) -> None:
     """Let runs train new models again."""
-    from olclassify.jobs import registry
+    from olclassify.registry import home_models
 
-    registry.unpin(store_of(context)[1])
+    home_models.unpin(store_of(context)[1])
     print("No model is pinned")
 
 
 @models.command()
 def export(context: typer.Context, file: Annotated[Path, typer.Argument(help="Such as olclassify.model.")]) -> None:
     """Write the current model as one file, which classifies on any machine. It holds no ledger and no reviews."""
-    from olclassify.jobs.registry import home_model
+    from olclassify.registry.home_models import home_model
 
     settings, db = store_of(context)
     model = home_model(db, settings)
     model.save(file)
     print(f"Wrote {model.version} to {file} ({file.stat().st_size / 1e6:,.0f} MB). Use it with --model-file {file}")
+
+
+@models.command()
+def show(
+    context: typer.Context,
+    file: Annotated[Path | None, typer.Argument(help="A model file. Default: the current model.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Print a model's card: what it learned from, when, how well it did, and what it holds."""
+    from olclassify.model.card import card_of, sentences_of
+    from olclassify.model.persistence import ModelFiles
+    from olclassify.registry.home_models import current_model
+
+    if file:
+        model = ModelFiles.open(file)
+    else:
+        settings, db = store_if_any(context)
+        model = current_model(db, settings).files
+    with model.reading():
+        card = card_of(model)
+        lines = sentences_of(card)
+    if as_json:
+        print_json(card)
+    else:
+        print("\n".join(map(plain, lines)))
 
 
 @models.command()
@@ -98,7 +123,7 @@ def upgrade(
 @models.command("import")
 def import_(context: typer.Context, file: Annotated[Path, typer.Argument(help="From 'models export'.")]) -> None:
     """Make a model from a file the current one, and pin it."""
-    from olclassify.jobs.registry import import_model
+    from olclassify.registry.home_models import import_model
     from olclassify.store import open_database
 
     settings = settings_of(context)

@@ -12,6 +12,13 @@ if TYPE_CHECKING:
     from olclassify.store import Database
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option("--column", metavar="FIELD=COLUMN", help="Name a table's column, as in title=Heading."),
+]
+CallNumberField = Annotated[
+    str | None, typer.Option(metavar="TAG", help="Where your MARC records keep call numbers, such as 090 or 949a.")
+]
 
 
 def settings_of(context: typer.Context, **flags: Any) -> "Settings":
@@ -41,10 +48,10 @@ def catch_up(db: "Database", settings: "Settings") -> None:
     from olclassify.store import backlog
 
     if next(backlog.pages(db, backlog.TO_LIST, 1), None) and not is_locked(settings.home, "run"):
-        from olclassify.curation.lists import load_curator
-        from olclassify.jobs import listing
+        from olclassify.listing import relisting
+        from olclassify.services.lists import load_curator
 
-        listing.catch_up(db, load_curator(settings))
+        relisting.catch_up(db, load_curator(settings))
 
 
 def print_json(value: object) -> None:

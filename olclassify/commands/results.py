@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from olclassify.commands.options import Json, catch_up, print_json, print_table, store_if_any, store_of
+from olclassify.commands.options import Json, catch_up, print_json, print_table, store_of
 from olclassify.errors import InputError
 
 app = typer.Typer()
@@ -47,10 +47,10 @@ def predictions(
     accepted: Annotated[bool, typer.Option("--accepted", help="Only those with an accepted class.")] = False,
 ) -> None:
     """Print the current predictions for editions that have no class."""
-    from olclassify.browse.predictions import Selection, stored
-    from olclassify.curation.lists import load_curator
     from olclassify.files import atomic
     from olclassify.formats.predictions import write_predictions
+    from olclassify.listing.predictions import Selection, stored
+    from olclassify.services.lists import load_curator
 
     settings, db = store_of(context)
     suffix = output.suffix.lower().removeprefix(".") if output else ""
@@ -68,45 +68,13 @@ def predictions(
 
 
 @app.command(rich_help_panel=PANEL)
-def evaluate(
-    context: typer.Context,
-    output: Annotated[
-        Path | None, typer.Option(help="The HTML report. Default: reports/MODEL.html in the home.")
-    ] = None,
-    as_json: Json = False,
-) -> None:
-    """Show how the model does on books that it held out, and write the full report."""
-    from olclassify.curation.lists import load_curator
-    from olclassify.evaluation.figures import evaluation_of
-    from olclassify.evaluation.report import write_report
-    from olclassify.jobs.registry import current_model
-
-    settings, db = store_if_any(context)
-    found = evaluation_of(current_model(db, settings).files, load_curator(settings))
-    path = output or settings.home / "reports" / f"{found['model']}.html"
-    write_report(found, path)
-    if as_json:
-        print_json({**found, "report": str(path)})
-        return
-    print(f"Model {found['model']}, on {found['books']:,} held-out works\n{found['verdict']}")
-    print_table("Summary", ["Figure", "Value"], [(figure["name"], figure["value"]) for figure in found["summary"]])
-    header = ["Record", "Books", "Subclass right", "Mean score", "Accepted", "Of those, right"]
-    print_table("By kind of record", header, [list(kind.values()) for kind in found["kinds"]])
-    header = ["Level", "Books", "Right", "Stop here", "Of those, right"]
-    print_table("By level", header, [list(level.values()) for level in found["levels"]])
-    header = ["Class", "Caption", "Books", "Class right", "Subclass right"]
-    print_table("By class", header, [list(row.values()) for row in found["classes"]])
-    print(f"\nThe full report, with every subclass: {path}")
-
-
-@app.command(rich_help_panel=PANEL)
 def stats(
     context: typer.Context,
     code: Annotated[str | None, typer.Argument(help="A class or range to look inside, such as Q.")] = None,
     as_json: Json = False,
 ) -> None:
     """Count the stored works by class, by state and by science. Of those with no scan, only a sample is stored."""
-    from olclassify.jobs.stats import tables_of
+    from olclassify.listing.stats import tables_of
 
     settings, db = store_of(context)
     catch_up(db, settings)
@@ -127,7 +95,7 @@ def ngrams(
     as_json: Json = False,
 ) -> None:
     """Show a book's commonest stems and longer n-grams."""
-    from olclassify.browse.texts import commonest_ngrams, document_of
+    from olclassify.classify.books import commonest_ngrams, document_of
     from olclassify.records import parse_key
 
     settings, db = store_of(context)

@@ -36,10 +36,10 @@ def export_sheet(
     """Write the queue as a CSV file, book by book. Put yes or no under 'decision', or give a 'correction'."""
     from itertools import accumulate
 
-    from olclassify.curation.lists import load_curator
     from olclassify.files import atomic
     from olclassify.review.queue import Filter, waiting
     from olclassify.review.sheet import write_sheet
+    from olclassify.services.lists import load_curator
 
     if file and file.exists():
         raise InputError(f"{file} exists, and may hold somebody's decisions; name another file")
@@ -56,11 +56,11 @@ def export_sheet(
 @review.command("import")
 def import_(context: typer.Context, file: Path, reviewer: Reviewer = "", as_json: Json = False) -> None:
     """Read the decisions back. Approved subjects go out with the next export, and classes train the next model."""
-    from olclassify.curation.lists import load_curator
-    from olclassify.jobs.registry import known_headings
+    from olclassify.registry.home_models import known_headings
     from olclassify.review.corrections import CorrectionReader
     from olclassify.review.deciding import MAX_NAME
     from olclassify.review.sheet import import_sheet
+    from olclassify.services.lists import load_curator
 
     settings, db = store_of(context)
     reader = CorrectionReader(load_curator(settings), known_headings(db, settings))
@@ -103,8 +103,8 @@ def take_back(
     reviewer: Reviewer = "",
 ) -> None:
     """Take a decision back. A subject that an export has already written stays on Open Library."""
-    from olclassify.curation.lists import load_curator
     from olclassify.review import deciding
+    from olclassify.services.lists import load_curator
 
     settings, db = store_of(context)
     name = (reviewer or getpass.getuser())[: deciding.MAX_NAME]

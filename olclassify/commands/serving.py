@@ -25,12 +25,12 @@ def similar(
     import msgspec
 
     from olclassify.book import Book
-    from olclassify.browse.finding import edition_of
-    from olclassify.browse.similar import like_edition
-    from olclassify.browse.texts import classify_and_match
+    from olclassify.classify.books import classify_and_match
     from olclassify.formats.texts import read_file
-    from olclassify.jobs.registry import current_files
+    from olclassify.listing.finding import edition_of
     from olclassify.records import edition_key
+    from olclassify.registry.home_models import current_files
+    from olclassify.similar.editions import like_edition
 
     if not editions and not file:
         raise InputError("Name an edition, such as OL123M, or give a text with --file")

@@ -16,7 +16,7 @@ app = typer.Typer()
 @app.command(rich_help_panel="Run")
 def status(context: typer.Context, as_json: Json = False) -> None:
     """Show the last runs, and what was skipped and why. Exits with 1 if the last one failed, 2 if one is overdue."""
-    from olclassify.jobs.status import HEALTH, status_of
+    from olclassify.listing.status import HEALTH, status_of
 
     settings, db = store_of(context)
     report = status_of(db, settings)
@@ -28,7 +28,7 @@ def status(context: typer.Context, as_json: Json = False) -> None:
 
 
 def _print_status(report: dict[str, Any]) -> None:
-    from olclassify.curation.lists import NO_AUTHORITY
+    from olclassify.services.lists import NO_AUTHORITY
 
     print(f"Health: {report['health']}")
     for problem in report["problems"]:
@@ -69,7 +69,7 @@ def _listed(counts: dict[str, int]) -> str:
 
 
 def show_run(settings: "Settings", run_id: str) -> None:
-    from olclassify.jobs.status import outcome_of_training, summary_of
+    from olclassify.listing.status import outcome_of_training, summary_of
     from olclassify.store import open_database, runs
 
     db = open_database(settings)

@@ -1,1 +1,1 @@
-"""What stands between a model's output and the public: the authority, the blocklist, and people's decisions."""
+"""What may be shown or written: current headings, no blocked words, and people's decisions over guesses."""

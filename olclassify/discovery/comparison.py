@@ -15,7 +15,6 @@ from scipy.stats import spearmanr
 from olclassify.analysis.analyser import analyse
 from olclassify.analysis.document import Document
 from olclassify.arrays import Array, Sparse, dense, indicator, slices, top_columns
-from olclassify.curation.lists import load_blocklist
 from olclassify.discovery.embeddings import KINDS, Embedding, new_embedding
 from olclassify.discovery.eval_sets import Pair
 from olclassify.discovery.senses import nearest_words
@@ -25,6 +24,7 @@ from olclassify.headings import heading_key, is_subdivision
 from olclassify.processes import die_with_parent
 from olclassify.progress import log
 from olclassify.records import Edition, Work
+from olclassify.services.lists import load_blocklist
 from olclassify.settings import Settings
 from olclassify.similar.vectors import Vectoriser
 from olclassify.store import Database, catalogue, open_database

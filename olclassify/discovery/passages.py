@@ -10,7 +10,7 @@ from usearch.index import Index
 
 from olclassify.analysis.analyser import analyse
 from olclassify.arrays import Array, l2_normalize, locate, top_k
-from olclassify.curator import Curator
+from olclassify.curation.curator import Curator
 from olclassify.discovery.folder import PASSAGES, DiscoveryFolder
 from olclassify.errors import NotFound
 from olclassify.files import atomic

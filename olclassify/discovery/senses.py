@@ -5,10 +5,10 @@ import numpy as np
 from lcc_mapping import Node, Outline
 from lcc_mapping.sorting import key_range
 from olclassify.arrays import Array, l2_normalize, top_k
+from olclassify.curation.slurs import Blocklist
 from olclassify.discovery.embeddings import Embedding, training_options
 from olclassify.discovery.words import documents_of
 from olclassify.errors import NotFound
-from olclassify.slurs import Blocklist
 from olclassify.store import Database, discovery
 
 _MAX_BOOKS, _MAX_WORDS = 300, 1_000_000

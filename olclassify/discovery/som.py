@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from olclassify.arrays import Array, l2_normalize, load_arrays, save_arrays
+from olclassify.curation.slurs import Blocklist
 from olclassify.discovery.folder import LABELS, MAP, TRAINED, DiscoveryFolder
 from olclassify.files import fingerprint, read_json, write_json
 from olclassify.headings import is_generic
 from olclassify.records import edition_key, sample_hash
 from olclassify.similar.profile import HEADING, TERM, Profile, unpack
-from olclassify.slurs import Blocklist
 from olclassify.store import Database, discovery, profiles
 
 BOOKS_SHOWN = 100  # in one cell

@@ -12,7 +12,6 @@ import msgspec
 from olclassify.analysis import cleaning
 from olclassify.analysis.analyser import MAX_CHARACTERS
 from olclassify.analysis.reading import analyser_version
-from olclassify.archive import cache
 from olclassify.arrays import save_arrays
 from olclassify.discovery import passages, som, suggestions
 from olclassify.discovery.citations import Titles
@@ -23,6 +22,7 @@ from olclassify.errors import ModelError
 from olclassify.files import fingerprint, write_json
 from olclassify.progress import Progress, log
 from olclassify.records import Edition
+from olclassify.services.archive import cache
 from olclassify.settings import Settings
 from olclassify.store import Database, catalogue, discovery, profiles, state
 from olclassify.store.database import batches

@@ -1,19 +1,19 @@
-"""A model's figures, from what it said of the books that it held out."""
+"""A model's figures, from what it said of books that it did not learn from."""
 
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from msgspec.structs import replace
 
 from lcc_mapping import Outline
-from olclassify.curator import Curator
+from olclassify.curation.curator import Curator
 from olclassify.evaluation.metrics import wilson_interval
 from olclassify.headings import heading_key
 from olclassify.headings.unattended import MIN_AUTHORS
 from olclassify.model.held_out import HeldOut
-from olclassify.model.labels import SUBCLASSES, nodes_of, whole_number
+from olclassify.model.labels import nodes_of, whole_number
 from olclassify.model.persistence import ModelFiles
 from olclassify.model.spec import reranker_of
 from olclassify.model.thresholds import LEVELS, is_right, level_of, to_prediction
@@ -24,16 +24,19 @@ _SHOWN = 20
 _SUSPICIOUS = 0.85
 
 
-def evaluation_of(model: ModelFiles, curator: Curator) -> dict[str, Any]:
-    """Return all that the report shows."""
+def evaluation_of(model: ModelFiles, curator: Curator, tried: dict[str, list[HeldOut]] | None = None) -> dict[str, Any]:
+    """Return all that the report shows: of the books that it was `tried` on by basis, or else of those held out."""
     with model.reading():
-        return _evaluation_of(model, curator)
+        return _evaluation_of(model, curator, tried)
 
 
-def _evaluation_of(model: ModelFiles, curator: Curator) -> dict[str, Any]:
+def _evaluation_of(model: ModelFiles, curator: Curator, tried: dict[str, list[HeldOut]] | None) -> dict[str, Any]:
     spec, outline = model.spec, model.spec.labels.outline
-    frames = {basis: _frame(model, basis, curator) for basis in spec.bases}
-    books = frames[spec.bases[0]]
+    by_basis = tried or {basis: model.held_out(basis) for basis in spec.bases}
+    frames = {basis: _frame(model, basis, own, curator) for basis, own in by_basis.items() if own}
+    books = pd.concat(frames.values(), ignore_index=True) if tried else frames[spec.bases[0]]
+    figures, accepted = _summary(books), _counted(books.accepted_right)
+    cases = {_BASES[basis]: _summary(frame) for basis, frame in frames.items()}
     books["class"] = books.true.str[0]
 
     def by(column: str, caption: Any) -> list[dict[str, Any]]:
@@ -46,7 +49,12 @@ def _evaluation_of(model: ModelFiles, curator: Curator) -> dict[str, Any]:
     suspects = wrong[(wrong.score >= _SUSPICIOUS) & ~wrong.main].nlargest(_SHOWN, "score")
     return {
         "model": model.version,
-        "basis": _BASES[spec.bases[0]],
+        "is_of_files": bool(tried),
+        "editions": len(books),
+        **{figure.key: figure.value for figure in figures},
+        "counts": {figure.key: figure.total for figure in figures},
+        "meets_target": accepted["right"] >= spec.config.precision * accepted["judged"],
+        "basis": " or ".join(_BASES[basis] for basis in (frames if tried else spec.bases[:1])),
         "books": len(books),
         "texts": spec.texts,
         "records": spec.records,
@@ -55,15 +63,20 @@ def _evaluation_of(model: ModelFiles, curator: Curator) -> dict[str, Any]:
         "accepted": {
             basis: {"basis": _BASES[basis], **_counted(frame.accepted_right)} for basis, frame in frames.items()
         },
-        "summary": [{"name": name, "value": value} for name, value in _summary(books).items()],
-        "cases": {_BASES[basis]: _summary(frame) for basis, frame in frames.items()},
-        "kinds": _kinds(frames.get("record", books)),
+        "summary": [{"name": figure.name, "value": figure.value, "count": figure.total} for figure in figures],
+        "cases": {case: {figure.name: figure.value for figure in own} for case, own in cases.items()},
+        "counts_of_cases": {case: {figure.name: figure.total for figure in own} for case, own in cases.items()},
+        "kinds": _kinds(books if tried else frames.get("record", books)),
+        "languages": sorted(_groups(books, "language"), key=lambda group: -group["books"]),
+        "forms": _groups(books, "form"),
         "unattended": {basis: {"basis": _BASES[basis], **_unattended(frame)} for basis, frame in frames.items()},
         "levels": [_level(books, level) for level in LEVELS if books[level].notna().any()],
         "classes": by("class", outline.__getitem__),
         "subclasses": by("true", outline.subclass),
         "confusions": _rows(confusions),
-        "captions": {letters: outline.subclass(letters).caption for letters in spec.label_names[SUBCLASSES]},
+        "captions": {
+            letters: outline.subclass(letters).caption for letters in sorted({*books.true, *books.said} - {""})
+        },
         "reliability": _rows(_reliability(books)),
         "curves": {"Main class": _curve(books.main_score, books.main), "Subclass": _curve(books.score, books.right)},
         "members": model.json(f"members-{reranker_of(spec.bases[0])}.json", list[dict[str, Any]]),
@@ -84,7 +97,9 @@ def _verdict(books: pd.DataFrame, target: float) -> str:
     if not found["judged"]:
         return f"{opening} It accepts no class, because it cannot be {target:.0%} sure of any: all are guesses."
     share = found["right"] / found["judged"]
-    judgement = "meets" if share >= target else "is consistent with" if found["high"] >= target else "falls short of"
+    judgement = (
+        "meets" if share >= target else "misses, perhaps only by chance," if found["high"] >= target else "misses"
+    )
     return (
         f"{opening} It accepts a class for {books.stop.notna().mean():.0%} of books, and a subclass or narrower for "
         f"{deep:.0%}. Of {found['judged']:,} accepted classes, {share:.1%} were right (95% interval {found['low']:.1%} "
@@ -94,6 +109,10 @@ def _verdict(books: pd.DataFrame, target: float) -> str:
 
 def _kinds(books: pd.DataFrame) -> list[dict[str, Any]]:
     places = {kind: place for kinds in books.kinds for place, kind in enumerate(kinds)}  # so opposites stand together
+    return sorted(_groups(books.explode("kinds"), "kinds"), key=lambda group: places[group["kind"]])
+
+
+def _groups(books: pd.DataFrame, column: str) -> list[dict[str, Any]]:
     return [
         {
             "kind": kind,
@@ -103,7 +122,7 @@ def _kinds(books: pd.DataFrame) -> list[dict[str, Any]]:
             "coverage": _share(own.stop.notna()),
             "precision": _share(own.accepted_right),
         }
-        for kind, own in sorted(books.explode("kinds").groupby("kinds"), key=lambda group: places[group[0]])
+        for kind, own in books.groupby(column)
     ]
 
 
@@ -111,9 +130,9 @@ def _rows(frame: pd.DataFrame) -> list[dict[str, Any]]:
     return json.loads(frame.to_json(orient="records", double_precision=4))
 
 
-def _frame(model: ModelFiles, basis: str, curator: Curator) -> pd.DataFrame:
+def _frame(model: ModelFiles, basis: str, books: list[HeldOut], curator: Curator) -> pd.DataFrame:
     thresholds, rows = model.thresholds(basis), []
-    for book in model.held_out(basis):
+    for book in books:
         prediction = to_prediction(
             model.spec, model.version, basis, book.predicted, replace(thresholds, unattended=book.unattended_from)
         )
@@ -158,12 +177,20 @@ def _judge(book: HeldOut, outline: Outline) -> dict[str, Any]:
     nearest = max((true.path for true, _ in truth), key=lambda true: len(set(true) & set(judged)))
     depth = max(level_of(true) for true, _ in truth)
     deepest = {level_of(node): node for node in path}
-    right = book.has_subclass()
+    right, has_call_number = book.has_subclass(), book.has_call_number()
+    is_shelved = bool(accepted and predicted.call_number and predicted.call_number[1] >= book.call_number_from)
     said, score = predicted.subclasses[0] if predicted.subclasses else ("", 0.0)
     return {
         "edition": book.id,
         "title": book.title,
         "kinds": book.kinds,
+        "language": book.language,
+        "form": book.form,
+        "call_number": has_call_number,
+        "cutter": has_call_number if book.has_call_number(parts=1) else None,
+        "shelved": is_shelved,
+        "shelved_right": has_call_number if is_shelved else None,
+        "leaf": any([true] == path[-1:] for true, _ in truth if true.span) if depth >= 2 else None,
         "true": said if right else truth[0][0].subclass,
         "said": said,
         "score": score,
@@ -186,24 +213,43 @@ def _share(values: Any) -> float | None:
     return round(float(known.mean()), 4) if len(known) else None
 
 
-def _summary(books: pd.DataFrame) -> dict[str, float | None]:
-    recall = books.groupby("true").right.agg(["mean", "size"])
-    bins = _reliability(books)
-    return {
-        "Main class": _share(books.main),
-        "Subclass": _share(books.right),
-        "Subclass among the first three": _share(books.top3),
-        "Subclass, mean over subclasses": _share(recall["mean"][recall["size"] >= 3]),
-        "Class number": _share(books.number1),
-        "Class number among the five": _share(books.number5),
-        "Hierarchical F1": round(float(2 * books.shared.sum() / books.nodes.sum()), 4),
-        "Calibration error": round(float(((bins.promised - bins.right).abs() * bins.books).sum() / len(books)), 4),
-        "Accepted: coverage": _share(books.stop.notna()),
-        "Accepted: precision": _share(books.accepted_right),
-        "Subjects: F1": _share(books.f1) or 0.0,
-        "Unattended subjects: coverage": _share(books.subjects[books.has_headings] > 0),
-        "Unattended subjects: precision": _unattended(books)["precision"],
-    }
+class Figure(NamedTuple):
+    key: str
+    name: str
+    value: float | None
+    total: int  # of what it is a share or a mean of
+
+
+def _summary(books: pd.DataFrame) -> list[Figure]:
+    def share(key: str, name: str, values: pd.Series) -> Figure:
+        return Figure(key, name, _share(values), int(values.notna().sum()))
+
+    recall, bins, written = books.groupby("true").right.agg(["mean", "size"]), _reliability(books), _unattended(books)
+    calibration_error = float(((bins.promised - bins.right).abs() * bins.books).sum() / len(books))
+    hierarchical_f1 = float(2 * books.shared.sum() / books.nodes.sum())
+    return [
+        share("predicted", "Given a guess", books.said != ""),
+        share("main_class_top1", "Main class", books.main),
+        share("subclass_top1", "Subclass", books.right),
+        share("subclass_top3", "Subclass among the first three", books.top3),
+        share("subclass_macro_recall", "Subclass, mean over subclasses", recall["mean"][recall["size"] >= 3]),
+        share("division_top1", "Widest range", books.division),
+        share("leaf_top1", "Narrowest range", books.leaf),
+        share("number_top1", "Class number", books.number1),
+        share("number_top5", "Class number among the five", books.number5),
+        share("call_number_top1", "Call number", books.call_number),
+        share("cutter_where_number_right", "Cutter, where the number is right", books.cutter),
+        Figure("hierarchical_f1", "Hierarchical F1", round(hierarchical_f1, 4), len(books)),
+        Figure("calibration_error", "Calibration error", round(calibration_error, 4), len(books)),
+        share("accepted_coverage", "Accepted: coverage", books.stop.notna()),
+        share("accepted_subclass_coverage", "Accepted: a subclass or narrower", books.stop.isin(LEVELS[1:])),
+        share("accepted_precision", "Accepted: precision", books.accepted_right),
+        share("call_number_coverage", "Accepted call numbers: coverage", books.shelved),
+        share("call_number_precision", "Accepted call numbers: precision", books.shelved_right),
+        Figure("subject_f1_at_5", "Subjects: F1", _share(books.f1) or 0.0, int(books.f1.notna().sum())),
+        share("unattended_coverage", "Unattended subjects: coverage", books.subjects[books.has_headings] > 0),
+        Figure("unattended_precision", "Unattended subjects: precision", written["precision"], written["subjects"]),
+    ]
 
 
 def _level(books: pd.DataFrame, level: str) -> dict[str, Any]:

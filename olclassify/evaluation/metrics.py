@@ -5,16 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lcc_mapping import Outline
+from olclassify.model.held_out import HeldOut
 from olclassify.model.labels import nodes_of
-from olclassify.model.persistence import ModelFiles
 from olclassify.model.thresholds import is_right, level_of
 
 ONE_SIDED_95 = 1.645
 
 
-def summary(model: ModelFiles, basis: str) -> dict[str, float]:
+def summary(books: Sequence[HeldOut], outline: Outline) -> dict[str, float]:
     """Return the few figures that a model's manifest keeps."""
-    books, outline = model.held_out(basis), model.spec.labels.outline
     accepted = [(outline[book.accepted], nodes_of(book.classes, outline)) for book in books if book.accepted]
     judged = [right for node, truth in accepted if (right := is_right(node, truth)) is not None]
     shares = {

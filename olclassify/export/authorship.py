@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from olclassify.export.changes import modified, subjects_on
 from olclassify.export.editing import values_of
 from olclassify.headings import heading_key
-from olclassify.openlibrary.client import Json, OpenLibrary
+from olclassify.services.openlibrary.client import Json, OpenLibrary
 from olclassify.store import ledger
 
 

@@ -6,9 +6,9 @@ from typing import Any, Protocol
 from msgspec import Struct
 
 from olclassify.headings import FIELDS, headings_in
-from olclassify.openlibrary.client import Json
-from olclassify.openlibrary.parsing import id_of
 from olclassify.records import Work, edition_key, work_key
+from olclassify.services.openlibrary.client import Json
+from olclassify.services.openlibrary.parsing import id_of
 from olclassify.store import Database, catalogue
 
 WRITTEN, PROPOSED = "written", "proposed"

@@ -8,16 +8,18 @@ from pathlib import Path
 import msgspec
 
 from lcc_mapping.delimited import decode
-from olclassify.curation.lists import load_curator
 from olclassify.errors import InputError
 from olclassify.evaluation.figures import evaluation_of
 from olclassify.export.changes import Change
 from olclassify.files import atomic
 from olclassify.headings import heading_key
-from olclassify.jobs import registry
+from olclassify.headings.unattended import MIN_AUTHORS
+from olclassify.model.thresholds import NEVER
 from olclassify.records import parse_key
+from olclassify.registry import home_models
+from olclassify.services.lists import load_curator
 from olclassify.settings import Settings
-from olclassify.store import Database
+from olclassify.store import Database, predictions
 from olclassify.templating import environment
 
 SAMPLE = 100
@@ -26,7 +28,7 @@ MAX_BYTES = 200_000_000
 
 def write_page(path: Path, changes: Sequence[Change], db: Database, settings: Settings) -> None:
     """Write a random sample of the changes, a tally of them all, and the precision measured on held-out books."""
-    model = registry.current_files(db, settings.home)
+    model = home_models.current_files(db, settings.home)
     unattended = evaluation_of(model, load_curator(settings))["unattended"] if model.is_usable else {}
     sample = random.Random(model.name).sample(changes, min(len(changes), SAMPLE))
     stats = Counter((added["heading"], added["field"]) for change in changes for added in change.added)
@@ -75,3 +77,20 @@ def _from_lines(text: str) -> list[tuple[str, str]]:
             raise ValueError(f"line {number}: {error}") from error
         pairs += [(change.work, added.heading) for added in change.added]
     return pairs
+
+
+def why_nothing_is_due(db: Database, settings: Settings) -> str:
+    """Return in a sentence or two why an export has no subject to add."""
+    model = home_models.current_files(db, settings.home)
+    if not (predicted := sum(predictions.by_model(db).values())):
+        return "No book has been classified yet; 'olclassify run' does that."
+    if not load_curator(settings).authority.terms:
+        cause = "With no list of headings, no subject goes out unless a person approves it"
+    elif model.is_usable and all(model.thresholds(basis).unattended == NEVER for basis in model.spec.bases):
+        cause = f"The model has too few books to be {settings.subject_precision:.0%} sure of any subject"
+    else:
+        cause = (
+            f"None of the {predicted:,} books that are classified lacks a subject that is sure enough, and that books "
+            f"by {MIN_AUTHORS} other authors bear out"
+        )
+    return f"{cause}. 'olclassify review export' lists the subjects that a person can approve."

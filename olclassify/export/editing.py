@@ -9,9 +9,9 @@ from olclassify import __version__
 from olclassify.errors import ServiceError
 from olclassify.export.changes import Blocked, Unwritable, type_of
 from olclassify.export.identity import is_same_book
-from olclassify.http import TRIES
-from olclassify.openlibrary.bot import Answer, Bot
-from olclassify.openlibrary.client import Json
+from olclassify.services.http import TRIES
+from olclassify.services.openlibrary.bot import Answer, Bot
+from olclassify.services.openlibrary.client import Json
 from olclassify.store import Database, alerts, ledger, runs
 from olclassify.store.ledger import SENDING, UNDOING, UNDONE, WRITTEN, Entry
 

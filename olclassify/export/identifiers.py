@@ -7,26 +7,26 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from olclassify.analysis.identifiers import isbn13
-from olclassify.archive.client import Archive
+from olclassify.analysis.identifiers import isbns_in
 from olclassify.errors import InputError
 from olclassify.export.changes import NOTHING_LEFT, PROPOSED, Change, NothingToAdd, Unwritable, read_edition
 from olclassify.export.editing import Edit, comment_for, entries_for, values_of
 from olclassify.export.job import Job
-from olclassify.formats.detection import is_workbook
-from olclassify.formats.fields import plain_name
-from olclassify.formats.tables import read_delimited
-from olclassify.formats.workbooks import read_sheets
-from olclassify.openlibrary import dumps, parsing
-from olclassify.openlibrary.bot import Bot
-from olclassify.openlibrary.client import Json, OpenLibrary
-from olclassify.openlibrary.rows import ParseStats, file_blocks, split_rows
+from olclassify.formats.detection import workbook_kind
+from olclassify.formats.fields import column_names, plain_name
+from olclassify.formats.record_file import Options
+from olclassify.formats.tables import Delimited
+from olclassify.progress import log
 from olclassify.records import edition_key
+from olclassify.services.archive.client import Archive
+from olclassify.services.openlibrary import dumps, parsing
+from olclassify.services.openlibrary.bot import Bot
+from olclassify.services.openlibrary.client import Json, OpenLibrary
+from olclassify.services.openlibrary.rows import ParseStats, file_blocks, split_rows
 from olclassify.settings import Settings
 from olclassify.store import Database, ledger
 from olclassify.store.database import batches
 
-_ISBN_COLUMN = re.compile(r"isbn ?(10|13)?s?|ean")
 _ROUNDED = re.compile(r"\d[.,]\d+e\+?\d+", re.I)
 
 
@@ -43,33 +43,35 @@ class Match:
         return next(iter(self.editions))
 
 
-def read_ids(path: Path, column: str) -> list[Match]:
+def read_ids(path: Path, column: str, isbn_columns: Sequence[str] = ()) -> list[Match]:
     """Return each row of a table of ISBNs and ids, with the reason if it cannot be used."""
     wanted = plain_name(column)
+    of_isbns = set(map(plain_name, isbn_columns)) or {name for name, own in column_names().items() if own == "isbns"}
 
     def is_header(names: list[str]) -> int:
-        return names.count(wanted) == 1 and any(map(_ISBN_COLUMN.fullmatch, names))
+        has_isbns = of_isbns <= set(names) if isbn_columns else not of_isbns.isdisjoint(names)
+        return names.count(wanted) == 1 and has_isbns
 
     with path.open("rb") as file:
-        sheets = read_sheets(file, str(path), is_header) if is_workbook(file) else None
-        if sheets and len(sheets) > 1:
+        tables = (workbook_kind(file) or Delimited)(file, str(path), Options()).tables(is_header)
+        if len(tables) > 1:
             raise InputError(f"{path} has the column '{column}' on several sheets; put the rows on one")
-        table = read_delimited(file, str(path), is_header) if sheets is None else next(iter(sheets), None)
-        if not table:
-            raise InputError(f"{path} has no header with one column '{column}' and a column of ISBNs")
-        names = [plain_name(cell or "") for cell in table.header.cells or []]
-        rows = (row for row in table.rows if row.cells is None or (any(row.cells) and row.cells != table.header.cells))
-        return [_match(row.number, names, row.cells, wanted) for row in rows]
+        if not tables:
+            raise InputError(f"{path} has no header with one column '{column}' and one of ISBNs; see --isbn-column")
+        header, rows = tables[0].header, tables[0].rows
+        log.info("Columns of ISBNs: %s", ", ".join(name for name in header.names if name in of_isbns))
+        filled = (row for row in rows if row.cells is None or (any(row.cells) and row.cells != header.cells))
+        names = header.names
+        return [_match(row.number, names, row.cells, wanted, of_isbns) for row in filled]
 
 
-def _match(line: int, names: list[str], cells: list[Any] | None, column: str) -> Match:
+def _match(line: int, names: list[str], cells: list[Any] | None, column: str, of_isbns: set[str]) -> Match:
     if cells is None or any(cells[len(names) :]):
         return Match(line, "", set(), "its cells do not match the header")
-    pairs = [(name, str(cell or "").strip("=\"' \t\xa0")) for name, cell in zip(names, cells, strict=False)]
-    pairs = [(name, cell.removesuffix(".0")) for name, cell in pairs]  # as pandas writes a column that has gaps
-    id, written = dict(pairs).get(column, ""), [cell for name, cell in pairs if cell and _ISBN_COLUMN.fullmatch(name)]
-    whole = (cell for cell in written if not _ROUNDED.fullmatch(cell))
-    isbns = set(filter(None, (isbn13(cell.zfill(10) if len(cell) >= 7 else cell) for cell in whole)))
+    pairs = [(name, str(cell).strip("=\"' \t\xa0")) for name, cell in zip(names, cells, strict=False)]
+    id = dict(pairs).get(column, "").removesuffix(".0")  # as pandas writes a column that has gaps
+    written = [cell for name, cell in pairs if cell and name in of_isbns]
+    isbns = {isbn for cell in written if not _ROUNDED.fullmatch(cell) for isbn in isbns_in(cell)}
     if not re.fullmatch(r"[\w-]{1,100}", id):
         return Match(line, id, isbns, f"'{id[:40]}' is no id" if id else "it has no id")
     if isbns or not written:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from olclassify.export.changes import Reader, Unwritable
 from olclassify.headings import heading_key
-from olclassify.openlibrary.client import Json
-from olclassify.openlibrary.parsing import fields_of, id_of, isbns_of
 from olclassify.records import Edition
+from olclassify.services.openlibrary.client import Json
+from olclassify.services.openlibrary.parsing import fields_of, id_of, isbns_of
 
 _SAME_TITLE = 85  # of 100
 

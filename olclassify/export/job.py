@@ -10,8 +10,8 @@ from olclassify.export.changes import WRITTEN, Blocked, Change, NothingToAdd, Un
 from olclassify.export.editing import Edit, Editor
 from olclassify.export.reconciling import reconcile
 from olclassify.files import locked
-from olclassify.openlibrary.bot import Bot
 from olclassify.progress import Progress, log
+from olclassify.services.openlibrary.bot import Bot
 from olclassify.settings import Settings
 from olclassify.store import Database, alerts, ledger, runs, state
 

@@ -8,10 +8,10 @@ from olclassify.errors import ServiceError
 from olclassify.export.editing import COMMENT, Editor, values_of
 from olclassify.files import locked
 from olclassify.headings import FIELDS
-from olclassify.openlibrary.bot import Bot
-from olclassify.openlibrary.client import Json, OpenLibrary
 from olclassify.progress import Progress, log
 from olclassify.records import parse_key
+from olclassify.services.openlibrary.bot import Bot
+from olclassify.services.openlibrary.client import Json, OpenLibrary
 from olclassify.settings import Settings
 from olclassify.store import Database, alerts, catalogue, ledger, runs, state
 from olclassify.store.ledger import Entry

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from olclassify.curator import Curator
+from olclassify.curation.curator import Curator
 from olclassify.headings import headings_in
 from olclassify.headings.unattended import MIN_AUTHORS
-from olclassify.jobs.books import stored_works
-from olclassify.openlibrary.parsing import id_of
 from olclassify.prediction import Prediction, Subject
 from olclassify.records import Edition, edition_key, work_key
+from olclassify.services.openlibrary.parsing import id_of
 from olclassify.store import Database, catalogue, predictions
+from olclassify.store.books import stored_works
 from olclassify.store.predictions import Stored
 
 

@@ -11,9 +11,9 @@ from olclassify.export.editing import Edit, Editor, values_of
 from olclassify.export.reconciling import reconcile
 from olclassify.files import locked
 from olclassify.headings import SUBJECTS
-from olclassify.openlibrary.bot import Bot
-from olclassify.openlibrary.parsing import id_of
 from olclassify.progress import Progress
+from olclassify.services.openlibrary.bot import Bot
+from olclassify.services.openlibrary.parsing import id_of
 from olclassify.settings import Settings
 from olclassify.store import Database, alerts, ledger, runs, state
 from olclassify.store.ledger import Entry

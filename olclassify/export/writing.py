@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from olclassify.curation.lists import NO_AUTHORITY, load_curator
 from olclassify.export import support
 from olclassify.export.changes import (
     NOTHING_LEFT,
@@ -24,14 +23,15 @@ from olclassify.export.job import CAPPED, UNAPPROVED_WORKS, Job
 from olclassify.export.reconciling import reconcile
 from olclassify.files import fingerprint, is_locked, locked
 from olclassify.headings import FIELDS, SUBJECTS, heading_key
-from olclassify.jobs import listing
-from olclassify.jobs.claims import resolve_claims
-from olclassify.jobs.proposals import WorkProposals, proposals_for
-from olclassify.openlibrary.bot import Bot
-from olclassify.openlibrary.client import Json, OpenLibrary
-from olclassify.openlibrary.parsing import from_api, id_of
+from olclassify.listing import relisting
+from olclassify.listing.proposals import WorkProposals, proposals_for
 from olclassify.progress import log
 from olclassify.records import Edition, Work, edition_key, work_key
+from olclassify.services.archive.claims import resolve_claims
+from olclassify.services.lists import NO_AUTHORITY, load_curator
+from olclassify.services.openlibrary.bot import Bot
+from olclassify.services.openlibrary.client import Json, OpenLibrary
+from olclassify.services.openlibrary.parsing import from_api, id_of
 from olclassify.settings import Settings
 from olclassify.store import Database, catalogue, ledger, listings, predictions, state
 from olclassify.store.database import batches
@@ -57,7 +57,7 @@ class Export(Job[WorkProposals]):
         resolve_claims(self._db)
         if self._only:
             return list(proposals_for(self._db, curator, self._only))
-        listing.catch_up(self._db, curator, 2_000 if is_locked(self._settings.home, "run") else None)
+        relisting.catch_up(self._db, curator, 2_000 if is_locked(self._settings.home, "run") else None)
         wanted = 2 * self._limit + UNAPPROVED_WORKS  # spares are for those skipped
         flagged = listings.due(self._db, wanted + ledger.states(self._db).get(ledger.REFUSED, 0))
         due = (work for work in proposals_for(self._db, curator, flagged) if work.to_write())

@@ -23,14 +23,19 @@ def short_key_of(text: str) -> int:
     return key_of(text) >> 32
 
 
-def _words(text: str) -> list[str]:
+def words_of(text: str) -> list[str]:
     folded = text.lower() if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
     return _WORD.findall(folded)
 
 
+def main_title(title: str) -> str:
+    """Return a title without its subtitle."""
+    return _SUBTITLE.split(title, 1)[0]
+
+
 def title_key(book: Book) -> int:
     """Return a key of the title without its subtitle, or 0 for a book with none."""
-    words = _words(_SUBTITLE.split(book.title, 1)[0])
+    words = words_of(main_title(book.title))
     return short_key_of(" ".join(words)) if words else 0
 
 
@@ -41,6 +46,6 @@ def author_key(book: Book) -> int:
 
 def copy_key(book: Book) -> int:
     """Return a key that unmerged copies of one work are likely to share, or 0 for a book with no title."""
-    words = _words(book.title)
+    words = words_of(book.title)
     author = name_key(book.authors[0]) if book.authors and len(words) < _LONG_TITLE else ""
     return key_of(f"{' '.join(words)}/{author}") if words else 0

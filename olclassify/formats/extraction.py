@@ -1,35 +1,25 @@
-"""The text of an HTML, PDF or EPUB file. Run as a program, it reads the file from standard input under limits.
-
-A few kilobytes can make these parsers take gigabytes, so callers go through `olclassify.formats.texts`.
-"""
+"""The text of an HTML, PDF or EPUB file. Run as a program, it reads one within the limits of `confined`."""
 
 import io
 import posixpath
 import re
-import resource
-import sys
 import zipfile
 import zlib
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import unquote
 
+from olclassify.errors import InputError, TooBig
+from olclassify.formats import confined
+
 MAX_UNPACKED_BYTES = 32_000_000  # of an EPUB's chapters, or a PDF's text
 MAX_PARTS = 5_000  # pages or chapters
-UNREADABLE, TOO_BIG = 3, 4  # exit codes; standard output then has the rest of a sentence about the file
 
 _UNSEEN = ["script", "style", "noscript", "template", "nav"]
 _BLOCKS = (
     "p,div,br,li,dt,dd,td,th,h1,h2,h3,h4,h5,h6,title,pre,blockquote,section,article,header,footer,figcaption,option"
 )
 _MIN_PAGE = 20  # characters; fewer are a stamp or a page number
-
-
-class Unreadable(Exception):
-    code = UNREADABLE
-
-
-class TooMuch(Unreadable):
-    code = TOO_BIG
 
 
 def from_html(data: bytes) -> str:
@@ -51,18 +41,18 @@ def from_pdf(data: bytes) -> str:
     try:
         with pypdfium2.PdfDocument(data) as document:
             if len(document) > MAX_PARTS:
-                raise TooMuch(f"has more than {MAX_PARTS:,} pages")
+                raise TooBig(f"has more than {MAX_PARTS:,} pages")
             for page in document:
                 pages.append(re.sub("[\x02\ufffe]", "", page.get_textpage().get_text_range()))  # line-end hyphens
                 if len(pages[-1].strip()) < _MIN_PAGE:
                     scanned += any(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
                 page.close()
                 if (size := size + len(pages[-1])) > MAX_UNPACKED_BYTES:
-                    raise TooMuch(f"holds more than {MAX_UNPACKED_BYTES // 10**6} MB of text")
+                    raise TooBig(f"holds more than {MAX_UNPACKED_BYTES // 10**6} MB of text")
     except pypdfium2.PdfiumError as error:
-        raise Unreadable(f"is a PDF that cannot be read: {error}") from error
+        raise InputError(f"is a PDF that cannot be read: {error}") from error
     if scanned > len(pages) / 2:
-        raise Unreadable(f"is a scan: {scanned} of its {len(pages)} pages have no text, and need OCR first")
+        raise InputError(f"is a scan: {scanned} of its {len(pages)} pages have no text, and need OCR first")
     return "\n".join(pages)
 
 
@@ -73,10 +63,10 @@ def from_epub(data: bytes) -> str:
         with zipfile.ZipFile(io.BytesIO(data)) as book:
             chapters = [book.getinfo(name) for name in _spine(book)]
             if len(chapters) > MAX_PARTS or sum(part.file_size for part in chapters) > MAX_UNPACKED_BYTES:
-                raise TooMuch(f"unpacks to more than {MAX_UNPACKED_BYTES // 10**6} MB or {MAX_PARTS:,} chapters")
+                raise TooBig(f"unpacks to more than {MAX_UNPACKED_BYTES // 10**6} MB or {MAX_PARTS:,} chapters")
             return "\n".join(from_html(book.read(part)) for part in chapters)
     except (zipfile.BadZipFile, zlib.error, etree.LxmlError, RuntimeError, EOFError, LookupError, ValueError) as error:
-        raise Unreadable(f"is an EPUB that cannot be read: {error}") from error
+        raise InputError(f"is an EPUB that cannot be read: {error}") from error
 
 
 def _spine(book: zipfile.ZipFile) -> list[str]:
@@ -90,29 +80,21 @@ def _spine(book: zipfile.ZipFile) -> list[str]:
 
     packages = [root.get("full-path", "") for root in elements("META-INF/container.xml", "rootfile")]
     if not packages:
-        raise Unreadable("is a zip file, but no EPUB")
+        raise InputError("is a zip file, but no EPUB")
     folder, files = posixpath.dirname(packages[0]), {i.get("id"): i.get("href") for i in elements(packages[0], "item")}
     hrefs = (files.get(reference.get("idref")) or "" for reference in elements(packages[0], "itemref"))
     names = dict.fromkeys(posixpath.normpath(posixpath.join(folder, unquote(href.partition("#")[0]))) for href in hrefs)
     encrypted = {unquote(cipher.get("URI", "")) for cipher in elements("META-INF/encryption.xml", "CipherReference")}
     if encrypted & names.keys():  # fonts are often encrypted with no DRM
-        raise Unreadable("is an EPUB that is locked by DRM")
+        raise InputError("is an EPUB that is locked by DRM")
     if not (chapters := [name for name in names if name in book.NameToInfo]):
-        raise Unreadable("is an EPUB with no chapters")
+        raise InputError("is an EPUB with no chapters")
     return chapters
 
 
-def main(kind: str, memory: int, seconds: int) -> int:
-    for limit, most in ((resource.RLIMIT_AS, memory), (resource.RLIMIT_CPU, seconds), (resource.RLIMIT_CORE, 0)):
-        allowed = min(value for value in (most, resource.getrlimit(limit)[1]) if value != resource.RLIM_INFINITY)
-        resource.setrlimit(limit, (allowed, allowed))
-    try:
-        text, code = {"html": from_html, "pdf": from_pdf, "epub": from_epub}[kind](sys.stdin.buffer.read()), 0
-    except Unreadable as error:
-        text, code = str(error), error.code
-    sys.stdout.buffer.write(text.encode(errors="replace"))
-    return code
+def _encoded(extract: Callable[[bytes], str]) -> Callable[[bytes], bytes]:
+    return lambda data: extract(data).encode(errors="replace")
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3])))
+    confined.serve({"html": _encoded(from_html), "pdf": _encoded(from_pdf), "epub": _encoded(from_epub)})

@@ -10,12 +10,15 @@ import msgspec
 from lcc_mapping import Outline
 from lcc_mapping.sorting import openlibrary_sortable
 from olclassify.book import Book
+from olclassify.formats.marc.brief import brief_record
+from olclassify.formats.marc.xml import NAMESPACE
 from olclassify.formats.spreadsheet import safe_cell
 from olclassify.prediction import Prediction
 from olclassify.records import Edition, details_of, edition_key, work_key
 
 _CSV_COLUMNS = """edition work title model basis subclass score best accepted accepted_caption subjects evidence
-    reason reviewed reviewed_subjects unattended_subjects subject_scores numbers isbns authors year""".split()
+    reason reviewed reviewed_subjects unattended_subjects subject_scores numbers isbns authors year
+    call_number call_number_score call_number_status""".split()
 
 
 class Predicted(NamedTuple):
@@ -93,6 +96,8 @@ def _write_parquet(predicted: Iterator[Predicted], file: IO[bytes]) -> None:
         {
             **dict.fromkeys(("edition", "work", "title", "model", "basis", "best", "accepted", "reason"), text),
             **dict.fromkeys(("isbns", "authors", "evidence", "given_classes"), texts),
+            **dict.fromkeys(("call_number", "call_number_status"), text),
+            "call_number_score": score,
             "year": pa.int16(),
             "reviewed": flag,
             "subclasses": items(code=text, score=score),
@@ -116,21 +121,9 @@ def _write_parquet(predicted: Iterator[Predicted], file: IO[bytes]) -> None:
 
 
 def _write_marcxml(predicted: Iterator[Predicted], file: IO[bytes]) -> None:
-    from pymarc import XMLWriter
-
-    from olclassify.formats.marc_fields import new_record
-
-    writer = XMLWriter(file)
+    file.write(f'<?xml version="1.0" encoding="UTF-8"?>\n<collection xmlns="{NAMESPACE}">\n'.encode())
     for edition, authors, said in predicted:
-        book = Book(
-            edition.full_title,
-            None,
-            "",
-            authors,
-            edition.year,
-            edition.languages.split(),
-            isbns=details_of(edition).isbns,
-        )
-        writer.write(new_record(f"OL{edition.id}M", book, said))
-    writer.close(close_fh=False)
-    file.write(b"\n")
+        languages, isbns = edition.languages.split(), details_of(edition).isbns
+        book = Book(edition.full_title, authors=authors, year=edition.year, languages=languages, isbns=isbns)
+        file.write(f"{brief_record(f'OL{edition.id}M', book, said)}\n".encode())
+    file.write(b"</collection>\n")

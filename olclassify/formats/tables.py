@@ -1,199 +1,183 @@
-"""Tables of records: CSV, TSV and JSON Lines. Columns are only ever added."""
+"""Tables of records. Columns are only ever added."""
 
 import csv
 import io
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
-import msgspec
-
-from olclassify.book import Book
-from olclassify.errors import InputError
-from olclassify.formats.fields import book_of, book_of_object, plain_name, unusual_names
-from olclassify.formats.record_file import Answered, Item, RecordFile, has_class, new_subjects
+from lcc_mapping import parse
+from olclassify.analysis.cells import dewey_in_shelf_mark, may_be_dewey, text_in
+from olclassify.analysis.identifiers import isbns_in
+from olclassify.errors import InputError, NoTitles
+from olclassify.formats.columns import ADDED, STATUS, added_cells, written_in_table
+from olclassify.formats.delimited import IsHeader, Row, Table, read_delimited
+from olclassify.formats.fields import book_of, fields_of, unusual_names
+from olclassify.formats.record_file import Item, RecordFile, Written
 from olclassify.formats.spreadsheet import safe_cell
-from olclassify.formats.text_files import open_text
 from olclassify.prediction import Prediction
 
-ADDED = [f"olclassify_{name}" for name in "class caption score status numbers subjects subject_scores reasons".split()]
-HEADER_WITHIN = 20  # rows; a title may stand above it
-_MAX_LINES = 500  # of one row
+_NOT_READ = "not read: "
+_ROWS_COMPARED = 300  # to tell whether a column of call numbers is Dewey's
 
 
-class Row(NamedTuple):
-    number: int
-    cells: list[Any] | None  # None if its quotation marks do not pair up
-    text: str = ""
+class Placed(NamedTuple):
+    """A row, and where its table has our columns."""
 
-
-class Table(NamedTuple):
-    above: list[Row]
-    header: Row
-    rows: Iterator[Row]
-    separator: str = ""
-    encoding: str = ""
-    sheet: str = ""  # its part of a workbook's archive
-    place: str = "line"  # what stands before a row's number
-
-
-class Addition(NamedTuple):
     table: Table
     row: Row
-    start: int  # the column of its first new cell, from zero
-    cells: Sequence[Any]
+    start: int  # from zero
+    width: int  # of our columns; an earlier release wrote fewer
 
 
-IsHeader = Callable[[list[str]], int]  # how many of these plain names are wanted ones; zero if it is no header
-
-
-def _lines_as_rows(lines: Iterator[str], separator: str, number: int) -> Iterator[Row]:
-    """Yield each row with its own text. A row that cannot be read takes only its first line with it."""
-    ahead: deque[str] = deque()
-    while first := ahead.popleft() if ahead else next(lines, ""):
-        taken = [first]
-
-        def feed(taken: list[str] = taken) -> Iterator[str]:
-            yield taken[0].lstrip("\ufeff")
-            while len(taken) < _MAX_LINES and (line := ahead.popleft() if ahead else next(lines, "")):
-                taken.append(line)
-                yield line
-
-        try:
-            cells: list[str] | None = next(
-                csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=separator != "\t"), []
-            )
-        except csv.Error:
-            ahead.extendleft(reversed(taken[1:]))
-            taken, cells = [first], first.rstrip("\r\n").split("\t") if separator == "\t" else None
-        yield Row(number, cells, "".join(taken))
-        number += len(taken)
-
-
-def header_score(row: Row, is_header: IsHeader) -> int:
-    return is_header([plain_name(cell or "") for cell in row.cells or []])
-
-
-def read_delimited(file: IO[bytes], name: str, is_header: IsHeader) -> Table | None:
-    """Return a CSV or TSV file from its header on, or None if it has no such header."""
-    text = open_text(file, name)
-    start = list(islice(text, HEADER_WITHIN))
-    choices = [
-        (score, len(row.cells or []), -n, separator)
-        for n in range(len(start))
-        for separator in ",\t;|"
-        if (score := header_score(row := next(_lines_as_rows(iter(start[n:]), separator, 0)), is_header))
-    ]
-    if not choices:
-        return None
-    _, _, above, separator = max(choices, key=lambda choice: choice[:3])
-    rows = _lines_as_rows(chain(start[-above:], text), separator, 1 - above)
-    return Table(
-        [Row(n, [], line) for n, line in enumerate(start[:-above], 1)], next(rows), rows, separator, text.encoding
-    )
-
-
-def added_cells(book: Book, said: Prediction, best_guess: bool) -> list[Any]:
-    """Return a row's new cells, in the order of ADDED. A cataloguer's own class gets no rival."""
-    subjects, is_classed = new_subjects(book, said), has_class(book)
-    path = [] if is_classed else said.path if best_guess else said.accepted_path
-    status = "accepted" if path and path[-1].code == said.accepted else "best guess" if path else "unsure"
-    return [
-        path[-1].code if path else "",
-        " / ".join(node.caption for node in path),
-        round(path[-1].score, 2) if path else "",
-        "already classed" if is_classed else f"no class: {said.reason}" if said.reason else status,
-        "; ".join(f"{number.number} ({number.score:.0%})" for number in said.numbers if not is_classed),
-        "; ".join(subject.heading for subject in subjects),
-        "; ".join(f"{subject.score:.0%}" for subject in subjects),
-        "; ".join(said.evidence),
-    ]
-
-
-class Delimited(RecordFile):
+class Tabular(RecordFile):
     def is_header(self, names: list[str]) -> int:
-        fields = {self.columns[name] for name in names if name in self.columns}
-        return len(fields) if fields & {"title", "subjects", "dewey", "text"} else 0
+        fields = {self.options.columns[name] for name in names if name in self.options.columns}
+        return len(fields) if fields & {"title", "subjects", "dewey", "text", "isbns", "file"} else 0
 
-    def read(self) -> list[Table]:
-        return list(filter(None, [read_delimited(self.file, self.name, self.is_header)]))
+    def tables(self, is_header: IsHeader) -> list[Table]:
+        raise NotImplementedError
 
     def items(self) -> Iterator[Item]:
-        """Yield every row. Each one's `raw` is its table and itself."""
-        if not (tables := self.read()):
-            raise InputError(f"{self.name} has no column of titles; name it, as in --column title=Heading")
-        found = {plain_name(cell or "") for table in tables for cell in table.header.cells or []}
-        if absent := unusual_names(self.columns) - found:
+        tables = self.tables(self.is_header) or list(map(_headed, self.tables(is_an_isbn)))
+        if not tables:
+            raise NoTitles(f"{self.name} has no column that is headed Title, or ISBN")
+        if absent := unusual_names(self.options.columns) - {name for table in tables for name in table.header.names}:
             raise InputError(f"{self.name} has no column '{min(absent)}'")
+        self.remarks = list(map(self._remark_on, tables))
         return chain.from_iterable(map(self._items_of, tables))
 
+    def _remark_on(self, table: Table) -> str:
+        fields = fields_of(table.header.names, self.options.columns)
+        columns = [(text_in(cell)[:40], field) for cell, field in zip(table.header.cells or [], fields, strict=True)]
+        used = ", ".join(name if name.lower() == field else f"{name} (as {field})" for name, field in columns if field)
+        ignored = ", ".join(name for name, field in columns if name and not field and name not in ADDED)
+        return f"Columns used{f' in {table.sheet}' if table.sheet else ''}: {used}. Ignored: {ignored or 'none'}."
+
     def _items_of(self, table: Table) -> Iterator[Item]:
-        names = [plain_name(cell or "") for cell in table.header.cells or []]
-        fields = [self.columns.get(name) for name in names]
-        if fields.count("title") > 1 and len({name for name in names if self.columns.get(name) == "title"}) == 1:
+        names, our_columns = table.header.names, self._our_columns(table)
+        fields = fields_of(names, self.options.columns)
+        titles = [name for name, field in zip(names, fields, strict=True) if field == "title"]
+        if len(titles) > len(set(titles)):
             raise InputError(f"{self.name} has two columns of titles; rename one")
-        yield from (Item((table, row)) for row in [*table.above, table.header])
-        for row in table.rows:
-            raw, place, cells = (table, row), f"{table.place} {row.number}", row.cells
-            if cells is None:
-                yield Item(raw, place, problem="its quotation marks do not pair up")
-            elif any(cells[len(fields) :]):
-                yield Item(raw, place, problem="it has more cells than the header")
-            elif any(str(cell or "").strip() for cell in cells) and cells != table.header.cells:
-                yield Item(raw, place, book_of(zip(fields, cells, strict=False)))
+        first = list(islice(table.rows, _ROWS_COMPARED))
+        of_dewey = [n for n, field in enumerate(fields) if field == "classes" and _has_dewey_marks(first, n)]
+        for row in [*table.above, table.header]:
+            yield Item(Placed(table, row, *our_columns))
+        for row in chain(first, table.rows):
+            raw, place = Placed(table, row, *our_columns), f"{table.place} {row.number}"
+            if problem := _problem_of(raw):
+                yield Item(raw, place, problem=problem)
+            elif row.cells and any(str(cell).strip() for cell in row.cells) and row.cells != table.header.cells:
+                values = list(zip(names, fields, row.cells, strict=False))
+                for n in of_dewey:
+                    if n < len(values) and (number := may_be_dewey(text_in(row.cells[n]))):
+                        values[n] = names[n], "dewey", number
+                text_file = next((text_in(value) for _, field, value in values if field == "file"), "")
+                yield Item(raw, place, book_of(values), text_file=text_file)
             else:
                 yield Item(raw)
 
-    def additions(self, answered: Answered, best_guess: bool) -> Iterator[Addition]:
-        for item, said in answered:
-            table, row = item.raw
-            header = table.header.cells
-            cells: Sequence[Any] = []
-            start = header.index(ADDED[0]) if ADDED[0] in header else len(header)
-            if header[start:][: len(ADDED)] not in ([], ADDED):
-                raise InputError(f"{self.name} has only some of the olclassify columns; delete them, and try again")
-            if row is table.header and start == len(header):
-                cells = ADDED
-            elif said and item.book and not any(row.cells[start:][: len(ADDED)]):
-                cells = list(map(safe_cell, added_cells(item.book, said, best_guess)))
-            yield Addition(table, row, start, cells)
+    def _our_columns(self, table: Table) -> tuple[int, int]:
+        """Return where our columns start, and how many there are."""
+        header = table.header.cells or []
+        present = [name for name in header if name in ADDED]
+        if not present:
+            start = len(header)
+            while not table.used_columns.isdisjoint(range(start, start + len(ADDED))):
+                start += 1
+            return start, len(ADDED)
+        start = header.index(present[0])
+        if len(present) <= STATUS or header[start : start + len(present)] != ADDED[: len(present)]:
+            raise InputError(f"{self.name} has only some of the olclassify columns; delete them, and try again")
+        return start, len(present)
 
-    def write(self, answered: Answered, output: IO[bytes], best_guess: bool) -> None:
-        text = None
-        for table, row, start, added in self.additions(answered, best_guess):
-            text = text or io.TextIOWrapper(output, table.encoding, "surrogateescape", newline="")
-            line, cells, separator = row.text.rstrip("\r\n"), row.cells or [], table.separator
-            new = _joined(added, separator).encode(text.encoding, "replace").decode(text.encoding)
-            if added and len(cells) > start:  # an earlier pass left the columns
-                before, after = _joined(cells[:start], separator), _joined(cells[start + len(added) :], separator)
-                line = separator.join(filter(None, [before, new, after]))
-            elif added:
-                line += separator * (start - len(cells) + 1) + new
-            text.write(line + row.text[len(row.text.rstrip("\r\n")) :])
-        if text:
-            text.detach()
+    def new_cells(self, item: Item, said: Prediction | None) -> Sequence[Any]:
+        """Return what goes into a row's part of our columns, which is nothing if an earlier pass has filled it."""
+        table, row, start, count = item.raw
+        if row is table.header:
+            return [] if ADDED[0] in row.cells else ADDED
+        if any((row.cells or [])[start : start + count]):
+            return []
+        if item.problem:
+            return [*[""] * STATUS, _NOT_READ + item.problem]
+        if said and item.book:
+            return list(map(safe_cell, added_cells(item.book, said, self.options.best_guess)[:count]))
+        return []
+
+    def written(self, item: Item, said: Prediction) -> Written:
+        _, row, start, count = item.raw
+        if not item.book or any(row.cells[start : start + count]):
+            return Written("filled in earlier")
+        return written_in_table(item.book, said, self.options.best_guess)
+
+
+def is_an_isbn(names: list[str]) -> int:
+    """Tell whether a row holds one ISBN and no more. A list of them needs no header."""
+    given = [name.replace(" ", "") for name in names if name]
+    return len(given) == 1 and len(given[0]) <= 13 and bool(names[0]) and bool(isbns_in(given[0]))
+
+
+def _headed(table: Table) -> Table:
+    """Return a list of ISBNs with a header, as row 0, in place of the first one."""
+    return table._replace(header=Row(0, ["ISBN"]), rows=chain([table.header], table.rows))
+
+
+def _problem_of(placed: Placed) -> str | None:
+    table, row, start, _ = placed
+    if row.cells is None:
+        return "its quotation marks do not pair up"
+    for cell in row.cells[start + STATUS :]:
+        if isinstance(cell, str) and cell.startswith(_NOT_READ):
+            return cell.removeprefix(_NOT_READ)
+    is_shifted = not table.sheet and any(row.cells[len(table.header.cells or []) :])
+    return "it has more cells than the header" if is_shifted else None
+
+
+def _has_dewey_marks(rows: list[Row], column: int) -> bool:
+    """Tell whether a column has more call numbers that can only be Dewey's than ones that can only be LC's."""
+    marks = [text_in(row.cells[column]) for row in rows if row.cells and column < len(row.cells)]
+    others = [mark for mark in marks if not dewey_in_shelf_mark(mark)]
+    return len(marks) - len(others) > sum(bool(parse(mark)) and not may_be_dewey(mark) for mark in others)
+
+
+class Delimited(Tabular):
+    """CSV and TSV."""
+
+    def tables(self, is_header: IsHeader) -> list[Table]:
+        self.file.seek(0)
+        return list(filter(None, [read_delimited(self.file, self.name, is_header)]))
+
+    def render(self, item: Item, said: Prediction | None) -> bytes:
+        table, row, *_ = item.raw
+        line = row.text.rstrip("\r\n")
+        ending = row.text[len(line) :]
+        if row.number == 0:
+            line, ending = "ISBN", "\n"
+        if item.problem and row.cells is not None and not any(_NOT_READ in cell for cell in row.cells):
+            line += table.separator * max(item.raw.start + STATUS + 1 - len(row.cells), 1) + _NOT_READ + item.problem
+        elif added := self.new_cells(item, said):
+            line = _with_cells(line, item.raw, added)
+        return (line + ending).encode(table.encoding, "surrogateescape")
+
+
+def _with_cells(line: str, placed: Placed, added: Sequence[Any]) -> str:
+    table, row, start, _ = placed
+    cells, separator = row.cells, table.separator
+    if cells is None:
+        if line.count('"') % 2:  # whatever followed would be within the quotation
+            return line
+        cells = next(csv.reader(io.StringIO(line, newline=""), delimiter=separator))
+        if any(_NOT_READ in cell for cell in cells):
+            return line
+    new = _joined(added, separator).encode(table.encoding, "replace").decode(table.encoding)
+    if len(cells) <= start or row.cells is None:
+        return line + separator * max(start - len(cells) + 1, 1) + new
+    if line.endswith(empty := separator * (len(cells) - start)):
+        return line.removesuffix(empty) + separator + new
+    return separator.join([_joined(cells[:start], separator), new, _joined(cells[start + len(added) :], separator)])
 
 
 def _joined(cells: Iterable[Any], separator: str) -> str:
     csv.writer(line := io.StringIO(), delimiter=separator).writerow(cells)
     return line.getvalue().removesuffix("\r\n")
-
-
-class JsonLines(RecordFile):
-    def items(self) -> Iterator[Item]:
-        for number, line in enumerate(open_text(self.file, self.name), 1):
-            try:
-                values = msgspec.json.decode(line.lstrip("\ufeff"), type=dict[str, Any]) if line.strip() else None
-                book = None if values is None else book_of_object(values, self.columns)
-                yield Item((line, bool(values) and "olclassify" not in (values or {})), f"line {number}", book)
-            except (ValueError, RecursionError):
-                yield Item((line, False), f"line {number}", problem="it is no JSON object")
-
-    def write(self, answered: Answered, output: IO[bytes], best_guess: bool) -> None:
-        for item, said in answered:
-            line, is_open = item.raw
-            if said and is_open:
-                start, _, end = line.rpartition("}")
-                line = f'{start}, "olclassify": {msgspec.json.encode(said).decode()}}}{end}'
-            output.write(line.encode(errors="surrogateescape"))

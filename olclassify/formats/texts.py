@@ -1,22 +1,32 @@
 """The text of a file that a user brings: plain text, HTML, PDF or EPUB."""
 
 import re
-import subprocess
 import sys
 from pathlib import Path
 
 from lcc_mapping.delimited import decode
 from olclassify.errors import InputError, TooBig
-from olclassify.formats import extraction
+from olclassify.formats import confined, extraction
 
 MAX_FILE_BYTES = 64_000_000
-MAX_MEMORY = 700_000_000  # bytes, for the process that extracts a text
-MAX_SECONDS, MAX_SECONDS_PER_MB = 10, 2
 
 _TAGS = (
     "html|head|body|title|style|script|meta|link|base|p|div|span|h[1-6]|table|ul|ol|main|article|section|header|center"
 )
 _HTML = re.compile(rf"\s*(<\?xml[^>]*>\s*)?(<!--|<!doctype html|<({_TAGS})[\s>])".encode(), re.I)
+
+
+def opening_of(data: bytes) -> bytes:
+    """Return the start of a file with its ASCII as ASCII, whatever its encoding."""
+    return data.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+
+
+def is_pdf(data: bytes) -> bool:
+    return bool(re.search(rb"(?m)(^|\xbf)\s*%PDF-\d", data[:1024]))
+
+
+def is_html(data: bytes, name: str) -> bool:
+    return bool(_HTML.match(opening_of(data[:2_000]))) or name.lower().endswith((".html", ".htm", ".xhtml"))
 
 
 def read_file(path: Path) -> str:
@@ -28,31 +38,10 @@ def read_file(path: Path) -> str:
 def extract_text(data: bytes, name: str) -> str:
     if len(data) > MAX_FILE_BYTES:
         raise TooBig(f"{name} is larger than {MAX_FILE_BYTES // 10**6} MB")
-    if re.search(rb"(?m)(^|\xbf)\s*%PDF-\d", data[:1024]):
-        return _extract("pdf", data, name)
-    if data.startswith(b"PK\3\4"):
-        return _extract("epub", data, name)
-    opening = data[:2_000].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")  # as it is in any encoding
-    if _HTML.match(opening) or name.lower().endswith((".html", ".htm", ".xhtml")):
-        return _extract("html", data, name)
+    kind = "pdf" if is_pdf(data) else "epub" if data.startswith(b"PK\3\4") else "html" if is_html(data, name) else None
+    if kind:
+        return confined.run(extraction.__name__, kind, data, name).decode()
     try:
         return decode(data)
     except ValueError as error:
         raise InputError(f"Cannot read {name}: {error}") from error
-
-
-def _extract(kind: str, data: bytes, name: str) -> str:
-    """Run the parser in a process of its own, which may run out of memory or time without harm."""
-    seconds = MAX_SECONDS + MAX_SECONDS_PER_MB * len(data) // 10**6
-    command = [sys.executable, "-P", extraction.__file__, kind, str(MAX_MEMORY), str(seconds)]
-    too_big = TooBig(f"{name} takes more than {MAX_MEMORY // 10**6} MB of memory or {seconds} seconds to read")
-    try:
-        done = subprocess.run(command, input=data, capture_output=True, timeout=seconds)
-    except subprocess.TimeoutExpired:
-        raise too_big from None
-    text = done.stdout.decode(errors="replace")
-    if done.returncode in (extraction.UNREADABLE, extraction.TOO_BIG):
-        raise (TooBig if done.returncode == extraction.TOO_BIG else InputError)(f"{name} {text}")
-    if done.returncode:
-        raise too_big
-    return text

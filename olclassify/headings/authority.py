@@ -39,6 +39,7 @@ class Authority(Struct):
     rules: dict[str, str] = {}  # the operator's replacement by key, or nothing for a heading that is denied
     held: set[str] = set()  # the keys of the headings that the operator wants reviewed
     version: str = ""  # changes with the terms and the successors
+    tags: dict[str, str] = {}  # by key, the MARC tag of each body, meeting and title, if the source tells them
 
     def find(self, heading: str) -> Term | None:
         """Return the current heading that this is a spelling of."""
@@ -96,9 +97,9 @@ class Authority(Struct):
     def subset(self, headings: Iterable[str]) -> "Authority":
         """Return what this authority says of some headings, and of their successors."""
         keys = {heading_key(part) for h in headings for way in [[h], *self.choices(h)] for part in way}
-        tables = self.terms, self.successors, self.rules
-        terms, successors, rules = ({key: table[key] for key in sorted(keys & table.keys())} for table in tables)
-        return Authority(terms, successors, rules, self.held & keys)
+        tables = self.terms, self.successors, self.rules, self.tags
+        terms, successors, rules, tags = ({key: table[key] for key in sorted(keys & table.keys())} for table in tables)
+        return Authority(terms, successors, rules, self.held & keys, tags=tags)
 
 
 def build_authority(
@@ -106,11 +107,12 @@ def build_authority(
     variants: Iterable[tuple[str, str]] = (),
     subdivisions: Sequence[str] = (),
     stated_fields: Mapping[str, str] | None = None,
+    stated_tags: Mapping[str, str] | None = None,
 ) -> Authority:
     """Build an authority.
 
     `headings` are pairs of an id and a heading, and `variants` of a heading's id and a former or variant form.
-    `subdivisions` may only follow a heading. `stated_fields` has the fields that the Library's own data gives.
+    `subdivisions` may only follow a heading. `stated_fields` and `stated_tags` are what the Library's own data says.
     """
     split = [parts_of(heading) for _, heading in headings]
     ids = {parts[0]: id for (id, _), parts in zip(headings, split, strict=True) if len(parts) == 1}
@@ -130,6 +132,7 @@ def build_authority(
     authority = Authority(
         {key: "\n".join(lines) for key, lines in terms.items()},
         {key: "\n".join(sorted(set(lines))) for key, lines in successors.items()},
+        tags={heading_key(heading): tag for heading, tag in (stated_tags or {}).items()},
     )
     authority.version = hashlib.sha256(msgpack.encode(authority)).hexdigest()[:16]
     return authority

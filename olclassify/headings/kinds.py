@@ -24,6 +24,13 @@ _SUBDIVISIONS = re.compile(
     re.VERBOSE,
 )
 _LITERARY_FORM = re.compile(r"(juvenile )?(fiction|poetry|drama)", re.I)
+_FORM = re.compile(
+    r"""(juvenile\ \w+|fiction|poetry|drama|biography|periodicals|humor|anecdotes|sources|correspondence|diaries|maps
+      | congresses|catalogs|bibliography|dictionaries|directories|encyclopedias|indexes|guidebooks|pictorial\ works
+      | exhibitions|textbooks|specimens|quotations|miscellanea|case\ studies|statistics|interviews|identification
+      | (handbooks|personal\ narratives|translations\ into|early\ works\ to|problems,\ exercises).*)""",
+    re.I | re.VERBOSE,
+)
 _GENRE = re.compile(
     r"""(.*\ )?(fiction|stories|tales|novels|poetry|poems|rhymes|ballads|drama|plays|essays|satire|fables|humor
       | literature|bildungsromans)(,\ \w+)?""",
@@ -58,6 +65,11 @@ def is_generic(heading: str) -> bool:
 def is_literary_form(heading: str) -> bool:
     """Tell whether a heading marks the others beside it as the setting or theme of imaginative writing."""
     return bool(_LITERARY_FORM.fullmatch(heading))
+
+
+def is_form(subdivision: str) -> bool:
+    """Tell whether a subdivision says what a book is, such as "Dictionaries", and not what it is about."""
+    return bool(_FORM.fullmatch(subdivision))
 
 
 def is_genre(heading: str) -> bool:

@@ -26,6 +26,7 @@ _FIELD_OF_TYPE = {
     "Temporal": TIMES,
     **dict.fromkeys(("Topic", "GenreForm", "CorporateName", "ConferenceName", "Title", "NameTitle"), SUBJECTS),
 }
+_TAG_OF_TYPE = {"CorporateName": "610", "ConferenceName": "611", "Title": "630"}
 
 Node = defaultdict[str, list[str]]  # the objects of one subject's triples, by predicate
 
@@ -36,6 +37,7 @@ class _Records:
     variants: list[tuple[str, str]] = field(default_factory=list)
     subdivision_ids: set[str] = field(default_factory=set)
     fields: dict[str, str] = field(default_factory=dict)
+    tags: dict[str, str] = field(default_factory=dict)
 
 
 def read_triples(lines: Iterable[bytes]) -> Authority:
@@ -55,7 +57,7 @@ def read_triples(lines: Iterable[bytes]) -> Authority:
         subdivision_ids |= _likely_subdivisions(records.headings, subdivision_ids)
     headings = [(id, label) for id, label in records.headings if id not in subdivision_ids]
     subdivisions = [label for id, label in records.headings if id in subdivision_ids]
-    return build_authority(headings, records.variants, subdivisions, records.fields)
+    return build_authority(headings, records.variants, subdivisions, records.fields, records.tags)
 
 
 def _graphs(lines: Iterable[bytes]) -> Iterator[tuple[str | None, dict[str, Node]]]:
@@ -99,18 +101,25 @@ def _read_record(id: str, node: Node, graph: dict[str, Node], records: _Records)
         records.subdivision_ids.add(id)
 
     parts = parts_of(labels[0])
-    if len(parts) == 1 and (own := _field_of(node)):
-        records.fields[parts[0]] = own
+    if len(parts) == 1 and _by_type(node, _FIELD_OF_TYPE):
+        _note_kind(parts[0], node, records)
     elif node["authoritativeLabel"]:  # its components are nodes of their own
         for other in graph.values():
             label = next(iter(other.get("authoritativeLabel", ())), "")
-            if label in parts and (own := _field_of(other)):
-                records.fields.setdefault(label, own)
+            if label in parts and label not in records.fields:
+                _note_kind(label, other, records)
 
 
-def _field_of(node: Node) -> str | None:
+def _note_kind(label: str, node: Node, records: _Records) -> None:
+    if own_field := _by_type(node, _FIELD_OF_TYPE):
+        records.fields[label] = own_field
+    if tag := _by_type(node, _TAG_OF_TYPE):
+        records.tags[label] = tag
+
+
+def _by_type(node: Node, table: dict[str, str]) -> str | None:
     types = (kind.rpartition("#")[2].removesuffix(">") for kind in node.get("type", ()))
-    return next(filter(None, map(_FIELD_OF_TYPE.get, types)), None)
+    return next(filter(None, map(table.get, types)), None)
 
 
 def _likely_subdivisions(headings: list[tuple[str, str]], marked: set[str]) -> set[str]:

@@ -1,1 +1,1 @@
-"""The model: members that each score labels from one view, and stackers that turn their scores into probabilities."""
+"""A trained model: its spec, its files, and the way from a book to its prediction."""

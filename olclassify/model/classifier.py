@@ -10,12 +10,14 @@ from pathlib import Path
 import numpy as np
 from msgspec import structs
 
+from lcc_mapping import class_number, subclass_letters
 from olclassify.analysis.document import Document
 from olclassify.analysis.identifiers import dewey_number
 from olclassify.analysis.quality import MIN_STEMS, flaw_of
 from olclassify.analysis.reading import read_text
 from olclassify.book import Book
-from olclassify.curator import Curator
+from olclassify.curation.curator import Curator
+from olclassify.curation.slurs import Blocklist
 from olclassify.estimators.reranker import Reranker
 from olclassify.features.bags import count_features, describe
 from olclassify.features.fields import read_cells
@@ -25,13 +27,15 @@ from olclassify.headings import heading_key
 from olclassify.headings.unattended import MIN_AUTHORS
 from olclassify.kernels import NONE, Floats, Ints, Ranking
 from olclassify.model import inputs
+from olclassify.model.cutters import CUTTERS, Candidates
 from olclassify.model.evidence import evidence_for
+from olclassify.model.holdings import copy_class
 from olclassify.model.labels import HEADINGS, KINDS, NUMBERS, SUBCLASSES, Kind
 from olclassify.model.parts import TERMS, Catalogue, Members
 from olclassify.model.persistence import ModelFiles
 from olclassify.model.precedents import lines_for_numbers
 from olclassify.model.probabilities import MAX_NUMBERS, MAX_SUBJECTS, LabelProbabilities, named, rerank
-from olclassify.model.shortlists import Findings, Shortlister
+from olclassify.model.shortlists import Findings, Shortlister, is_literature
 from olclassify.model.spec import (
     BOOK,
     NETWORK,
@@ -43,9 +47,9 @@ from olclassify.model.spec import (
     WORDS,
     reranker_of,
 )
+from olclassify.model.strings import strings_of
 from olclassify.model.thresholds import to_prediction
 from olclassify.prediction import ClassNumber, Precedent, Prediction
-from olclassify.slurs import Blocklist
 
 _BATCH, _TEXT_SIZE = 1_000, 10  # in records
 _EVIDENCE, _SUBJECT_EVIDENCE = 6, 3
@@ -98,9 +102,9 @@ class Model:
             self.catalogue, self.members = files.part("catalogue", Catalogue), files.part("members", Members)
             self.catalogue.check(self.spec)
             self.members.check(self.spec, self.catalogue)
-            self._rerankers = files.part("rerankers", dict[str, dict[Kind, Reranker]])
+            self._rerankers = files.part("rerankers", dict[str, dict[str, Reranker]])
             for basis in self.spec.bases:
-                for kind in KINDS:
+                for kind in (*KINDS, CUTTERS):
                     self._rerankers[reranker_of(basis)][kind].check()
         self._thresholds = {basis: files.thresholds(basis) for basis in self.spec.bases}
         self._shortlister = Shortlister(files, self.catalogue, self.members)
@@ -123,18 +127,37 @@ class Model:
     def predict_with_probabilities(self, books: Iterable[Book]) -> Iterator[tuple[Prediction, LabelProbabilities]]:
         """Yield each uncurated prediction, with the longer lists of labels that it was cut from."""
         for batch in _batches(books):
-            results: dict[int, tuple[Prediction, LabelProbabilities]] = {}
-            by_basis: dict[str, dict[int, Book]] = defaultdict(dict)
-            for n, book in enumerate(batch):
-                basis, reason = self._basis_of(book)
-                if reason:
-                    results[n] = Prediction(self.version, basis, reason=reason), LabelProbabilities([], [], [], [])
-                else:
-                    by_basis[basis][n] = book
-            for basis, own in by_basis.items():
-                with self.files.reading():
-                    results.update(zip(own, self._predict(basis, list(own.values())), strict=True))
-            yield from (results[n] for n in range(len(batch)))
+            with self.files.reading():
+                results = self._predict_batch(batch)
+            yield from results
+
+    def _predict_batch(self, books: list[Book]) -> list[tuple[Prediction, LabelProbabilities]]:
+        held = self.catalogue.holdings.find(books, self.catalogue.lines)
+        copied = {n: match.line for n, match in held.items() if match.is_certain and not books[n].classes}
+        results: dict[int, tuple[Prediction, LabelProbabilities]] = {}
+        by_basis: dict[str, dict[int, Book]] = defaultdict(dict)
+        for n, book in enumerate(books):
+            if n in copied and not book.title:
+                book = structs.replace(book, title=copied[n].title)
+            basis, reason = self._basis_of(book)
+            if reason:
+                results[n] = Prediction(self.version, basis, reason=reason), LabelProbabilities([], [], [], [])
+            else:
+                by_basis[basis][n] = book
+        for basis, own in by_basis.items():
+            results.update(zip(own, self._predict(basis, list(own.values())), strict=True))
+        for n, line in copied.items():
+            if (
+                not is_literature(books[n], self.spec.design)
+                or subclass_letters(line.call_number) in self.spec.design.literature
+            ):
+                copy_class(results[n][0], line, self.spec.labels.outline)
+        return [results[n] for n in range(len(books))]
+
+    def has_learned_from(self, books: Sequence[Book]) -> list[bool]:
+        """Tell of each book whether one with its ISBN, or with its title and author, is among the training books."""
+        held = self.catalogue.holdings.find(books, self.catalogue.lines)
+        return [n in held for n in range(len(books))]
 
     @cached_property
     def curator(self) -> Curator:
@@ -190,7 +213,9 @@ class Model:
         if any(map(str.isalpha, book.title)) or book.subjects or any(map(dewey_number, book.dewey)):
             return RECORD, None
         if not book.title:
-            return (RECORD, "it has no title") if book.text is None else (TEXT_ALONE, self.rejection_reason(book.text))
+            if book.text is not None:
+                return TEXT_ALONE, self.rejection_reason(book.text)
+            return RECORD, "its ISBN is not among the model's records" if book.isbns else "it has no title"
         return RECORD, None if any(map(str.isalpha, book.description)) else "its record has no words"
 
     def _predict(self, basis: str, books: list[Book]) -> list[tuple[Prediction, LabelProbabilities]]:
@@ -206,18 +231,37 @@ class Model:
         findings = self._shortlister.find(books, texts)
         ranked = rerank(findings.shortlists, self.spec.labels, self.members.tree.range_of_number, weigh)
         found = named(ranked, self.spec.labels)
+        self._add_call_numbers(found, books, ranked[NUMBERS], findings, self._rerankers[reranker_of(basis)][CUTTERS])
         predictions = [to_prediction(self.spec, self.version, basis, own, self._thresholds[basis]) for own in found]
         self._add_numbers(predictions, found, ranked[NUMBERS], findings)
         self._add_support(predictions, books, ranked[HEADINGS], findings)
         self._add_evidence(predictions, books, ranked[SUBCLASSES], findings)
-        for book, prediction, is_literary in zip(books, predictions, findings.is_literary.tolist(), strict=True):
+        for book, prediction, is_known_literature in zip(
+            books, predictions, findings.is_literary.tolist(), strict=True
+        ):
             prediction.given_classes = book.classes
+            if self.spec.strings:
+                numbers = [self.spec.labels.heading_numbers[heading_key(own.heading)] for own in prediction.subjects]
+                prediction.headings = strings_of(numbers, self.spec.strings)
             is_too_short = basis != RECORD and len(book.text.sequence) < design.min_words_to_accept
-            if is_too_short or (is_literary and prediction.subclasses[0].code not in design.literature):
-                prediction.accepted = None
-                for subject in prediction.subjects:
-                    subject.unattended = False
+            if is_too_short or (is_known_literature and prediction.subclasses[0].code not in design.literature):
+                prediction.accept_nothing()
         return list(zip(predictions, found, strict=True))
+
+    def _add_call_numbers(
+        self,
+        found: list[LabelProbabilities],
+        books: list[Book],
+        numbers: Ranking,
+        findings: Findings,
+        reranker: Reranker,
+    ) -> None:
+        """Complete the likeliest class number of each book that has none yet."""
+        candidates = Candidates.find(books, numbers, findings.ballot.votes(NUMBERS), self.catalogue)
+        candidates.present[[bool(book.classes) for book in books]] = False
+        scores = reranker.probabilities(candidates.signals, candidates.present, exclusive=False)
+        for own, call_number in zip(found, candidates.call_numbers(books, scores, self.catalogue), strict=True):
+            own.call_number = call_number
 
     def _add_numbers(
         self, predictions: list[Prediction], found: list[LabelProbabilities], numbers: Ranking, findings: Findings
@@ -232,7 +276,7 @@ class Model:
             for (_, score), count in zip(own.numbers, counts, strict=False):
                 shelved = [next(read) for _ in range(count)]
                 precedents = [Precedent(line.id, line.title, line.call_number) for line in shelved]
-                prediction.numbers.append(ClassNumber(shelved[0].call_number.partition(" ")[0], score, precedents))
+                prediction.numbers.append(ClassNumber(class_number(shelved[0].call_number), score, precedents))
 
     def _add_support(
         self, predictions: list[Prediction], books: Sequence[Book], headings: Ranking, findings: Findings

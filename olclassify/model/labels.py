@@ -35,7 +35,7 @@ def headings_of(book: Book, authority: Authority) -> list[str]:
 
 def whole_number(call_number: str) -> str | None:
     """Return "QA76" for a call number in its normal form, such as "QA76.9.D3"; None for bare letters or a range."""
-    whole = call_number.partition(".")[0]
+    whole = call_number.partition(" ")[0].partition(".")[0]
     return whole if whole[-1].isdigit() and "-" not in call_number else None
 
 

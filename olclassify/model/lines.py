@@ -47,7 +47,13 @@ class Lines(NamedTuple):
         return Lines(np.frombuffer(dictionary.as_bytes(), np.uint8), np.frombuffer(packed, np.uint8), offsets(lengths))
 
     def check(self, lines: int) -> None:
-        require(self.blocks.ndim == 1 and are_offsets(self.starts, -(-lines // _BLOCK), len(self.blocks)), "its lines")
+        require(self.blocks.ndim == 1 and are_offsets(self.starts, len(self.starts) - 1, len(self.blocks)), "its lines")
+        require(lines <= self.room, "its lines and its books")
+
+    @property
+    def room(self) -> int:
+        """The most lines that its blocks can hold."""
+        return (len(self.starts) - 1) * _BLOCK
 
     def read(self, lines: Ints) -> list[Line]:
         """Return these lines."""

@@ -13,6 +13,7 @@ from olclassify.estimators.retrieval import Index
 from olclassify.estimators.ridge import Ridge
 from olclassify.features.vocabulary import Vocabulary
 from olclassify.kernels import NONE, Ints, Lists, is_within, require
+from olclassify.model.holdings import Holdings
 from olclassify.model.labels import HEADINGS, KINDS, NUMBERS, RANGES, SUBCLASSES, Kind, Tree
 from olclassify.model.lines import Line, Lines
 from olclassify.model.precedents import Shelves
@@ -46,7 +47,8 @@ class Catalogue(NamedTuple):
     """What a model holds of its training books."""
 
     given: GivenLabels
-    lines: Lines
+    lines: Lines  # and after those, the lines of the copies that were not learned from
+    holdings: Holdings
     shelves: Shelves
     vocabularies: dict[str, Vocabulary]
     indexes: dict[str, Index]
@@ -68,6 +70,7 @@ class Catalogue(NamedTuple):
             least = 0 if kind in (SUBCLASSES, HEADINGS) else NONE
             require(self.labels[kind].fits(books, labels.size(kind), least), f"its books' {kind}")
         self.lines.check(len(self.given.numbers))
+        self.holdings.check(self.lines.room)
         self.shelves.check(books, len(self.given.numbers), labels.size(NUMBERS))
         for vocabulary in self.vocabularies.values():
             vocabulary.check()

@@ -7,7 +7,7 @@ import os
 import re
 import struct
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from datetime import UTC, datetime
@@ -216,7 +216,7 @@ class ModelFiles:
             raise ModelError(f"The model {self.name} lists a file outside itself")
         return names
 
-    def export(self, file: IO[bytes]) -> None:
+    def export(self, file: IO[bytes], changed: Mapping[str, bytes] = {}) -> None:
         """Write the model as a zip file. Its entries are aligned and not compressed, so that they can be mapped."""
         with zipfile.ZipFile(file, "w") as archive:
             for name in [*self.listed(), "manifest.json"]:
@@ -225,7 +225,7 @@ class ModelFiles:
                 padding = -(file.tell() + header) % _ALIGNMENT
                 entry.extra = struct.pack("<HH", 0xD935, padding) + bytes(padding)
                 with archive.open(entry, "w", force_zip64=True) as target:
-                    target.write(self.read(name))
+                    target.write(changed.get(name) or self.read(name))
 
 
 class ZippedModelFiles(ModelFiles):

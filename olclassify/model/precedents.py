@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from olclassify.kernels import NONE, Flags, Ints, Lists, Ranking, ShortKeys, is_within, kernel, require
+from olclassify.kernels import NONE, Bytes, Flags, Ints, Lists, Ranking, ShortKeys, is_within, kernel, require
 
 SHOWN = 2  # for each class number
 _KEPT_AUTHORS = 6  # a few more are named, in case some have lost it by then
@@ -15,13 +15,18 @@ class Shelves(NamedTuple):
     """What precedents are chosen by. A line is one call number of one training book."""
 
     decimals: Ints  # a hash of each line's class number with its decimals
+    cutters: Ints  # and of its first Cutter
+    meanings: Bytes  # of that Cutter
+    has_second: Flags  # Cutter
     first_lines: Ints  # of each whole number
     # By book:
     authors: ShortKeys  # of the first author; 0 if there is none
     titles: ShortKeys  # of the title without its subtitle
 
     def check(self, books: int, lines: int, numbers: int) -> None:
-        require(self.decimals.shape == (lines,) and self.authors.shape == self.titles.shape == (books,), "its books")
+        by_line = self.decimals, self.cutters, self.meanings, self.has_second
+        require(all(own.shape == (lines,) for own in by_line), "its call numbers")
+        require(self.authors.shape == self.titles.shape == (books,), "its books")
         require(self.first_lines.shape == (numbers,) and is_within(self.first_lines, lines), "its shelves")
 
 

@@ -13,7 +13,7 @@ from olclassify.model.labels import HEADINGS, NUMBERS, RANGES, SUBCLASSES, Kind,
 
 MAX_SUBJECTS = 5  # listed for one book
 MAX_NUMBERS = 5
-_MIN_HEADING, _MIN_NUMBER = 0.1, 0.005
+_MIN_HEADING, MIN_NUMBER = 0.1, 0.005
 _KEPT = {SUBCLASSES: 10, NUMBERS: MAX_NUMBERS, HEADINGS: 10}
 
 # Gives the probabilities of one kind's candidates, from their signals by book, candidate and signal.
@@ -27,6 +27,7 @@ class LabelProbabilities(Struct, gc=False):
     path: list[tuple[str, float]]
     numbers: list[tuple[str, float]]
     headings: list[tuple[str, float]]
+    call_number: tuple[str, float] | None = None
 
     def listed_headings(self, share: float) -> list[tuple[str, float]]:
         """Return the headings worth listing: those with at least a share of the likeliest one's probability.
@@ -72,7 +73,7 @@ def named(found: dict[Kind, Ranking], labels: Labels) -> list[LabelProbabilities
         rows = zip(names, scores.astype(float).round(4).tolist(), counts, strict=True)
         return [list(zip(own[:count], probabilities, strict=False)) for own, probabilities, count in rows]
 
-    lists = listed(SUBCLASSES, 0), _paths(found, labels), listed(NUMBERS, _MIN_NUMBER), listed(HEADINGS, 0.01)
+    lists = listed(SUBCLASSES, 0), _paths(found, labels), listed(NUMBERS, MIN_NUMBER), listed(HEADINGS, 0.01)
     return list(map(LabelProbabilities, *lists))
 
 

@@ -37,6 +37,7 @@ from olclassify.model.spec import (
     SUBJECT_EMBEDDINGS,
     TEXTS,
     VECTORS,
+    Design,
     ModelSpec,
 )
 
@@ -81,7 +82,10 @@ class Shortlister:
 
     def find(self, books: Sequence[Book], texts: dict[str, Sparse]) -> Findings:
         """Return the candidates of some books. If they have texts, they have keywords, and `texts` has rows by view."""
-        cells, is_literary = read_cells(books), np.array([self._is_literary(book) for book in books], bool)
+        cells, is_literary = (
+            read_cells(books),
+            np.array([is_literature(book, self.spec.design) for book in books], bool),
+        )
         encoded = inputs.encode(books, self.spec.design, self.files.encoder)
         reading = self._read(list(range(len(books))), cells, encoded, HIDDEN_FOR_CLASSES)
         again = [n for n, book in enumerate(books) if book.subjects or book.classes]
@@ -113,7 +117,7 @@ class Shortlister:
             found[kind] = ballot.shortlist(kind, ranked, signals)
 
         parents = self._known_or_likely(books, _likeliest(subclasses, self.spec.design.expanded))
-        found[HEADINGS] = self._headings(reading, rereading, texts, parents, ballot)
+        found[HEADINGS] = self._headings(books, reading, rereading, texts, parents, ballot)
         return Findings(found, ballot, is_literary, reading, rereading)
 
     def _likely_subclasses(self, logits: Signals) -> Ranking:
@@ -134,7 +138,13 @@ class Shortlister:
         return signals
 
     def _headings(
-        self, reading: Reading, rereading: Reading, texts: dict[str, Sparse], parents: Ranking, ballot: Ballot
+        self,
+        books: Sequence[Book],
+        reading: Reading,
+        rereading: Reading,
+        texts: dict[str, Sparse],
+        parents: Ranking,
+        ballot: Ballot,
     ) -> Shortlist:
         vectors = {
             name: _overlaid(own, rereading.vectors[name], rereading.rows) for name, own in reading.vectors.items()
@@ -148,6 +158,8 @@ class Shortlister:
         ranked = ballot.candidates(
             HEADINGS, [*said.values(), Ranking(mentions.ids, mentions.scores**4 / np.float32(10))]
         )
+        is_english = np.array([not book.is_foreign for book in books], bool)
+        ranked.ids[np.isin(ranked.ids, self.spec.foreign_headings) & is_english[:, None]] = NONE
         signals = [(name, log_of(scores_of(ranked.ids, own))) for name, own in said.items()]
         signals += [(name, np.exp(own / 2)) for name, own in signals]
         mentioned = scores_of(ranked.ids, mentions)
@@ -166,9 +178,6 @@ class Shortlister:
         )
         voters = findings.ballot.votes(HEADINGS).ids
         return supporters(headings, wanted, titles, voters, self.catalogue.labels[HEADINGS], self.catalogue.shelves)
-
-    def _is_literary(self, book: Book) -> bool:
-        return any(map(self.spec.design.is_literary, book.genres)) or "Fic" in map(dewey_number, book.dewey)
 
     def _read(self, rows: list[int], cells: Cells, encoded: Floats, hidden: Sequence[Source]) -> Reading:
         design, embeddings = self.spec.design, self.catalogue.embeddings
@@ -285,6 +294,11 @@ class Shortlister:
                 likely.ids[n], likely.scores[n] = NONE, 0
                 likely.ids[n, 0], likely.scores[n, 0] = known[0], 1
         return likely
+
+
+def is_literature(book: Book, design: Design) -> bool:
+    """Tell whether a book is known to be fiction, drama or poetry."""
+    return any(map(design.is_literary, book.genres)) or "Fic" in map(dewey_number, book.dewey)
 
 
 def _overlaid(every: Array, some: Array, rows: list[int]) -> Array:

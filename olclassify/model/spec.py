@@ -98,6 +98,8 @@ class ModelSpec(Struct, dict=True):
     label_names: dict[Kind, list[str]]
     outline: tuple[dict[str, str], dict[str, str]]
     fields: dict[str, str]  # of the headings that the catalogue files as places, people or periods
+    strings: dict[str, str]  # the whole strings of headings that its books have, packed, by their parts' numbers
+    foreign_headings: list[int]  # which a book in English is not offered
     authority: Authority  # what it said of the model's headings
 
     @cached_property

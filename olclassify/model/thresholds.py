@@ -18,6 +18,7 @@ class Thresholds(Struct):
     levels: list[float]  # from which a node is accepted
     heading: float  # the share of the likeliest heading's probability from which another is listed
     unattended: float  # from which it may be written with no review
+    call_number: float  # from which one is accepted
 
 
 def level_of(node: Node) -> int:
@@ -44,7 +45,7 @@ def to_prediction(
 ) -> Prediction:
     """Apply a model's thresholds. A subject that is marked as unattended must still pass the curator."""
     outline = spec.labels.outline
-    return Prediction(
+    prediction = Prediction(
         version,
         basis,
         [Subclass(code, p) for code, p in found.subclasses[:5]],
@@ -56,3 +57,8 @@ def to_prediction(
             for heading, p in found.listed_headings(thresholds.heading)
         ],
     )
+    if found.call_number:
+        prediction.call_number, prediction.call_number_score = found.call_number
+        is_sure = prediction.accepted is not None and prediction.call_number_score >= thresholds.call_number
+        prediction.call_number_status = "accepted" if is_sure else "suggested"
+    return prediction

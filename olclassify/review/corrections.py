@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lcc_mapping import parse
-from olclassify.curator import Curator
+from olclassify.curation.curator import Curator
 from olclassify.errors import InputError
 from olclassify.headings import heading_key, headings_in
 from olclassify.store.reviews import APPROVED, CLASS, REJECTED, Decision, Review

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from olclassify.curator import Curator
+from olclassify.curation.curator import Curator
 from olclassify.errors import Conflict, NotFound
-from olclassify.jobs import listing
+from olclassify.listing import relisting
 from olclassify.records import edition_key, work_key
 from olclassify.store import Database, catalogue, reviews
 from olclassify.store.reviews import CLASS, Decision
@@ -44,7 +44,7 @@ def take_back(db: Database, curator: Curator, id: int, reviewer: str) -> Decisio
 
 
 def _list_again(db: Database, curator: Curator, decisions: Iterable[Decision]) -> None:
-    listing.list_works(db, curator, sorted({decision.work for decision in decisions}))
+    relisting.list_works(db, curator, sorted({decision.work for decision in decisions}))
 
 
 def summary(decision: Decision) -> str:

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from lcc_mapping.sorting import key_range
-from olclassify.curator import Curator
+from olclassify.curation.curator import Curator
 from olclassify.errors import InputError
-from olclassify.jobs import listing
-from olclassify.jobs.proposals import proposals_for
-from olclassify.jobs.questions import Question, questions_about
-from olclassify.jobs.shelves import shelf_outline
+from olclassify.listing import relisting
+from olclassify.listing.proposals import proposals_for
+from olclassify.listing.questions import Question, questions_about
+from olclassify.listing.shelves import shelf_outline
 from olclassify.records import Edition
 from olclassify.store import Database, listings, reviews
 from olclassify.store.reviews import SUBJECT
@@ -44,7 +44,7 @@ def waiting(
 ) -> tuple[list[Card], int]:
     """Return the most useful books that come after a position, and how many wait in all."""
     only = only or Filter()
-    listing.catch_up(db, curator, _CAUGHT_UP)
+    relisting.catch_up(db, curator, _CAUGHT_UP)
     outline, code = shelf_outline(db, curator.outline), only.code.strip().upper()
     within = outline.node(code)
     if code and not within:

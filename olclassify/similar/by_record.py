@@ -10,14 +10,14 @@ from lcc_mapping import parse
 from lcc_mapping.sorting import shelf_key
 from olclassify.analysis.search_words import query_words
 from olclassify.book import Book
-from olclassify.curator import Curator
+from olclassify.curation.curator import Curator
 from olclassify.headings import heading_key, headings_in
-from olclassify.jobs.books import stored_works
 from olclassify.model.classifier import Model
-from olclassify.openlibrary.parsing import id_of
 from olclassify.prediction import Prediction
+from olclassify.services.openlibrary.parsing import id_of
 from olclassify.similar.books import SimilarBook, Why, similar_books
 from olclassify.store import Database, listings
+from olclassify.store.books import stored_works
 
 _EACH_SIDE = 20
 _MIN_SCORE = 0.05

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from lcc_mapping import Node
 from olclassify.analysis.document import Document
-from olclassify.curator import Curator
+from olclassify.curation.curator import Curator
 from olclassify.features.texts import WeightedTerm
 from olclassify.model.classifier import Model
 from olclassify.prediction import Prediction

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from olclassify.analysis.document import Document
-from olclassify.curator import Curator
-from olclassify.jobs import registry
+from olclassify.curation.curator import Curator
 from olclassify.records import Edition
+from olclassify.registry import home_models
 from olclassify.settings import Settings
 from olclassify.similar import index
 from olclassify.similar.books import LIMIT, PER_AUTHOR, SimilarBook, Why, similar_books
@@ -49,7 +49,7 @@ class Finder:
         """Make a profile for an edition that has none stored, from its text or else from its record."""
         packed = next(scans.packed_ngrams(self._db, [edition.scan]))
         document = Document.unpack(packed) if packed else record_document(edition.full_title, edition.description)
-        model = registry.usable_model(self._db, settings)
+        model = home_models.usable_model(self._db, settings)
         (described,) = describe(self._db, self._curator, [edition])
         profile = described.profile(document, model) if model else profile_of(document, [], {}, {})
         profile.work = edition.work

@@ -13,9 +13,9 @@ from msgspec import Struct, msgpack
 
 from olclassify.analysis.document import Document, mix
 from olclassify.arrays import Array, locate
+from olclassify.curation.slurs import Blocklist
 from olclassify.features.texts import WeightedTerm
 from olclassify.headings import heading_key
-from olclassify.slurs import Blocklist
 
 DIMENSIONS = 384
 TERM, HEADING, CLASS = range(3)

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from olclassify.analysis.document import Document
-from olclassify.curation.lists import load_curator
-from olclassify.jobs.registry import home_model
 from olclassify.progress import Progress
 from olclassify.records import Edition
+from olclassify.registry.home_models import home_model
+from olclassify.services.lists import load_curator
 from olclassify.settings import Settings
 from olclassify.similar.describing import describe
 from olclassify.similar.profile import TERMS

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import msgspec
 
-from olclassify.curator import Curator
+from olclassify.curation.curator import Curator
+from olclassify.curation.slurs import Blocklist
 from olclassify.files import atomic
 from olclassify.progress import Progress
 from olclassify.records import edition_key, parse_key
 from olclassify.similar.finder import Finder
 from olclassify.similar.index import site_list
-from olclassify.slurs import Blocklist
 from olclassify.store import Database, profiles, state
 from olclassify.store.database import batches
 

@@ -6,7 +6,8 @@ from typing import Any
 import msgspec
 import zstandard
 
-from olclassify.prediction import ClassNumber, PathNode, Precedent, Prediction, Subclass, Subject
+from olclassify.headings.whole import WholeHeading
+from olclassify.prediction import CallNumberStatus, ClassNumber, PathNode, Precedent, Prediction, Subclass, Subject
 
 MIN_SAMPLES = 1_000  # to train a dictionary on
 _DICTIONARY_BYTES = 100_000
@@ -36,6 +37,8 @@ class _Outline(msgspec.Struct, array_like=True, gc=False):
 class _Packed(_Outline, array_like=True, gc=False):
     evidence: list[str]
     numbers: list[tuple[str, int, list[tuple[str, str, str]]]]  # each precedent's edition, Cutter and title
+    call_number: tuple[str, int, CallNumberStatus] | None = None
+    strings: list[str] = []
 
 
 _DECODERS: dict[bool, Any] = {True: msgspec.json.Decoder(_Outline), False: msgspec.json.Decoder(_Packed)}
@@ -63,6 +66,9 @@ def encode(said: Prediction, with_titles: bool) -> bytes:
                 )
                 for n in said.numbers
             ],
+            said.call_number
+            and (said.call_number, round((said.call_number_score or 0) * _SCALE), said.call_number_status),
+            [string.pack() for string in said.headings],
         )
     )
 
@@ -98,6 +104,10 @@ def decode(data: bytes, model: str, brief: bool = False) -> Prediction:
             ClassNumber(number, score / _SCALE, [Precedent(id, title, number + cutter) for id, cutter, title in books])
             for number, score, books in own.numbers
         ]
+        said.headings = list(map(WholeHeading.unpack, own.strings))
+        if own.call_number:
+            said.call_number, score, said.call_number_status = own.call_number
+            said.call_number_score = score / _SCALE
     return said
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from olclassify.arrays import slices
 from olclassify.files import write_json
 from olclassify.headings.unattended import MIN_AUTHORS
-from olclassify.kernels import NONE, Flags, Floats, Ints
+from olclassify.kernels import NONE, Flags, Floats, Ints, Ranking
 from olclassify.model.ballot import Shortlist
-from olclassify.model.labels import HEADINGS, KINDS, SUBCLASSES, Kind
+from olclassify.model.labels import HEADINGS, KINDS, NUMBERS, SUBCLASSES, Kind
 from olclassify.model.persistence import save_part
 from olclassify.model.shortlists import Shortlister
 from olclassify.model.spec import AUTHORS, BOOK, RECORD
@@ -26,6 +26,7 @@ class _Stored(NamedTuple):
     signals: dict[Kind, Floats]
     is_supported: Flags
     has_known_author: Flags
+    voters: Ranking
 
 
 class Cases(NamedTuple):
@@ -33,6 +34,7 @@ class Cases(NamedTuple):
     shortlists: dict[Kind, Shortlist]
     is_supported: Flags  # by candidate heading: whether its precedents would let it be written with no review
     has_known_author: Flags
+    voters: Ranking  # on class numbers
 
     @staticmethod
     def find(workspace: Workspace, shortlister: Shortlister, fold: int, basis: str) -> "Cases":
@@ -55,7 +57,9 @@ class Cases(NamedTuple):
                 shortlister.supporters(books[some], found, headings, headings != NONE)[:, :, MIN_AUTHORS - 1] != NONE
             )
             has_known_author = found.ballot.voters(SUBCLASSES)[AUTHORS].neighbours.ids[:, 0] != NONE
-            parts.append(Cases(rows[some], found.shortlists, is_supported, has_known_author))
+            parts.append(
+                Cases(rows[some], found.shortlists, is_supported, has_known_author, found.ballot.votes(NUMBERS))
+            )
         return Cases.joined(parts)
 
     @staticmethod
@@ -64,8 +68,9 @@ class Cases(NamedTuple):
         for kind in KINDS:
             ids, signals, members = zip(*(part.shortlists[kind] for part in parts), strict=True)
             shortlists[kind] = Shortlist(np.concatenate(ids), np.concatenate(signals, axis=1), members[0])
-        rows, _, is_supported, has_known_author = zip(*parts, strict=True)
-        return Cases(np.concatenate(rows), shortlists, np.concatenate(is_supported), np.concatenate(has_known_author))
+        rows, _, is_supported, has_known_author, voters = zip(*parts, strict=True)
+        flags = np.concatenate(is_supported), np.concatenate(has_known_author)
+        return Cases(np.concatenate(rows), shortlists, *flags, Ranking(*map(np.concatenate, zip(*voters, strict=True))))
 
     def save(self, workspace: Workspace, fold: int, basis: str) -> None:
         ids = {kind: own.ids for kind, own in self.shortlists.items()}
@@ -82,5 +87,5 @@ class Cases(NamedTuple):
             own = workspace.part(f"work/cases/{basis}/{fold}", _Stored)
             members = workspace.json(f"work/cases/{basis}/{fold}.json", dict[Kind, list[str]])
             shortlists = {kind: Shortlist(own.ids[kind], own.signals[kind], members[kind]) for kind in KINDS}
-            parts.append(Cases(own.rows, shortlists, own.is_supported, own.has_known_author))
+            parts.append(Cases(own.rows, shortlists, own.is_supported, own.has_known_author, own.voters))
         return Cases.joined(parts)

@@ -1,39 +1,22 @@
-"""Turn the training records into arrays: their labels, their features and their indexes."""
+"""Turn the training records into arrays: their features and their indexes."""
 
-import re
-import zlib
-from array import array
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 import numpy as np
 
-from lcc_mapping import subclass_letters
-from olclassify.book import Book, Example
+from olclassify.book import Book
 from olclassify.estimators.retrieval import Index
 from olclassify.features.bags import count_features, describe
 from olclassify.features.fields import Cells, read_cells
 from olclassify.features.hashing import Field
-from olclassify.features.identity import author_key, title_key
 from olclassify.features.vocabulary import EMPTY, Vocabulary
-from olclassify.headings import heading_key
-from olclassify.kernels import FULL_WEIGHT, NONE, Bags, Lists, offsets
+from olclassify.kernels import FULL_WEIGHT, Bags, Lists, offsets
 from olclassify.model import inputs
 from olclassify.model.labels import (
     HEADINGS,
-    KINDS,
-    NUMBERS,
-    RANGES,
-    SUBCLASSES,
-    Kind,
-    headings_of,
-    nodes_of,
-    whole_number,
 )
-from olclassify.model.lines import Line, Lines
-from olclassify.model.parts import FEATURES, TERMS, GivenLabels
+from olclassify.model.parts import FEATURES, TERMS
 from olclassify.model.persistence import save_part
-from olclassify.model.precedents import Shelves
 from olclassify.model.spec import MENTIONS, OF_FIELDS, TEXTS, ModelSpec
 from olclassify.progress import Progress
 from olclassify.training.workspace import Shard, Workspace
@@ -42,57 +25,6 @@ _MIN_BOOKS = 2  # that have a feature of the networks
 _MAX_TERMS = 20_000_000
 _FEWEST_FEATURES, _FEATURES_PER_BOOK = 400_000, 0.75  # that are kept; retrieval does as well with the rarer ones
 _FEATURES_PER_GIGABYTE = 250_000  # of `training_gigabytes`; most of it must go to the indexes
-
-
-def label_books(workspace: Workspace) -> None:
-    """Write each book's labels, and its lines on the shelves."""
-    labeller, progress = _Labeller(workspace.spec), Progress("Labelling the records", workspace.books)
-    given: dict[Kind, list[Lists]] = {kind: [] for kind in KINDS}
-    decimals, authors, titles = array("i"), array("I"), array("I")
-
-    def lines() -> Iterator[Line]:
-        for shard in workspace.records():
-            for kind, own in labeller.labels_of(shard).items():
-                given[kind].append(own)
-            authors.extend(map(author_key, shard))
-            titles.extend(map(title_key, shard))
-            for example in shard:
-                for call_number in example.classes:
-                    spelled = re.sub(r"\.(?=[A-Z])", " .", call_number)
-                    decimals.append(zlib.crc32(spelled.partition(" ")[0].encode()) >> 1)
-                    yield Line.of(spelled, example.id, example.title)
-            progress.advance(len(shard))
-
-    save_part(workspace.root, "catalogue/lines", Lines.pack(lines()))
-    subclasses, ranges, numbers, headings = (Lists.joined(given[kind]) for kind in KINDS)
-    save_part(workspace.root, "catalogue/given", GivenLabels(subclasses, ranges.items, numbers.items, headings))
-    distinct, first_lines = np.unique(numbers.items, return_index=True)
-    first_lines = first_lines[distinct != NONE].astype(np.int32)
-    shelves = Shelves(np.array(decimals), first_lines, np.array(authors), np.array(titles))
-    save_part(workspace.root, "catalogue/shelves", shelves)
-
-
-class _Labeller:
-    def __init__(self, spec: ModelSpec) -> None:
-        self._spec = spec
-        self._numbers = {kind: {name: n for n, name in enumerate(names)} for kind, names in spec.label_names.items()}
-        self._of_call_number = lru_cache(maxsize=200_000)(self._locate)
-
-    def _locate(self, call_number: str) -> tuple[int, int, int]:
-        ((node, has_number),) = nodes_of([call_number], self._spec.labels.outline)
-        return (
-            self._numbers[SUBCLASSES][subclass_letters(call_number)],
-            self._numbers[RANGES].get(node.code, NONE) if has_number else NONE,
-            self._numbers[NUMBERS].get(whole_number(call_number) or "", NONE),
-        )
-
-    def labels_of(self, examples: Sequence[Example]) -> dict[Kind, Lists]:
-        lengths = [len(example.classes) for example in examples]
-        located = np.array([self._of_call_number(own) for example in examples for own in example.classes], np.int32)
-        found = {kind: Lists.cut(located[:, n].copy(), lengths) for n, kind in enumerate((SUBCLASSES, RANGES, NUMBERS))}
-        known = self._spec.labels.heading_numbers
-        keys = (map(heading_key, headings_of(example, self._spec.authority)) for example in examples)
-        return found | {HEADINGS: Lists.of([sorted({known[key] for key in own if key in known}) for own in keys])}
 
 
 def describe_books(workspace: Workspace) -> None:

@@ -1,7 +1,9 @@
-"""Training as a graph of stages. `train` runs them in turn, and the pipeline runs them side by side."""
+"""Training as a graph of stages. `train` runs them in threads, and the pipeline as tasks."""
 
 import shutil
 from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from datetime import UTC, datetime
 from functools import partial
 from typing import NamedTuple
 
@@ -10,7 +12,8 @@ from olclassify.evaluation.metrics import summary
 from olclassify.files import write_json
 from olclassify.model.persistence import FORMAT
 from olclassify.model.spec import ModelSpec, reranker_of
-from olclassify.training import calibrating, cataloguing, encoding, fitting, folds, texts
+from olclassify.progress import log
+from olclassify.training import calibrating, cataloguing, encoding, fitting, folds, shelving, texts
 from olclassify.training.workspace import ENCODING_PARTS, Workspace
 
 LAST = "finish"
@@ -40,7 +43,7 @@ def stages_of(spec: ModelSpec) -> dict[str, Stage]:
     stages = [
         Stage("texts", "features", "Reading the texts", texts.read_texts, []),
         Stage("features", "features", "Making features", cataloguing.describe_books, ["texts"]),
-        Stage("labels", "features", "Labelling the records", cataloguing.label_books, []),
+        Stage("labels", "features", "Labelling the records", shelving.shelve_books, ["texts"]),
     ]
     if spec.design.phrases:
         stages += _encoding_stages()
@@ -61,6 +64,21 @@ def stages_of(spec: ModelSpec) -> dict[str, Stage]:
     return {stage.name: stage for stage in stages}
 
 
+def run_stages(workspace: Workspace, workers: int) -> None:
+    """Run each stage as soon as those that it requires are done."""
+    waiting, done = stages_of(workspace.spec), set[str]()
+    running: dict[Future[None], str] = {}
+    with ThreadPoolExecutor(workers) as pool:
+        while waiting or running:
+            ready = [stage for stage in waiting.values() if done.issuperset(stage.requires)]
+            for stage in ready[: workers - len(running)]:
+                log.info("%s", stage.title)
+                running[pool.submit(waiting.pop(stage.name).run, workspace)] = stage.name
+            for finished in wait(running, return_when=FIRST_COMPLETED).done:
+                finished.result()
+                done.add(running.pop(finished))
+
+
 def _encoding_stages() -> list[Stage]:
     stages = [Stage("encoder", "features", "Fetching the encoder", encoding.copy_encoder, [])]
     for part in range(ENCODING_PARTS):
@@ -74,8 +92,14 @@ def _encoding_stages() -> list[Stage]:
 def _finish(workspace: Workspace) -> None:
     """Write the manifest, which makes the model whole, and clear the work away."""
     spec = workspace.spec
-    figures = {"texts": spec.texts, "records": spec.records, "copies": spec.copies, **summary(workspace, spec.bases[0])}
+    figures: dict[str, float] = {
+        "texts": spec.texts,
+        "records": spec.records,
+        "copies": spec.copies,
+    }
+    figures |= summary(workspace.held_out(spec.bases[0]), spec.labels.outline)
     files = {name: workspace.size(name) for name in workspace.names() if not name.startswith(("work/", "home/"))}
-    manifest = {"format": FORMAT, "release": __version__, "version": workspace.name, **figures, "files": files}
+    made = {"release": __version__, "trained": datetime.now(UTC).isoformat(timespec="seconds")}
+    manifest = {"format": FORMAT, "version": workspace.name, **made, **figures, "files": files}
     write_json(workspace / "manifest.json", manifest)
     shutil.rmtree(workspace / "work", ignore_errors=True)

@@ -60,22 +60,29 @@ def choose_thresholds(books: Sequence[HeldOut], spec: ModelSpec) -> Thresholds:
     paths = [_judged_path(book, outline) for book in books]
     headings = _judged_headings(books, spec)
 
-    def chosen_on(rows: Sequence[int]) -> tuple[list[float], float]:
+    call_numbers = list(map(_judged_call_number, books))
+    share = max(_HEADING_SHARES, key=lambda share: sum(book.heading_f1(share) for book in books if book.headings))
+
+    def chosen_on(rows: Sequence[int]) -> Thresholds:
         written = [answer for row in rows for answer in headings[row]]
         unattended = threshold_for(written, config.subject_precision, 2)
-        if (
-            unattended != NEVER and unattended == min(written)[0]
-        ):  # none fell short, so the lowest is low only by chance
+        if unattended != NEVER and unattended == min(written)[0]:  # none fell short, so it is low only by chance
             unattended = min(unattended, config.subject_precision)
-        return stopping_thresholds([paths[row] for row in rows], config.precision), unattended
+        shelved = threshold_for([answer for row in rows for answer in call_numbers[row]], config.precision)
+        levels = stopping_thresholds([paths[row] for row in rows], config.precision)
+        return Thresholds(levels, share, unattended, max(shelved, config.precision - _SLACK))
 
     for split in range(_SPLITS):
-        levels, unattended = chosen_on([row for row, book in enumerate(books) if book.fold % _SPLITS != split])
+        chosen = chosen_on([row for row, book in enumerate(books) if book.fold % _SPLITS != split])
         for book in (book for book in books if book.fold % _SPLITS == split):
-            book.accepted, book.unattended_from = accepted_node(book.predicted.path, levels, outline), unattended
-    share = max(_HEADING_SHARES, key=lambda share: sum(book.heading_f1(share) for book in books if book.headings))
-    levels, unattended = chosen_on(range(len(books)))
-    return Thresholds(levels, share, unattended)
+            book.accepted = accepted_node(book.predicted.path, chosen.levels, outline)
+            book.unattended_from, book.call_number_from = chosen.unattended, chosen.call_number
+    return chosen_on(range(len(books)))
+
+
+def _judged_call_number(book: HeldOut) -> Judged:
+    is_right = book.has_call_number()
+    return [(book.predicted.call_number[1], is_right)] if book.predicted.call_number and is_right is not None else []
 
 
 def _judged_path(book: HeldOut, outline: Outline) -> JudgedPath:

@@ -65,7 +65,13 @@ def rebuild(old: ModelFiles, encoder: str) -> Model:
         log.warning("It does not hold its %s texts, so the new model classifies only records", f"{spec.texts:,}")
     # Which encoder to download is the user's choice, and not a file's.
     options |= {"records": True, "encoder": encoder if options.get("encoder") else None}
-    return train(examples, TrainingConfig(**options), outline=outline, authority=spec.authority)
+    return train(
+        examples,
+        TrainingConfig(**options),
+        outline=outline,
+        authority=spec.authority,
+        sources=[f"the model {old.name}"],
+    )
 
 
 def _records_of_format_2(old: ModelFiles, spec: _Spec) -> list[Example]:

@@ -10,10 +10,10 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from olclassify.book import Book
-from olclassify.browse import finding
-from olclassify.browse.backlogs import classify_books
+from olclassify.classify.files import classify_books
 from olclassify.errors import InputError
 from olclassify.formats.fields import book_of_object
+from olclassify.listing import finding
 from olclassify.records import edition_key, parse_key
 from olclassify.similar.books import LIMIT, MAX_LIMIT, PER_AUTHOR
 from olclassify.similar.index import site_list
@@ -137,12 +137,14 @@ def classify_records(body: Records, library: Current) -> Response:
 
 
 @router.post("/api/classify-file", openapi_extra={"requestBody": {"content": {"application/octet-stream": {}}}})
-async def classify_file(request: Request, library: Current, limit: Limit = LIMIT) -> dict[str, Any]:
+async def classify_file(
+    request: Request, library: Current, limit: Limit = LIMIT, name: Annotated[str, Query(max_length=200)] = "The file"
+) -> dict[str, Any]:
     """The same for a file, sent as the whole body: a text as plain text, HTML, PDF or EPUB.
 
-    A MARC file or a table gives `results`, one for each record.
+    A MARC file or a table gives `results`, one for each record. A table of one column is known only by its `name`.
     """
-    return await run_in_threadpool(library.classify_file, await request.body(), limit)
+    return await run_in_threadpool(library.classify_file, await request.body(), name, limit)
 
 
 @router.get("/widget.js", include_in_schema=False)

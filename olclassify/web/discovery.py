@@ -8,11 +8,11 @@ from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel
 
-from olclassify.browse import finding
+from olclassify.curation.slurs import Blocklist
 from olclassify.discovery import literature, passages, som
 from olclassify.discovery.folder import DiscoveryFolder
+from olclassify.listing import finding
 from olclassify.records import edition_key, parse_key
-from olclassify.slurs import Blocklist
 from olclassify.store import Database, discovery, listings, runs
 from olclassify.web.keys import EditionId
 from olclassify.web.library import Current

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends
 from starlette.convertors import StringConvertor, register_url_convertor
 
-from olclassify.browse.finding import edition_of
+from olclassify.listing.finding import edition_of
 from olclassify.web.library import Current
 
 

@@ -2,8 +2,6 @@
 
 import io
 import threading
-from collections import Counter
-from itertools import islice
 from typing import Annotated, Any
 
 import msgspec
@@ -11,32 +9,30 @@ from fastapi import Depends, Request
 
 from lcc_mapping import Node, Outline
 from olclassify.book import Book
-from olclassify.browse.backlogs import classify_items, result_of
-from olclassify.browse.similar import like_edition
-from olclassify.browse.texts import classify_book, curator_for
-from olclassify.curation.lists import load_blocklist, load_curator
-from olclassify.curator import Curator
+from olclassify.classify.books import classify_book, curator_for
+from olclassify.curation.curator import Curator
+from olclassify.curation.slurs import Blocklist
 from olclassify.discovery.folder import LABELS, DiscoveryFolder
 from olclassify.discovery.folder import current_folder as discovery_folder
 from olclassify.discovery.literature import of_draft
-from olclassify.errors import InputError, NotFound, TooBig
+from olclassify.errors import NotFound
 from olclassify.formats.detection import open_records
-from olclassify.formats.fields import column_names
-from olclassify.formats.record_file import Answered, RecordFile
+from olclassify.formats.record_file import Options
 from olclassify.formats.texts import extract_text
-from olclassify.jobs import registry
-from olclassify.jobs.shelves import nodes_of, shelf_outline
+from olclassify.listing.shelves import nodes_of, shelf_outline
 from olclassify.model.classifier import Model
 from olclassify.records import Author, Edition, edition_key, parse_key, work_key
+from olclassify.registry import home_models
+from olclassify.services.lists import load_blocklist, load_curator
 from olclassify.settings import Settings
 from olclassify.similar import site
 from olclassify.similar.books import LIMIT, PER_AUTHOR, SimilarBook
 from olclassify.similar.describing import describe
-from olclassify.slurs import Blocklist
+from olclassify.similar.editions import like_edition
 from olclassify.store import Database, catalogue, discovery, listings
 from olclassify.store.listings import CATALOGUED, SOURCES
+from olclassify.web.uploads import Upload
 
-MAX_UPLOADED_RECORDS = 10_000
 _EXTRACTIONS = 2  # at once, each in a process with its own limit of memory
 
 
@@ -56,7 +52,7 @@ class Library:
     @property
     def model(self) -> Model:
         """The current model. It is asked for at each request, so that a new one is taken up with no restart."""
-        return registry.current_model(self.store, self.settings)
+        return home_models.current_model(self.store, self.settings)
 
     @property
     def curator(self) -> Curator:
@@ -97,27 +93,21 @@ class Library:
     def classify(self, book: Book, limit: int = LIMIT) -> dict[str, Any]:
         return classify_book(self.store, self.settings, book, limit)
 
-    def classify_file(self, data: bytes, limit: int) -> dict[str, Any]:
+    def upload_in(self, data: bytes, name: str) -> Upload | None:
+        """Classify the records in the bytes of a file. Return None if it holds one text."""
+        with self._extracting:
+            records = open_records(io.BytesIO(data), name, Options())
+            return Upload.classified(records, self.model, self.curator) if records else None
+
+    def shown(self, upload: Upload) -> dict[str, Any]:
+        with self._extracting:
+            return upload.shown()
+
+    def classify_file(self, data: bytes, name: str, limit: int) -> dict[str, Any]:
         """Classify the text in a file, or each of its records."""
-        if records := open_records(io.BytesIO(data), "The file", column_names()):
-            return {"results": self.results_of(records)}
-        return self.classify(Book(text=self.text_of(data)), limit)
-
-    def answers(self, records: RecordFile) -> Answered:
-        """Yield each part of an uploaded file with its prediction."""
-        items = list(islice(records.items(), 2 * MAX_UPLOADED_RECORDS + 30))
-        if (count := sum(bool(item.book or item.problem) for item in items)) > MAX_UPLOADED_RECORDS or len(
-            items
-        ) == 2 * MAX_UPLOADED_RECORDS + 30:
-            raise TooBig(
-                f"{records.name} has more than {MAX_UPLOADED_RECORDS:,} records; 'olclassify classify' takes any number"
-            )
-        if not count:
-            raise InputError(f"{records.name} holds no record")
-        return classify_items(self.model, self.curator, items, Counter())
-
-    def results_of(self, records: RecordFile) -> list[dict[str, Any]]:
-        return [result for item, said in self.answers(records) if (result := result_of(item, said))]
+        if upload := self.upload_in(data, name):
+            return {"results": upload.results(), "remarks": upload.records.remarks}
+        return self.classify(Book(text=self.text_of(data, name)), limit)
 
     def similar(
         self, id: int, limit: int = LIMIT, per_author: int = PER_AUTHOR, readable: bool = False

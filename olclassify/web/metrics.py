@@ -9,7 +9,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from olclassify.jobs.status import status_of
+from olclassify.listing.status import status_of
 from olclassify.store import ledger, runs
 from olclassify.web.library import Current, Library
 

@@ -1,10 +1,8 @@
 """The pages."""
 
-import io
 from contextlib import suppress
 from functools import lru_cache
 from typing import Annotated, Any, Literal
-from urllib.parse import quote
 
 import msgspec
 from fastapi import APIRouter, Query, Request, Response
@@ -14,18 +12,16 @@ from starlette.datastructures import UploadFile
 
 from lcc_mapping import Node
 from lcc_mapping.sorting import first_key
-from olclassify.browse import finding
-from olclassify.browse.similar import like_author
-from olclassify.curation.lists import authority_version
 from olclassify.errors import NotFound
 from olclassify.evaluation.figures import evaluation_of
 from olclassify.evaluation.report import render_report
-from olclassify.formats.detection import open_records
-from olclassify.formats.fields import book_of_object, column_names
-from olclassify.formats.record_file import RecordFile
-from olclassify.jobs.shelves import book_counts
-from olclassify.jobs.status import status_of, without_details
+from olclassify.formats.fields import book_of_object
+from olclassify.listing import finding
+from olclassify.listing.shelves import book_counts
+from olclassify.listing.status import status_of, without_details
 from olclassify.model.classifier import Model
+from olclassify.services.lists import authority_version
+from olclassify.similar.editions import like_author
 from olclassify.store import listings
 from olclassify.templating import environment
 from olclassify.web.examples import examples_for
@@ -135,25 +131,15 @@ def _classified(library: Library, form: dict[str, str], upload: tuple[str, bytes
     book, literature = book_of_object({name: value.strip() for name, value in form.items()}), None
     read = "your text" if book.text else "your record"
     if upload and not book.text:  # a browser may send again a file that was chosen earlier
-        read, data = upload[0][:100], upload[1]
-        if records := open_records(io.BytesIO(data), read, column_names()):
-            return (
-                _enriched(library, records)
-                if form.get("download")
-                else render(library, "classify", form=form, read=read, results=library.results_of(records))
-            )
+        read, data = upload[0][-100:], upload[1]
+        if records := library.upload_in(data, read):
+            return render(library, "classify", form=form, read=read, upload=library.shown(records))
         book.text = library.text_of(data, read)
     if book.text is None and not (book.title or book.subjects or book.dewey):
         return render(library, "classify", 400, form=form, missing="Give a title, subjects, a Dewey number or a text.")
     with suppress(NotFound):  # where nothing has been discovered
         literature = library.literature(book.text) if book.text else None
     return render(library, "classify", form=form, read=read, said=library.classify(book), literature=literature)
-
-
-def _enriched(library: Library, records: RecordFile) -> Response:
-    records.write(library.answers(records), output := io.BytesIO(), best_guess=False)
-    saved_as = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(f'classified-{records.name}', safe='')}"}
-    return Response(output.getvalue(), media_type="application/octet-stream", headers=saved_as)
 
 
 @router.get("/status")

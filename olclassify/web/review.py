@@ -12,8 +12,8 @@ from pydantic import BaseModel, Field
 
 from olclassify.errors import NotFound
 from olclassify.files import locked
-from olclassify.jobs.registry import known_headings
 from olclassify.records import edition_key
+from olclassify.registry.home_models import known_headings
 from olclassify.review import deciding
 from olclassify.review.corrections import CorrectionReader
 from olclassify.review.queue import Filter, waiting

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from olclassify.archive import cache, fetching
 from olclassify.errors import ServiceError
-from olclassify.http import wait_turn
 from olclassify.records import Edition
+from olclassify.services.archive import cache, fetching
+from olclassify.services.http import wait_turn
 from olclassify.store import catalogue, scans
 from olclassify.store.runs import days_from_today
 from tests.program import NOWHERE

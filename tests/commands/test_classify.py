@@ -1,4 +1,5 @@
 from tests.pipelines.test_nights import add_book
+from tests.record_files import workbook
 
 TABLE = "Title,Subjects\nThe fertile frond,Ferns\n,\nx,y,z\nSongs of the marsh,Birds\n"
 
@@ -12,6 +13,7 @@ def test_a_spreadsheet_is_enriched_and_nothing_is_replaced(trained, tmp_path):
         "QL671-699",
     ]
     assert "backlog.csv, line 4, is passed over" in trained.err
+    assert "Columns used: Title, Subjects. Ignored: none." in trained.err
     assert "olclassify_class" in (tmp_path / "out.csv").read_text()
     for output in ("backlog.csv", "out.csv"):
         assert "never replaced" in trained.fails("classify", "backlog.csv", "--output", output)
@@ -43,3 +45,20 @@ def test_chosen_books_come_first(trained, services, tmp_path):
     (tmp_path / "chosen.csv").write_text("key,note\nhttps://openlibrary.org/books/OL207M/Ferns,a\nol300m,b\n")
     trained("run", "--editions", "chosen.csv", "--set", "max_books=1")
     assert {key for key in trained.predictions() if int(key[9:-1]) >= 200} == {"/books/OL207M", "/books/OL300M"}
+
+
+def test_one_bad_file_does_not_stop_those_after_it(trained, tmp_path):
+    (tmp_path / "cut.xlsx").write_bytes(workbook([["Title"], ["Ferns"]])[:-900])
+    (tmp_path / "odd.csv").write_text("Heading\nFerns\n")
+    (tmp_path / "good.csv").write_text("Title\nThe fertile frond\n")
+    assert "The fertile frond" in trained("classify", "cut.xlsx", "odd.csv", "good.csv", code=1)
+    assert (trained.err.count("olclassify: "), trained.err.count("--column title=")) == (2, 1)
+
+
+def test_an_output_that_is_killed_leaves_nothing_behind(trained, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/big.csv").write_text("Title\n" + "The fertile frond\n" * 300_000)
+    with trained.start("classify", "in/big.csv", "--output", "in/out.csv", "--json") as process:
+        assert "fertile" in process.stdout.readline()
+        process.kill()
+    assert [path.name for path in (tmp_path / "in").iterdir()] == ["big.csv"]

@@ -9,8 +9,8 @@ import pytest
 from olclassify.errors import ServiceError
 from olclassify.export.undoing import undo
 from olclassify.export.writing import Export
-from olclassify.jobs.status import status_of
-from olclassify.openlibrary.changes import catch_up
+from olclassify.listing.status import status_of
+from olclassify.services.openlibrary.changes import catch_up
 from olclassify.store import alerts, ledger, state
 from olclassify.store.runs import days_from_today, today
 from tests.export.test_writing import BIRDS, FERNS, MORE_FERNS, apply, content, record_in

@@ -3,7 +3,7 @@
 import pytest
 
 from olclassify.export.undoing import undo
-from olclassify.openlibrary.client import OpenLibrary
+from olclassify.services.openlibrary.client import OpenLibrary
 from tests.export.test_accidents import race
 from tests.export.test_writing import FERNS, MORE_FERNS, apply
 

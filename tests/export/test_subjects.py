@@ -6,9 +6,9 @@ import os
 import re
 
 from olclassify import demo
-from olclassify.curation.lists import NO_AUTHORITY
 from olclassify.export.undoing import undo
 from olclassify.export.writing import Export
+from olclassify.services.lists import NO_AUTHORITY
 from olclassify.store import runs
 from tests.predicted import predict
 from tests.program import AUTHORITY, Program

@@ -5,8 +5,8 @@ import threading
 
 from olclassify.export.undoing import undo
 from olclassify.export.writing import Export
-from olclassify.openlibrary.changes import catch_up
 from olclassify.records import Edition, Work
+from olclassify.services.openlibrary.changes import catch_up
 from olclassify.store import catalogue, ledger, models, reviews, state
 from olclassify.store.runs import today
 from tests.books import learned_from

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from olclassify.curation.slurs import Blocklist
 from olclassify.errors import InputError
 from olclassify.headings import filed_headings, heading_key, headings_in, is_subdivision, with_prefix
 from olclassify.headings.authority import Authority
 from olclassify.headings.authority_files import read_authority, read_rules
 from olclassify.headings.unattended import MAY_BE_LITERATURE, choose_unattended, literature_score
-from olclassify.slurs import Blocklist
 from tests.program import AUTHORITY
 
 

@@ -103,7 +103,7 @@ def test_the_version_changes_with_the_data_the_options_the_outline_and_the_autho
 
 
 def test_a_model_keeps_its_training_records_whole():
-    books = records(30)
+    books = [replace(book, classes=["QK524.F4 A1 1900" if n % 2 else "QL676"]) for n, book in enumerate(records(30))]
     model = olclassify.train([*books, replace(books[0], id="a copy")], LINEAR)
     kept = [book for folder in ("records", "copies") for shard in read_records(model.files, folder) for book in shard]
     assert sorted(kept, key=lambda book: book.id)[:-1] == sorted(books, key=lambda book: book.id)
@@ -132,7 +132,9 @@ def test_no_bad_index_reaches_compiled_code(saved, tmp_path, damage):
         except ModelError:
             pass
     assert [
-        name for name in loaded if not any(part in name for part in ("doc_freq", "total", "counts", "decimals"))
+        name
+        for name in loaded
+        if not any(part in name for part in ("doc_freq", "total", "counts", "decimals", "cutters"))
     ] == []
 
 

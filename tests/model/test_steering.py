@@ -5,10 +5,10 @@ import pytest
 import olclassify
 from lcc_mapping import builtin_outline
 from olclassify import Book, Example
-from olclassify.curator import Curator
+from olclassify.curation.curator import Curator
+from olclassify.curation.slurs import Blocklist
 from olclassify.headings.authority import build_authority
 from olclassify.prediction import Prediction, Subject
-from olclassify.slurs import Blocklist
 from tests.books import LINEAR, TOPICS, records
 from tests.export.test_writing import FERNS, apply
 

@@ -7,9 +7,9 @@ import pytest
 
 from olclassify import demo
 from olclassify.errors import DumpError, ServiceError
-from olclassify.openlibrary.dumps import in_folder
-from olclassify.openlibrary.loading import load_newest
 from olclassify.records import Author, Edition, Work
+from olclassify.services.openlibrary.dumps import in_folder
+from olclassify.services.openlibrary.loading import load_newest
 from olclassify.store import catalogue, open_database, scans, state
 from tests.books import learned_from
 from tests.services import HTML
@@ -169,7 +169,7 @@ def test_latest_may_lead_nowhere(db, settings, services):
 
 
 def test_a_first_run_samples_whole_buckets_of_likely_open_books(db, settings, services, monkeypatch):
-    monkeypatch.setattr("olclassify.openlibrary.rows.BLOCK", 2_000)
+    monkeypatch.setattr("olclassify.services.openlibrary.rows.BLOCK", 2_000)
     numbers = random.Random(0).sample(range(1_000, 5_000), 3_000)
     buckets = [sorted(numbers[start : start + 300]) for start in range(0, 3_000, 300)]
     for n in (n for bucket in buckets for n in bucket):
@@ -193,8 +193,10 @@ def test_records_keeps_what_lacks_a_class_or_subjects_and_orphans_do_no_harm(db,
 
 
 def test_the_sample_is_the_same_however_many_workers_read_the_dump(settings, tmp_path, monkeypatch):
-    monkeypatch.setattr("olclassify.openlibrary.rows.BLOCK", 2_000)
-    monkeypatch.setattr("olclassify.openlibrary.parallel._BUFFER_SIZE", 4_200)  # some blocks fit, and some do not
+    monkeypatch.setattr("olclassify.services.openlibrary.rows.BLOCK", 2_000)
+    monkeypatch.setattr(
+        "olclassify.services.openlibrary.parallel._BUFFER_SIZE", 4_200
+    )  # some blocks fit, and some do not
     classed = [edition(n, lc_classifications=["QK1" if n % 100 else "VK1"]) for n in range(1, 3_000)]
     demo.write_dump(tmp_path / "dumps", "editions", "2026-02-28", classed)
     samples = []

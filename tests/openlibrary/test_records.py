@@ -4,8 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from olclassify.openlibrary import parsing
-from olclassify.openlibrary.rows import ParseStats, blocks, split_rows
+from olclassify.records import Edition
+from olclassify.services.openlibrary import parsing
+from olclassify.services.openlibrary.parsing import from_api
+from olclassify.services.openlibrary.rows import ParseStats, blocks, split_rows
+from olclassify.store.books import StoredWork
+from olclassify.work_labels import WorkLabels
 
 
 def edition(**fields):
@@ -83,3 +87,8 @@ def test_blocks_hold_whole_lines_however_the_bytes_arrive(chunks):
 @given(st.from_regex(r"[A-Z]{1,3}\d{1,5}(\.\d{1,9})? ?\.[A-Z]\d{1,3}([ a.]\w{0,4})?", fullmatch=True))
 def test_the_usual_call_number_is_read_as_any_other(text):
     assert parsing.classes_of([text]) == parsing.classes_of(text)
+
+
+def test_a_work_gives_its_genres_to_its_editions():
+    work = from_api({"key": "/works/OL1W", "type": {"key": "/type/work"}, "genres": ["Fantasy"]})
+    assert StoredWork(work, [], WorkLabels(), {}).book(Edition(1, 1, "", 1)).genres == ["Fantasy"]

@@ -3,13 +3,13 @@ import random
 from datetime import date, timedelta
 
 from olclassify import demo
-from olclassify.budget import Budget
 from olclassify.files import locked
-from olclassify.jobs.books import stored_works
-from olclassify.openlibrary import client
-from olclassify.openlibrary.changes import catch_up
 from olclassify.records import Edition
+from olclassify.services.openlibrary import client
+from olclassify.services.openlibrary.budget import Budget
+from olclassify.services.openlibrary.changes import catch_up
 from olclassify.store import catalogue, profiles, state
+from olclassify.store.books import stored_works
 from olclassify.store.runs import today
 from tests.program import Program
 from tests.web.conftest import Server

@@ -5,14 +5,14 @@ import re
 import pymarc
 import pytest
 
-from olclassify.browse.predictions import stored
-from olclassify.curation.lists import load_curator
 from olclassify.errors import InputError
 from olclassify.export.writing import Export
+from olclassify.listing.predictions import stored
 from olclassify.records import Edition
 from olclassify.review.corrections import CorrectionReader
 from olclassify.review.queue import Filter, waiting
 from olclassify.review.sheet import import_sheet, write_sheet
+from olclassify.services.lists import load_curator
 from olclassify.store import catalogue, labels, reviews
 from tests.books import learned_from
 from tests.predicted import predict

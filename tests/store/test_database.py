@@ -4,8 +4,8 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from olclassify.errors import DatabaseError
-from olclassify.jobs.counting import MAX_PACKED_BYTES
 from olclassify.records import Edition
+from olclassify.services.archive.counting import MAX_PACKED_BYTES
 from olclassify.store import catalogue, database, scans, schema, search
 from olclassify.store.scans import Scan
 

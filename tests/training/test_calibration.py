@@ -8,11 +8,11 @@ from lcc_mapping import builtin_outline
 from olclassify import Example
 from olclassify.evaluation.figures import evaluation_of
 from olclassify.evaluation.metrics import wilson_interval
-from olclassify.jobs.promotion import compare
 from olclassify.model.held_out import HeldOut
 from olclassify.model.labels import nodes_of
 from olclassify.model.probabilities import LabelProbabilities
 from olclassify.model.thresholds import is_right
+from olclassify.registry.promotion import compare
 from olclassify.training.passes import pass_count
 from olclassify.training.thresholds import choose_thresholds, stopping_thresholds, threshold_for
 from tests.books import LINEAR, demo_examples, records

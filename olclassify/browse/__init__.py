@@ -1,1 +1,0 @@
-"""Stored books and predictions, as the commands and the pages show them."""

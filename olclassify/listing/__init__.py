@@ -1,0 +1,1 @@
+"""What pages and reports show: shelves, search, statistics, status and stored predictions."""
