@@ -65,4 +65,5 @@ class Example(Book, gc=False, omit_defaults=True):
     id: str = ""  # shown where it is a precedent, such as /books/OL1M
     groups: list[str] = []  # books that share one are never on both sides in cross-validation
     text_key: str | None = None  # in place of `text`, where texts are too many to hold and are loaded by key
+    text_language: str = ""  # of the text with that key
     marc_headings: list[str] = []  # its Library of Congress headings with their tags and subfields, packed

@@ -49,7 +49,7 @@ class ClassNumber(Struct, gc=False):
 
 class Prediction(Struct):
     model: str
-    basis: str  # "book" (its text and its record), "text" or "record"
+    basis: str  # "book" (its text and its record), "text", "record", or "keywords" (a text, read as a record)
     subclasses: list[Subclass] = []
     best: str | None = None
     accepted: str | None = None
@@ -63,6 +63,7 @@ class Prediction(Struct):
     call_number: str | None = None  # a whole one to shelve by
     call_number_score: float | None = None  # that its class number and its first Cutter are the cataloguer's
     call_number_status: CallNumberStatus | None = None
+    note: str | None = None  # why its text was set aside, or why no more is accepted
     headings: list[WholeHeading] = []  # its subjects, as a catalogue would have them
 
     def to_dict(self) -> dict[str, Any]:
@@ -76,6 +77,17 @@ class Prediction(Struct):
             self.call_number_status = "suggested"
         for subject in self.subjects:
             subject.unattended = False
+
+    def held_to(self, by_record: "Prediction") -> "Prediction":
+        """Return it with just what the book's record earns alone accepted; or that, where the two disagree."""
+        if by_record.accepted and by_record.accepted not in (step.code for step in self.path):
+            return by_record
+        self.accepted = by_record.accepted
+        if self.call_number == by_record.call_number:
+            self.call_number_status = by_record.call_number_status
+        sure = [subject for subject in by_record.subjects if subject.unattended]
+        self.subjects = sure + [own for own in self.subjects if all(own.heading != other.heading for other in sure)]
+        return self
 
     @property
     def accepted_path(self) -> list[PathNode]:

@@ -42,7 +42,7 @@ class Edition(Struct, array_like=True, gc=False):
     languages: str = ""  # MARC codes, separated by spaces
     authors: str = ""  # ids, separated by spaces
     year: int | None = None
-    scan: str | None = None  # the Internet Archive's id, for English editions only
+    scan: str | None = None  # the Internet Archive's id, for editions in the languages that are read
     priority: int = 0  # the lowest is fetched first
     details: bytes | None = None
 

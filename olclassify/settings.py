@@ -10,9 +10,11 @@ from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
+from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
 from lcc_mapping import Outline, OutlineError, builtin_outline, read_outline
+from olclassify.analysis.identifiers import language_codes
+from olclassify.analysis.languages import STEMMED
 from olclassify.errors import BadSetting, InputError
 from olclassify.model.config import DEFAULT_ENCODER, TrainingConfig
 
@@ -67,6 +69,7 @@ class Settings(BaseSettings):
     dumps: Place | None = None
     texts: Place | None = None
     editions: Place | None = None
+    languages: Annotated[tuple[str, ...], NoDecode] = ("eng",)
     limit: PositiveInt | None = None
     workers: PositiveInt = Field(default_factory=_default_workers)
     scheduler: Url | None = None
@@ -107,6 +110,17 @@ class Settings(BaseSettings):
     review_token: SecretStr | None = None
     texts_per_minute: PositiveInt = 300
     trusted_proxies: str = "127.0.0.1,::1"
+
+    @field_validator("languages", mode="before")
+    @classmethod
+    def _are_languages(cls, value: Any) -> tuple[str, ...]:
+        names = (
+            re.split(r"[\s,;]+", value) if isinstance(value, str) else value if isinstance(value, list | tuple) else []
+        )
+        codes = {code for name in names for code in language_codes(str(name))}
+        if not codes or codes - STEMMED.keys():
+            raise ValueError(f"give one or more of {' '.join(STEMMED)}")
+        return tuple(sorted(codes))
 
     @field_validator("bot_approval")
     @classmethod

@@ -1,38 +1,49 @@
 """From a clean text to its stems and their sequence, without the stop words."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from queue import Empty, LifoQueue
 
 import numpy as np
 import pandas as pd
 
 from olclassify.analysis.document import Document, in_phrase
+from olclassify.analysis.identifying import language_of
+from olclassify.analysis.languages import ENGLISH, LANGUAGES, NO_LANGUAGE
 from olclassify.analysis.lexicon import MARKER, NO_WORD, Lexicon
+from olclassify.analysis.style import style_of
 from olclassify.analysis.tokens import Tokens, tokenise
 from olclassify.arrays import Array
 
 MAX_CHARACTERS = 12_000_000  # ten times a long novel; the rest of a text is not read
 _MAX_REMEMBERED = 1_000_000
 
-_idle_lexicons: LifoQueue[Lexicon] = LifoQueue()  # each thread borrows one, so that none waits for another
+# By language. Each thread borrows one, so that none waits for another.
+_idle_lexicons: defaultdict[str, LifoQueue[Lexicon]] = defaultdict(LifoQueue)
 
 
-def analyse(text: str) -> Document:
+def analyse(text: str, language: str = ENGLISH) -> Document:
     """Return a clean text's stems and their sequence."""
-    with _lexicon() as lexicon:
-        return _analyse(tokenise(text[:MAX_CHARACTERS]), lexicon)
+    with _lexicon(language if language in LANGUAGES else NO_LANGUAGE) as lexicon:
+        return replace(_analyse(tokenise(text[:MAX_CHARACTERS]), lexicon), language=language)
+
+
+def analyse_book(text: str) -> Document:
+    """Return the same in the language that the text is found to be in, and with its style."""
+    return replace(analyse(text, language_of(text)), style=style_of(text))
 
 
 @contextmanager
-def _lexicon() -> Iterator[Lexicon]:
+def _lexicon(language: str) -> Iterator[Lexicon]:
     try:
-        lexicon = _idle_lexicons.get_nowait()
+        lexicon = _idle_lexicons[language].get_nowait()
     except Empty:
-        lexicon = Lexicon()
+        lexicon = Lexicon(language)
     yield lexicon
-    if len(lexicon) <= _MAX_REMEMBERED:
-        _idle_lexicons.put(lexicon)
+    if len(lexicon) <= (_MAX_REMEMBERED if language == ENGLISH else _MAX_REMEMBERED // 5):
+        _idle_lexicons[language].put(lexicon)
 
 
 def _words(tokens: Tokens, lexicon: Lexicon) -> tuple[Array, Array]:

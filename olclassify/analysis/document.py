@@ -11,11 +11,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import zstandard
+from msgspec import msgpack
 from numpy.typing import NDArray
 
+from olclassify.analysis.languages import ENGLISH
+from olclassify.analysis.style import Style
+
 _HEADER = struct.Struct("<B3I")  # format, tokens, markers and length; then the size of each part
-_FORMAT = 2
-_PARTS = {1: 4, 2: 5}  # by format
+_FORMAT = 3
+_PARTS = {1: 4, 2: 5, 3: 6}  # by format
 
 
 class NGrams(NamedTuple):
@@ -68,7 +72,9 @@ class Document:
     joined: NDArray[np.bool_]  # whether a word follows the last with no stop word or punctuation between
     forms: NDArray[np.uint8]  # which of its stem's endings each word of a phrase has; the first is the commonest
     tokens: int  # words, stop words included
-    markers: int  # words that only English has
+    markers: int  # the commonest words of its language, which no noise has many of
+    language: str = ENGLISH
+    style: Style | None = None  # a short text shows none, and an earlier release noted none
 
     @cached_property
     def stem_keys(self) -> NDArray[np.uint64]:
@@ -124,6 +130,10 @@ class Document:
         span = slice(place, place + order)
         return " ".join(map(self._word, self.sequence[span].tolist(), self.forms[span].tolist()))
 
+    def words(self, stems: NDArray[np.integer]) -> list[str]:
+        """Return some stems, each as the book spells it most often."""
+        return [self._word(stem, 0).removesuffix("'s") for stem in stems.tolist()]
+
     def _word(self, number: int, form: int) -> str:
         stem, ending = self._stems[number], self._endings[number].split("/")[form]
         return stem[: len(stem) - ending.count("<")] + ending.lstrip("<")
@@ -139,6 +149,7 @@ class Document:
             planes[0].tobytes(),
             planes[1:].tobytes() + np.packbits(self.joined).tobytes(),
             self.forms[in_phrase(self.joined)].tobytes(),
+            msgpack.encode([self.language, self.style]),
         ]
         packed = [zstandard.compress(part, 1) for part in parts]
         header = _HEADER.pack(_FORMAT, self.tokens, self.markers, len(self.sequence))
@@ -149,7 +160,7 @@ class Document:
         format, tokens, markers, length = _HEADER.unpack_from(value)
         sizes = struct.unpack_from(f"<{_PARTS[format]}I", value, _HEADER.size)
         ends = np.cumsum([_HEADER.size + 4 * len(sizes), *sizes]).tolist()
-        stems, endings, low, rest, *spelled = (zstandard.decompress(value[a:b]) for a, b in pairwise(ends))
+        stems, endings, low, rest, *later = (zstandard.decompress(value[a:b]) for a, b in pairwise(ends))
         data = np.frombuffer(low + rest, np.uint8)
         sequence = np.zeros(length, np.uint32)
         for plane in data[: 4 * length].reshape(4, length)[::-1]:
@@ -159,9 +170,10 @@ class Document:
         sequence -= 1
         joined = np.unpackbits(data[4 * length :], count=length).astype(bool)
         forms = np.zeros(length, np.uint8)
-        for part in spelled:
-            forms[in_phrase(joined)] = np.frombuffer(part, np.uint8)
-        return cls(stems, endings, sequence, joined, forms, tokens, markers)
+        if format > 1:
+            forms[in_phrase(joined)] = np.frombuffer(later[0], np.uint8)
+        language, style = msgpack.decode(later[1], type=tuple[str, Style | None]) if format > 2 else (ENGLISH, None)
+        return cls(stems, endings, sequence, joined, forms, tokens, markers, language, style)
 
 
 def in_phrase(joined: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -12,6 +12,7 @@ _BETWEEN_ISBNS = re.compile(r"[\s;,|/]+")
 _YEAR = re.compile(r"(?<!\d)(?:1[4-9]|20)\d\d(?!\d)", re.ASCII)
 _LANGUAGES = {  # any other name starts with its code
     **{"en": "eng", "de": "ger", "deu": "ger", "deutsch": "ger", "fr": "fre", "fra": "fre", "es": "spa", "it": "ita"},
+    **{"nl": "dut", "nld": "dut", "pt": "por", "fi": "fin", "sv": "swe", "da": "dan", "ru": "rus", "hu": "hun"},
     **{"japanese": "jpn", "romanian": "rum", "serbian": "srp"},
 }
 _SEGMENTS = re.compile(r"[/'’′*]")  # they mark where a small library may cut the number short

@@ -3,12 +3,15 @@
 import re
 import unicodedata
 from array import array
+from collections.abc import Callable
+from functools import cache
 from os.path import commonprefix
 
 import numpy as np
-from nltk.stem.snowball import EnglishStemmer
+from nltk.stem.snowball import EnglishStemmer, SnowballStemmer
 
-from olclassify.analysis.stop_words import ENGLISH_MARKERS, STOP_WORDS
+from olclassify.analysis.languages import ENGLISH, STEMMED
+from olclassify.analysis.stop_words import ENGLISH_MARKERS, STOP_WORDS, stop_words_of
 from olclassify.analysis.tokens import Tokens
 from olclassify.arrays import Array
 
@@ -24,6 +27,13 @@ _snowball = EnglishStemmer().stem
 
 def stem(word: str) -> str:
     return _snowball(word) if word.endswith(_STEMMED_ENDINGS) else word
+
+
+@cache
+def stemmer_of(language: str) -> Callable[[str], str]:
+    if language == ENGLISH:
+        return stem
+    return SnowballStemmer(STEMMED[language].name.lower()).stem if language in STEMMED else str
 
 
 def _normalise(token: str) -> str:
@@ -58,7 +68,8 @@ class Lines:
 
 
 class Lexicon:
-    def __init__(self) -> None:
+    def __init__(self, language: str = ENGLISH) -> None:
+        self._language = language
         self.stems, self.endings = Lines(), Lines()  # by stem number, and by word number
         self._stem_of_word = array("q")
         self._stem_numbers: dict[str, int] = {}
@@ -90,16 +101,21 @@ class Lexicon:
 
     def _add(self, token: bytes) -> int:
         written = _normalise(token.decode()) if len(token) <= 3 * MAX_WORD else ""
-        word = written.removesuffix("'s")
-        if word in ENGLISH_MARKERS:
-            return MARKER
-        if word.endswith("n't") or word.partition("'")[0] in STOP_WORDS or word[:2] == "i'":
-            return STOP_WORD
+        if self._language == ENGLISH:
+            word = written.removesuffix("'s")
+            if word in ENGLISH_MARKERS:
+                return MARKER
+            if word.endswith("n't") or word.partition("'")[0] in STOP_WORDS or word[:2] == "i'":
+                return STOP_WORD
+        else:
+            word = written = max(reversed(written.split("'")), key=len)  # l'homme, dell'arte
+            if len(word) > 1 and word in stop_words_of(self._language):
+                return MARKER
         if not 1 < len(word) <= MAX_WORD:
             return STOP_WORD if word.isalpha() else NO_WORD
         if not word.isalpha() and any(map(str.isdigit, word)) and not _YEAR.fullmatch(word):
             return NO_WORD
-        return self._number(written, stem(word))
+        return self._number(written, stemmer_of(self._language)(word) or word)
 
     def _number(self, word: str, root: str) -> int:
         if root not in self._stem_numbers:

@@ -13,11 +13,11 @@ if TYPE_CHECKING:
 @cache
 def analyser_version() -> str:
     """Return the version that is stored with every count. Raise its first number with any change of ours."""
-    return f"2/clean-{cleaning.VERSION}/nltk-{version('nltk').split('.')[0]}-snowball"
+    return f"3/clean-{cleaning.VERSION}/nltk-{version('nltk').split('.')[0]}-snowball"
 
 
 def read_text(text: str) -> "Document":
     """Clean a text, and analyse it."""
-    from olclassify.analysis.analyser import MAX_CHARACTERS, analyse  # NLTK takes a second to import
+    from olclassify.analysis.analyser import MAX_CHARACTERS, analyse_book  # NLTK takes a second to import
 
-    return analyse(cleaning.clean(text[:MAX_CHARACTERS]))
+    return analyse_book(cleaning.clean(text[:MAX_CHARACTERS]))

@@ -1,4 +1,8 @@
-"""English function words. NLTK's list needs a download, and scikit-learn's holds topics such as "fire"."""
+"""Function words. NLTK's lists need a download, and other lists of English ones hold topics such as "fire"."""
+
+from functools import cache
+
+from olclassify.analysis.languages import LANGUAGES
 
 STOP_WORDS = frozenset(
     """
@@ -17,8 +21,11 @@ STOP_WORDS = frozenset(
 # A fifth of any English prose, and next to nothing of any other language.
 ENGLISH_MARKERS = frozenset("and from have his it not of that the they this were which with you".split())
 
-# The commonest words of the languages that English books quote most, and whose words a model therefore knows.
-FOREIGN_MARKERS = """
-    de la le les des du et une est que qui dans pour der das und ist nicht ein eine mit von zu sich el los las del por
-    una con il di che della não uma het een niet och att og det ett ut sed cum quod ja ei
-"""
+
+@cache
+def stop_words_of(language: str) -> frozenset[str]:
+    """Return the function words of a language other than English, or none if there is no list of them."""
+    import stop_words
+
+    code = LANGUAGES[language].iso_code.replace("no", "nb") if language in LANGUAGES else ""
+    return frozenset(stop_words.get_stop_words(code) if code in stop_words.LANGUAGE_MAPPING else ())

@@ -13,18 +13,20 @@ from olclassify.classify.files import classify_books
 from olclassify.curation.curator import Curator
 from olclassify.errors import InputError
 from olclassify.model.classifier import Model
+from olclassify.model.spec import BOOK, KEYWORDS, RECORD, TEXT_ALONE
 from olclassify.prediction import Prediction
 from olclassify.records import Edition, edition_key
 from olclassify.registry import home_models
 from olclassify.services.lists import load_curator
 from olclassify.settings import Settings
 from olclassify.similar.books import LIMIT, PER_AUTHOR, SimilarBook
-from olclassify.similar.by_record import like_record
+from olclassify.similar.by_record import like_record, like_record_in_model
 from olclassify.similar.describing import Description
 from olclassify.similar.finder import Finder
 from olclassify.store import Database, catalogue, scans
 from olclassify.work_labels import WorkLabels
 
+_MIN_TOPIC = 0.3  # the score of its likeliest subclass, for a text to be about anything
 _MIN_PHRASES = 2  # that a book must share with a text of no accepted class, to be recommended
 
 
@@ -32,7 +34,7 @@ def document_of(db: Database, id: int) -> Document:
     """Return a stored edition's n-grams."""
     edition = catalogue.find(db, Edition, [id]).get(id)
     if not edition or not edition.scan:
-        raise InputError(f"{edition_key(id)} is not among the stored English editions that have a scan")
+        raise InputError(f"{edition_key(id)} is not among the stored editions whose scans are read")
     if packed := next(scans.packed_ngrams(db, [edition.scan])):
         return Document.unpack(packed)
     scan = scans.find(db, [edition.scan]).get(edition.scan)
@@ -67,25 +69,33 @@ def classify_and_match(
     per_author: int = PER_AUTHOR,
     known: WorkLabels | None = None,
 ) -> tuple[Prediction, list[SimilarBook]]:
-    """Return a book's prediction and, if there is a store, the books most like it."""
+    """Return a book's prediction, and the books most like it: the stored ones, or else the model's own."""
     model = home_models.current_model(db, settings)
     curator = curator_for(model, settings)
     book.text = read_text(book.text) if isinstance(book.text, str) else book.text
-    if known and book.text and model.rejection_reason(book.text):  # a catalogued book still has its record
-        book.text = None
-    (said,) = (
-        [curator.curate(model.predict_uncurated([book])[0], known)] if known else classify_books(model, curator, [book])
-    )
-    if said.reason or not db:
+    if known:
+        said = curator.curate(model.predict_uncurated([book])[0], known)
+    else:
+        (said,) = classify_books(model, curator, [book])
+    if said.reason:
         return said, []
-    if book.text is None:
-        return said, like_record(db, model, curator, book, said, limit, per_author)
-    query = Description([], WorkLabels(), said).profile(book.text, model)
-    similar = Finder(db, settings.home, curator).like(query, limit, per_author)
-    if not said.accepted:  # an error page gets guesses too, and some book always has those
-        for other in similar:
-            other.recommended &= len(other.why.phrases) >= _MIN_PHRASES
+    if db and said.basis in (BOOK, TEXT_ALONE):
+        query = Description([], WorkLabels(), said).profile(book.text, model)
+        similar = Finder(db, settings.home, curator).like(query, limit, per_author)
+    else:
+        record = model.as_record(book)
+        similar = like_record(db, model, curator, record, said, limit, per_author) if db else []
+        similar = similar or like_record_in_model(model, curator, record, said, limit)
+    if said.basis != RECORD and not said.accepted:
+        _recommend_only_the_evident(similar, said)
     return said, similar
+
+
+def _recommend_only_the_evident(similar: list[SimilarBook], said: Prediction) -> None:
+    """A page of errors or of terms gets guesses too, and some book always has those."""
+    has_a_topic = said.subclasses[0].score >= _MIN_TOPIC
+    for other in similar:
+        other.recommended &= has_a_topic and len(other.why.phrases) >= (1 if said.basis == KEYWORDS else _MIN_PHRASES)
 
 
 def classify_book(

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from lcc_mapping.delimited import decode
 from olclassify.analysis.document import Document
+from olclassify.analysis.languages import LANGUAGES
 from olclassify.analysis.reading import read_text
 from olclassify.book import Book
 from olclassify.errors import InputError, NotFound
@@ -45,7 +46,7 @@ def _fetched(service: OpenLibrary, id: int) -> tuple[Edition, StoredWork]:
     document = service.record(edition_key(id))
     if document and (merged_into := id_of(document.get("location"))):
         document = service.record(edition_key(merged_into))
-    if not document or not isinstance(edition := from_api(document), Edition) or not edition.title:
+    if not document or not isinstance(edition := from_api(document, LANGUAGES), Edition) or not edition.title:
         raise NotFound(f"Open Library has no edition {edition_key(id)}")
     works = (from_api(found) for found in service.records(filter(None, [work_key(edition.work)])))
     work = next((work for work in works if isinstance(work, Work)), Work(edition.work, 0, ""))
@@ -88,9 +89,8 @@ def put_first(db: Database, settings: Settings, deadline: float) -> Counter[str]
     stored = catalogue.find(db, Edition, ids)
     if (missing := [id for id in ids if id not in stored or not stored[id].title]) and not settings.dumps:
         service = OpenLibrary(settings, deadline)
-        fetched = [
-            found for found in map(from_api, service.records(map(edition_key, missing))) if isinstance(found, Edition)
-        ]
+        found = (from_api(own, settings.languages) for own in service.records(map(edition_key, missing)))
+        fetched = [edition for edition in found if isinstance(edition, Edition)]
         fetch_works_and_authors(db, service, fetched)
         catalogue.save(db, fetched)
         stored = catalogue.find(db, Edition, ids)

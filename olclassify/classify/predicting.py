@@ -8,6 +8,7 @@ from itertools import chain
 from olclassify.analysis.document import Document
 from olclassify.book import Book
 from olclassify.model.classifier import Model
+from olclassify.model.spec import RECORD
 from olclassify.progress import Progress
 from olclassify.records import Edition
 from olclassify.registry import home_models
@@ -26,12 +27,11 @@ def plan(db: Database, settings: Settings) -> tuple[list[int], list[int]]:
     Works with a book that was never classified come first, then those that have changed, then an older model's.
     """
     model = home_models.home_model(db, settings)
-    records = settings.records
-    if records and not state.get(db, "records queued"):
+    if settings.records and not state.get(db, "records queued"):
         catalogue.queue_all(db)
         state.put(db, **{"records queued": True})
     # Classifying is quick beside fetching, so a new model gets through old books faster than they came.
-    limits = {True: 10 * settings.max_books, False: settings.max_records if records else 0}
+    limits = {True: 10 * settings.max_books, False: settings.max_records if settings.records else 0}
     chosen: dict[bool, dict[int, None]] = {True: {}, False: {}}
     first = {edition.work for edition in catalogue.chosen(db)}
     for batch in batches(first):
@@ -53,7 +53,7 @@ def plan(db: Database, settings: Settings) -> tuple[list[int], list[int]]:
 
 
 def predict_editions(
-    db: Database, model: Model, works: Mapping[int, StoredWork], editions: Sequence[Edition], counts: Counter[str]
+    db: Database, model: Model, works: Mapping[int, StoredWork], editions: Sequence[Edition]
 ) -> list[Stored]:
     """Return a prediction for each of these works' editions.
 
@@ -67,21 +67,15 @@ def predict_editions(
         if key not in books:
             book = books[key] = works[edition.work].book(edition)
             book.text = Document.unpack(texts[key[3]]) if key[3] else None
-            if book.text and book.title and (reason := model.rejection_reason(book.text)):
-                counts[f"from the record, since {reason}"] += 1
-                book.text = None
     found = dict(zip(books, model.predict_uncurated(books.values()), strict=True))
     return [Stored(edition, key[3], found[key]) for edition, key in zip(editions, keys, strict=True)]
 
 
 def classify(db: Database, settings: Settings, wanted: Sequence[int], deadline: float, with_text: bool) -> Counter[str]:
-    """Classify these works' editions and store the predictions, until the deadline; the rest waits for
-    another night.
-    """
+    """Classify these works' editions and store the predictions. Past the deadline, the rest waits."""
     counts: Counter[str] = Counter()
     progress = Progress(f"Classifying {'texts' if with_text else 'records'}", len(wanted))
     model = home_models.home_model(db, settings)
-    records = settings.records
     first = {edition.id for edition in catalogue.chosen(db)}
     with_titles = model.version in (state.get(db, "imported models") or [])  # whose precedents this store may lack
     for batch in batches(wanted, _TEXTS_AT_ONCE if with_text else _RECORDS_AT_ONCE):
@@ -91,11 +85,14 @@ def classify(db: Database, settings: Settings, wanted: Sequence[int], deadline: 
         editions = [edition for stored in works.values() for edition in stored.editions]
         counted = scans.counted(db, {edition.scan for edition in editions if edition.scan})
         lacking = [edition for edition in editions if works[edition.work].lacks_labels]
-        due = [e for e in lacking if e.scan in counted or e.id in first or (records and (e.title or e.details))]
-        rows = predict_editions(db, model, works, due, counts)
+        due = [
+            e for e in lacking if e.scan in counted or e.id in first or (settings.records and (e.title or e.details))
+        ]
+        rows = predict_editions(db, model, works, due)
         dropped = [edition.id for edition in editions if not works[edition.work].lacks_labels]
         predictions.save(db, rows, dropped, tickets, with_titles)
         counts.update(f"skipped: {said.reason}" if said.reason else "predictions" for *_, said in rows)
+        counts.update(said.note for *_, said in rows if said.note and said.basis == RECORD)
         counts["accepted"] += sum(bool(said.accepted) for *_, said in rows)
         progress.advance(len(batch))
     return counts

@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ import typer
 
 from olclassify.commands.options import CallNumberField, Columns, Json, plain, print_json, store_if_any
 from olclassify.errors import InputError, NoTitles, describe
-from olclassify.progress import log
+from olclassify.progress import amount, log
 
 if TYPE_CHECKING:
     from olclassify.book import Book
@@ -33,8 +33,8 @@ def classify(
     inputs: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[FILE|KEY|ISBN]...",
-            help="A text (plain, HTML, PDF, EPUB); records (MARC, CSV, TSV, XLSX, JSON); "
+            metavar="[FILE|FOLDER|KEY|ISBN]...",
+            help="Texts (plain, HTML, PDF, EPUB); records (MARC, CSV, TSV, XLSX, JSON); "
             "an edition such as OL123M; or - for standard input.",
         ),
     ] = None,
@@ -43,7 +43,9 @@ def classify(
     subject: Annotated[Repeated, typer.Option(help="May be repeated.")] = None,
     dewey: Annotated[Repeated, typer.Option(help="Such as 587.3.")] = None,
     genre: Annotated[Repeated, typer.Option(help="Such as Fiction, Drama or Poetry.")] = None,
-    output: Annotated[Path | None, typer.Option(help="Write a file of records again, with the results added.")] = None,
+    output: Annotated[
+        Path | None, typer.Option(help="Write the records again with the results added; or a table of the texts.")
+    ] = None,
     best_guess: Annotated[
         bool, typer.Option("--best-guess", help="Also add what is not accepted, marked as a guess.")
     ] = False,
@@ -63,8 +65,8 @@ def classify(
 
     if not inputs and not (title or subject or dewey):
         raise InputError("Give a file, an edition such as OL123M, or a record with --title, --subject or --dewey")
-    if output and len(inputs or []) != 1:
-        raise InputError("--output takes one file of records at a time")
+    if output and not inputs:
+        raise InputError("--output takes a file of records, or some texts")
     if unsure and not output:
         raise InputError("--unsure goes with --output")
     place = Place.named(call_number_field) if call_number_field else None
@@ -73,6 +75,9 @@ def classify(
     current_model(db, settings)
     typed = Book(title, authors=author or [], subjects=subject or [], dewey=dewey or [], genres=genre or [])
     job, failed = _Job(db, settings, typed, options, output, unsure, as_json), False
+    if any(Path(name).is_dir() for name in inputs or []) or (output and len(inputs or []) > 1):
+        job.classify_corpus(list(map(Path, inputs or [])))
+        return
     for name in inputs or [""]:
         try:
             job.classify(name)
@@ -125,6 +130,9 @@ class _Job:
                 if records := open_records(file, name, self.options):
                     self._classify_records(records)
                     return
+                if self.output and name != "-":
+                    self.classify_corpus([Path(name)])
+                    return
                 about, book = (
                     {"file": name},
                     replace(self.typed, text=extract_text(file.read(MAX_FILE_BYTES + 1), name)),
@@ -132,6 +140,42 @@ class _Job:
         if self.output:
             raise InputError(f"--output is for a file of records, which {name} is not")
         (print_json if self.as_json else _print_book)(about | classify_book(self.db, self.settings, book, known=known))
+
+    def classify_corpus(self, paths: list[Path]) -> None:
+        from olclassify.classify.books import curator_for
+        from olclassify.classify.corpus import TextResult, classify_texts, texts_in, write_table
+        from olclassify.files import finished_first
+        from olclassify.registry.home_models import current_model
+
+        if self.output and self.output.suffix.lower() not in (".csv", ".tsv"):
+            raise InputError("--output takes one file of records at a time; for texts, name a .csv or .tsv file")
+        _check_new(self.output)
+        model, files, counts = current_model(self.db, self.settings), texts_in(paths), Counter[str]()
+
+        def shown() -> Iterator[TextResult]:
+            for result in classify_texts(model, curator_for(model, self.settings), files, self.settings.workers):
+                file, said, language, problem = result
+                counts.update(texts=bool(said), accepted=bool(said and said.accepted))
+                if problem:
+                    typer.echo(plain(f"Passed over: {problem}"), err=True)
+                if self.as_json:
+                    print_json(
+                        {"file": file, "language": language, **(said.to_dict() if said else {"problem": problem})}
+                    )
+                elif said and not self.output:
+                    print(plain(f"{_in_brief(self.typed, said):46} {file}"))
+                yield result
+            if not counts["texts"]:
+                raise InputError("None of those files is a text that can be read")
+
+        if self.output:
+            with finished_first(self.output) as table:
+                write_table(shown(), table, "\t" if self.output.suffix.lower() == ".tsv" else ",")
+        else:
+            deque(shown(), maxlen=0)
+        summary = f"Of {amount(len(files), 'files')}, {counts['texts']:,} could be read as texts"
+        summary += f", and {counts['accepted']:,} got an accepted class."
+        typer.echo(f"{summary} Wrote {self.output}" if self.output else summary, err=True)
 
     def _classify_records(self, records: "RecordFile") -> None:
         from olclassify.classify.books import curator_for
@@ -171,13 +215,17 @@ class _Job:
         for path in outputs:
             if kind_by_suffix(path.name) not in (None, type(records), kind_by_suffix(records.name)):
                 raise InputError(f"--output writes the same format as {records.name}, which {path.name} is not")
-            if path.exists():
-                raise InputError(f"{path} exists, and is never replaced; name another file")
+            _check_new(path)
         if len({path.resolve() for path in outputs}) < len(outputs):
             raise InputError("--unsure and --output must name two files")
         if self.unsure and not records.can_be_divided:
             raise InputError(f"--unsure cannot divide {records.name}; sort the output by its status instead")
         return outputs
+
+
+def _check_new(path: Path | None) -> None:
+    if path and path.exists():
+        raise InputError(f"{path} exists, and is never replaced; name another file")
 
 
 def _in_brief(book: "Book", said: Any) -> str:
@@ -203,6 +251,7 @@ def _print_book(result: Any) -> None:
     lines = [
         ("Class", " / ".join(path)),
         ("Accepted", result["accepted"] or "nothing; the model is not sure enough"),
+        ("Note", (result["note"] or "")[:1].upper() + (result["note"] or "")[1:]),
         ("Or", ", ".join(others)),
     ]
     if result["call_number"]:

@@ -64,9 +64,9 @@ class Reranker(NamedTuple):
         shapes = self.bias.shape, self.inner.shape, self.inner_bias.shape
         require(shapes == ((1,), (hidden, width), (hidden,)), "its reranker's layers")
 
-    def probabilities(self, signals: Floats, present: Flags, exclusive: bool) -> Floats:
+    def probabilities(self, signals: Floats, present: Flags, exclusive: bool, temperature: float = 1) -> Floats:
         """Return each candidate's probability. `exclusive` ones share theirs with each other and with none at all."""
-        return _probabilities(self._forward(signals)[1].reshape(present.shape), present, exclusive)
+        return _probabilities(self._forward(signals)[1].reshape(present.shape) / temperature, present, exclusive)
 
     def _forward(self, signals: Floats) -> tuple[Floats, Floats]:
         flat = signals.reshape(-1, len(self.linear))

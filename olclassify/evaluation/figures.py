@@ -15,11 +15,16 @@ from olclassify.headings.unattended import MIN_AUTHORS
 from olclassify.model.held_out import HeldOut
 from olclassify.model.labels import nodes_of, whole_number
 from olclassify.model.persistence import ModelFiles
-from olclassify.model.spec import reranker_of
+from olclassify.model.spec import RECORD, reranker_of
 from olclassify.model.thresholds import LEVELS, is_right, level_of, to_prediction
 from olclassify.prediction import Prediction
 
-_BASES = {"book": "Text and record", "text": "Text alone", "record": "Record alone"}
+_BASES = {
+    "book": "Text and record",
+    "text": "Text alone",
+    "record": "Record alone",
+    "keywords": "Text read as a record",
+}
 _SHOWN = 20
 _SUSPICIOUS = 0.85
 
@@ -131,7 +136,7 @@ def _rows(frame: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def _frame(model: ModelFiles, basis: str, books: list[HeldOut], curator: Curator) -> pd.DataFrame:
-    thresholds, rows = model.thresholds(basis), []
+    thresholds, rows = model.thresholds(basis if basis in model.spec.bases else RECORD), []
     for book in books:
         prediction = to_prediction(
             model.spec, model.version, basis, book.predicted, replace(thresholds, unattended=book.unattended_from)

@@ -48,7 +48,7 @@ def try_model(model: Model, examples: Iterable[Example]) -> Trial:
             book.call_number_from = 0 if said.call_number_status == "accepted" else NEVER
             book.supported = [subject.heading for subject in said.subjects if subject.unattended]
             book.unattended_from = 0
-            by_basis[said.basis if said.basis in model.spec.bases else model.spec.bases[0]].append(book)
+            by_basis[said.basis].append(book)
         progress.advance(len(batch))
     if not by_basis:
         cause = f"the model learned from all {learned_from:,} of these" if learned_from else "none has an LC class"

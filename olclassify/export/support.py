@@ -32,9 +32,8 @@ def mark_unsupported(db: Database, curator: Curator, subjects: Sequence[Subject]
     works = stored_works(db, list({edition.work for edition in editions.values()}))
     found = False
     for subject in (subject for subject in subjects if subject.unattended):
-        books = (
-            works[editions[id].work].example(editions[id], None) for id in _precedents([subject]) if id in editions
-        )
+        cited = [editions[id] for id in _precedents([subject]) if id in editions]
+        books = [works[edition.work].example(edition, None, "") for edition in cited]
         having = [book for book in books if curator.authority.is_among(subject.heading, headings_in(book.subjects))]
         if len({book.authors[0] for book in having if book.authors}) < MIN_AUTHORS:
             subject.unattended, found = False, True

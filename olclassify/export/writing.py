@@ -74,7 +74,7 @@ class Export(Job[WorkProposals]):
         live = {record["key"]: record for record in read_many(keys + support.keys_of(self._db, said.values()))}
         if not live.keys() >= set(keys):
             raise Blocked("not found on Open Library")
-        _save_newer(self._db, live.values())
+        _save_newer(self._db, live.values(), self._settings.languages)
         support.withdraw_unsupported(self._db, load_curator(self._settings), editions, said)
         record = read_work(self._db, read, work)  # last, so that little time parts it from the write
         catalogue.save(self._db, filter(None, [from_api(record)]))  # type: ignore[type-var]
@@ -172,8 +172,8 @@ class Export(Job[WorkProposals]):
         return entries_for(added, work.id, {"revision": work.revision}, str(self.run), due.model)
 
 
-def _save_newer(db: Database, documents: Iterable[Json]) -> None:
-    records = [record for record in map(from_api, documents) if record]
+def _save_newer(db: Database, documents: Iterable[Json], languages: tuple[str, ...]) -> None:
+    records = [record for document in documents if (record := from_api(document, languages))]
     saved = 0
     for kind in (Work, Edition):
         own: list[Any] = [record for record in records if isinstance(record, kind)]

@@ -18,7 +18,7 @@ from olclassify.records import Edition, details_of, edition_key, work_key
 
 _CSV_COLUMNS = """edition work title model basis subclass score best accepted accepted_caption subjects evidence
     reason reviewed reviewed_subjects unattended_subjects subject_scores numbers isbns authors year
-    call_number call_number_score call_number_status""".split()
+    call_number call_number_score call_number_status note""".split()
 
 
 class Predicted(NamedTuple):
@@ -94,7 +94,7 @@ def _write_parquet(predicted: Iterator[Predicted], file: IO[bytes]) -> None:
 
     schema = pa.schema(
         {
-            **dict.fromkeys(("edition", "work", "title", "model", "basis", "best", "accepted", "reason"), text),
+            **dict.fromkeys(("edition", "work", "title", "model", "basis", "best", "accepted", "reason", "note"), text),
             **dict.fromkeys(("isbns", "authors", "evidence", "given_classes"), texts),
             **dict.fromkeys(("call_number", "call_number_status"), text),
             "call_number_score": score,

@@ -25,6 +25,7 @@ _FEATURE = re.compile(
       | .*,\ (Lake|Mount|Cape|Gulf\ of|Bay\ of|Strait\ of) | [A-Z]\w+\ regions""",
     re.VERBOSE,
 )
+_PART_OF_A_PLACE = re.compile(r"(.+), (((North|South)(east|west)?|East|West)(ern)?|Central)")
 _QUALIFIED = re.compile(r"(.+) \((?:[^():]*(?:, |-| and ))?([^():]+?)(?: : [^()]+)?\)")  # a name, and where it is
 _LOCATION = re.compile(r"Planet|Imaginary place|Ohio|Iowa|Utah|Idaho|Alaska|Hawaii|([A-Z][a-z]{0,4}\. ?){1,3}")
 _FIGURE = re.compile(
@@ -49,6 +50,7 @@ def infer_fields(headings: Sequence[Sequence[str]], wanted: Iterable[str]) -> di
     places |= {name for name in leading if _FEATURE.fullmatch(name) and name.istitle()}
     places |= {name for name in leading if field_by_form(name) == PLACES or name.endswith(" countries")}
     places |= {name for name, found in qualified.items() if found[2] in places or _LOCATION.fullmatch(found[2])}
+    places |= {name for name in leading if (part := _PART_OF_A_PLACE.fullmatch(name)) and part[1] in places}
     local_names = {qualified[name][1] for name in places & qualified.keys()} - leading
     # A city loses its qualifier where it follows its country: "Theater--England--London".
     places |= {

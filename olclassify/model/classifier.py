@@ -12,15 +12,13 @@ from msgspec import structs
 
 from lcc_mapping import class_number, subclass_letters
 from olclassify.analysis.document import Document
-from olclassify.analysis.identifiers import dewey_number
+from olclassify.analysis.languages import name_of
 from olclassify.analysis.quality import MIN_STEMS, flaw_of
 from olclassify.analysis.reading import read_text
 from olclassify.book import Book
 from olclassify.curation.curator import Curator
 from olclassify.curation.slurs import Blocklist
 from olclassify.estimators.reranker import Reranker
-from olclassify.features.bags import count_features, describe
-from olclassify.features.fields import read_cells
 from olclassify.features.texts import WeightedTerm, top_terms
 from olclassify.files import atomic
 from olclassify.headings import heading_key
@@ -30,21 +28,22 @@ from olclassify.model import inputs
 from olclassify.model.cutters import CUTTERS, Candidates
 from olclassify.model.evidence import evidence_for
 from olclassify.model.holdings import copy_class
+from olclassify.model.keywords import KeywordReader
 from olclassify.model.labels import HEADINGS, KINDS, NUMBERS, SUBCLASSES, Kind
-from olclassify.model.parts import TERMS, Catalogue, Members
+from olclassify.model.likeness import likeness, precedents_of
+from olclassify.model.lines import Line
+from olclassify.model.parts import Catalogue, Members
 from olclassify.model.persistence import ModelFiles
 from olclassify.model.precedents import lines_for_numbers
 from olclassify.model.probabilities import MAX_NUMBERS, MAX_SUBJECTS, LabelProbabilities, named, rerank
+from olclassify.model.routes import Route, has_record, route_of
 from olclassify.model.shortlists import Findings, Shortlister, is_literature
 from olclassify.model.spec import (
-    BOOK,
+    KEYWORDS,
     NETWORK,
     PHRASES,
     RECORD,
     STEMS,
-    TEXT_ALONE,
-    TOPICS,
-    WORDS,
     reranker_of,
 )
 from olclassify.model.strings import strings_of
@@ -53,6 +52,8 @@ from olclassify.prediction import ClassNumber, Precedent, Prediction
 
 _BATCH, _TEXT_SIZE = 1_000, 10  # in records
 _EVIDENCE, _SUBJECT_EVIDENCE = 6, 3
+
+Answer = tuple[Prediction, LabelProbabilities]  # with the longer lists of labels that it was cut from
 
 
 def load(path: str | Path, encoder: str | None = None) -> "Model":
@@ -107,6 +108,7 @@ class Model:
                 for kind in (*KINDS, CUTTERS):
                     self._rerankers[reranker_of(basis)][kind].check()
         self._thresholds = {basis: files.thresholds(basis) for basis in self.spec.bases}
+        self._reader = KeywordReader(self.spec, self.catalogue, self.members)
         self._shortlister = Shortlister(files, self.catalogue, self.members)
 
     def save(self, path: str | Path) -> None:
@@ -124,35 +126,50 @@ class Model:
         """Return predictions that a `Curator` has yet to check for former headings, slurs and what may be written."""
         return [prediction for prediction, _ in self.predict_with_probabilities(books)]
 
-    def predict_with_probabilities(self, books: Iterable[Book]) -> Iterator[tuple[Prediction, LabelProbabilities]]:
+    def predict_with_probabilities(self, books: Iterable[Book]) -> Iterator[Answer]:
         """Yield each uncurated prediction, with the longer lists of labels that it was cut from."""
         for batch in _batches(books):
             with self.files.reading():
                 results = self._predict_batch(batch)
             yield from results
 
-    def _predict_batch(self, books: list[Book]) -> list[tuple[Prediction, LabelProbabilities]]:
+    def _predict_batch(self, books: list[Book]) -> list[Answer]:
         held = self.catalogue.holdings.find(books, self.catalogue.lines)
         copied = {n: match.line for n, match in held.items() if match.is_certain and not books[n].classes}
-        results: dict[int, tuple[Prediction, LabelProbabilities]] = {}
-        by_basis: dict[str, dict[int, Book]] = defaultdict(dict)
-        for n, book in enumerate(books):
-            if n in copied and not book.title:
-                book = structs.replace(book, title=copied[n].title)
-            basis, reason = self._basis_of(book)
-            if reason:
-                results[n] = Prediction(self.version, basis, reason=reason), LabelProbabilities([], [], [], [])
-            else:
-                by_basis[basis][n] = book
-        for basis, own in by_basis.items():
-            results.update(zip(own, self._predict(basis, list(own.values())), strict=True))
         for n, line in copied.items():
-            if (
-                not is_literature(books[n], self.spec.design)
-                or subclass_letters(line.call_number) in self.spec.design.literature
-            ):
-                copy_class(results[n][0], line, self.spec.labels.outline)
-        return [results[n] for n in range(len(books))]
+            books[n] = structs.replace(books[n], title=books[n].title or line.title)
+        routes = [route_of(book, self.spec, self.rejection_reason) for book in books]
+        answers = self._answer(books, routes)
+        # A text whose scores were never calibrated earns nothing, and must not cost the record what that earns.
+        doubtful = [n for n, route in enumerate(routes) if not route.is_calibrated and has_record(books[n])]
+        by_record = self._answer([books[n] for n in doubtful], [Route(RECORD)] * len(doubtful))
+        for n, (said, found) in zip(doubtful, by_record, strict=True):
+            said.note = "from the record, which is sure of another class than the text suggests"
+            answers[n] = (said, found) if answers[n][0].held_to(said) is said else answers[n]
+        literature = self.spec.design.literature
+        for n, line in copied.items():
+            if not is_literature(books[n], self.spec.design) or subclass_letters(line.call_number) in literature:
+                copy_class(answers[n][0], line, self.spec.labels.outline)
+        return answers
+
+    def _answer(self, books: list[Book], routes: list[Route]) -> list[Answer]:
+        answers: dict[int, Answer] = {}
+        by_basis: dict[str, list[int]] = defaultdict(list)
+        for n, route in enumerate(routes):
+            if route.reason:
+                answers[n] = (
+                    Prediction(self.version, route.basis, reason=route.reason),
+                    LabelProbabilities([], [], [], []),
+                )
+            else:
+                by_basis[route.basis].append(n)
+        for basis, rows in by_basis.items():
+            answers.update(zip(rows, self._predict(basis, [books[n] for n in rows]), strict=True))
+        for n, route in enumerate(routes):
+            answers[n][0].note = route.note
+            if not route.is_calibrated:
+                answers[n][0].accept_nothing()
+        return [answers[n] for n in range(len(books))]
 
     def has_learned_from(self, books: Sequence[Book]) -> list[bool]:
         """Tell of each book whether one with its ISBN, or with its title and author, is among the training books."""
@@ -173,10 +190,15 @@ class Model:
 
     def rejection_reason(self, text: Document) -> str | None:
         """Return why a text gets no class, or None."""
-        if TEXT_ALONE not in self.spec.bases:
-            return "the model has learned from no texts"
-        is_known = (self.catalogue.vocabularies[STEMS].find(text.stem_keys) != NONE).sum() >= MIN_STEMS
-        return flaw_of(text) or (None if is_known else "the text has too few words that the model knows")
+        if flaw := flaw_of(text):
+            return flaw
+        if text.language in self.spec.text_languages:
+            known = int((self.catalogue.vocabularies[STEMS].find(text.stem_keys) != NONE).sum())
+        else:
+            share, known = self._reader.share_known(text)
+            if share < self.spec.design.reading.least_known:
+                return f"the text is in {name_of(text.language)}, of which the model knows too little"
+        return None if known >= MIN_STEMS else "the text has too few words that the model knows"
 
     def top_terms(self, text: Document, count: int) -> list[WeightedTerm]:
         """Return a text's heaviest n-grams by tf-idf. A model that has learned from no texts knows none."""
@@ -191,48 +213,47 @@ class Model:
         count = self.members.tree.counts[HEADINGS][self.spec.labels.heading_numbers.get(heading_key(heading), NONE)]
         return float(np.log((self.spec.texts + self.spec.records + 1) / max(count, 1)))
 
-    def precedents_of(self, book: Book) -> list[str]:
-        """Return the ids of the training books whose records are most like a book's, the nearest first."""
-        rows = self._shortlister.find([book], {}).ballot.voters(SUBCLASSES)[WORDS].neighbours.ids[0]
-        return [line.id for line in self.catalogue.first_lines_of(rows[rows != NONE])]
+    def as_record(self, book: Book) -> Book:
+        """Return a book with the keywords of its text, if that is of use, in place of the text."""
+        if book.text is not None and not self.rejection_reason(book.text) and self._reader.share_known(book.text)[1]:
+            book = self._reader.as_record(book, self._reader.leaning_of(book.text))
+        return structs.replace(book, text=None)
 
-    def similarities(self, book: Book, others: Sequence[Book]) -> Floats:
-        """Return how alike a book's record is to each of some others, from 0 to 1."""
-        cells, terms, found = read_cells([book, *others]), self.catalogue.vocabularies[TERMS], []
-        for name in (WORDS, TOPICS):
-            fields = self.spec.design.searches[name].fields
-            own = count_features(cells, fields).with_counts_of(terms)  # they may share words that the model never saw
-            rows = inputs.as_rows(describe(cells, fields, own, unit_length=True).bags, len(own))
-            found.append((rows[1:] @ rows[:1].T).toarray().ravel())
-        return np.mean(found, axis=0).clip(max=1)
+    def precedents_of(self, record: Book, said: Prediction | None) -> list[Line]:
+        """Return the training books that may be most like a record. Its prediction stands in for a missing class."""
+        with self.files.reading():
+            return precedents_of(self._shortlister, record, said)
 
-    def _basis_of(self, book: Book) -> tuple[str, str | None]:
-        """Return the basis, and the rejection reason or None."""
-        if book.text is not None and TEXT_ALONE in self.spec.bases:
-            return BOOK if book.title else TEXT_ALONE, self.rejection_reason(book.text)
-        if any(map(str.isalpha, book.title)) or book.subjects or any(map(dewey_number, book.dewey)):
-            return RECORD, None
-        if not book.title:
-            if book.text is not None:
-                return TEXT_ALONE, self.rejection_reason(book.text)
-            return RECORD, "its ISBN is not among the model's records" if book.isbns else "it has no title"
-        return RECORD, None if any(map(str.isalpha, book.description)) else "its record has no words"
+    def likeness(self, record: Book, said: Prediction | None, others: Sequence[Book]) -> Floats:
+        """Return how alike a record is to each of some others, from 0 to 1."""
+        return likeness(self._shortlister, record, said, others)
 
-    def _predict(self, basis: str, books: list[Book]) -> list[tuple[Prediction, LabelProbabilities]]:
-        design, vocabularies, texts = self.spec.design, self.catalogue.vocabularies, {}
-        if basis != RECORD:
+    def _predict(self, basis: str, books: list[Book]) -> list[Answer]:
+        design, vocabularies = self.spec.design, self.catalogue.vocabularies
+        texts, leanings, leaning = {}, [], None
+        if basis == KEYWORDS:
+            leanings = [self._reader.leaning_of(book.text) for book in books]
+            odds = np.array([[inputs.literary_odds(book.text, design)] for book in books], np.float32)
+            leaning = (
+                np.array([own.logits for own in leanings])
+                + design.reading.of_form * odds * self._shortlister.literature()
+            )
+            books = list(map(self._reader.as_record, books, leanings))
+        elif basis != RECORD:
             books = [inputs.with_keywords(book, book.text, design, vocabularies[STEMS]) for book in books]
-            documents = [book.text for book in books]
-            texts = {name: view.transform(documents, vocabularies[name]) for name, view in design.text_views.items()}
+            texts = inputs.text_views([book.text for book in books], design, vocabularies)
+        rerankers = self._rerankers[reranker_of(basis)]
 
         def weigh(kind: Kind, ids: Ints, signals: Floats) -> Floats:
-            return self._rerankers[reranker_of(basis)][kind].probabilities(signals, ids != NONE, kind != HEADINGS)
+            temperature = design.reading.temperature if (basis, kind) == (KEYWORDS, SUBCLASSES) else 1
+            return rerankers[kind].probabilities(signals, ids != NONE, kind != HEADINGS, temperature)
 
-        findings = self._shortlister.find(books, texts)
+        findings = self._shortlister.find(books, texts, leaning)
         ranked = rerank(findings.shortlists, self.spec.labels, self.members.tree.range_of_number, weigh)
         found = named(ranked, self.spec.labels)
-        self._add_call_numbers(found, books, ranked[NUMBERS], findings, self._rerankers[reranker_of(basis)][CUTTERS])
-        predictions = [to_prediction(self.spec, self.version, basis, own, self._thresholds[basis]) for own in found]
+        self._add_call_numbers(found, books, ranked[NUMBERS], findings, rerankers[CUTTERS])
+        thresholds = self._thresholds[RECORD if basis == KEYWORDS else basis]
+        predictions = [to_prediction(self.spec, self.version, basis, own, thresholds) for own in found]
         self._add_numbers(predictions, found, ranked[NUMBERS], findings)
         self._add_support(predictions, books, ranked[HEADINGS], findings)
         self._add_evidence(predictions, books, ranked[SUBCLASSES], findings)
@@ -243,9 +264,10 @@ class Model:
             if self.spec.strings:
                 numbers = [self.spec.labels.heading_numbers[heading_key(own.heading)] for own in prediction.subjects]
                 prediction.headings = strings_of(numbers, self.spec.strings)
-            is_too_short = basis != RECORD and len(book.text.sequence) < design.min_words_to_accept
-            if is_too_short or (is_known_literature and prediction.subclasses[0].code not in design.literature):
+            if is_known_literature and prediction.subclasses[0].code not in design.literature:
                 prediction.accept_nothing()
+        for prediction, own_leaning, subclass in zip(predictions, leanings, ranked[SUBCLASSES].ids[:, 0], strict=False):
+            prediction.evidence = own_leaning.evidence(subclass, _EVIDENCE)
         return list(zip(predictions, found, strict=True))
 
     def _add_call_numbers(

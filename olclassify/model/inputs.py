@@ -16,7 +16,7 @@ from olclassify.features.hashing import Field
 from olclassify.features.texts import keywords_of
 from olclassify.features.vocabulary import Vocabulary
 from olclassify.kernels import FULL_WEIGHT, Bags, Floats
-from olclassify.model.spec import PHRASES, STEMS, Design
+from olclassify.model.spec import FORM, PHRASES, STEMS, Design
 
 _INDEXED_TERMS = 300  # of a text
 _MAX_ENCODED = 12  # values of one phrase
@@ -54,6 +54,17 @@ def book_embeddings(encoded: Floats, design: Design) -> Floats:
 
 def with_keywords(book: Book, text: Document, design: Design, stems: Vocabulary) -> Book:
     return structs.replace(book, keywords=keywords_of(text, stems, design.keywords))
+
+
+def literary_odds(text: Document, design: Design) -> float:
+    """Return the log odds that a text is fiction, drama or poetry, by its looks alone."""
+    return float(np.clip(np.dot([*text.style, 1], design.style_weights), -4, 5)) if text.style else 0.0
+
+
+def text_views(texts: Sequence[Document], design: Design, vocabularies: dict[str, Vocabulary]) -> dict[str, Sparse]:
+    """Return the rows of some texts in each view."""
+    views = {name: view.transform(texts, vocabularies[name]) for name, view in design.text_views.items()}
+    return views | {FORM: sparse.csr_array(np.array([[literary_odds(text, design)] for text in texts], np.float32))}
 
 
 def ngram_rows(views: dict[str, Sparse]) -> Sparse:

@@ -29,6 +29,7 @@ from olclassify.model.precedents import supporters
 from olclassify.model.spec import (
     EMBEDDINGS,
     FOR_HEADINGS,
+    FORM,
     HEADING_RIDGE,
     MENTIONS,
     NETWORK,
@@ -80,8 +81,13 @@ class Shortlister:
     def spec(self) -> ModelSpec:
         return self.files.spec
 
-    def find(self, books: Sequence[Book], texts: dict[str, Sparse]) -> Findings:
-        """Return the candidates of some books. If they have texts, they have keywords, and `texts` has rows by view."""
+    def find(self, books: Sequence[Book], texts: dict[str, Sparse], leaning: Floats | None = None) -> Findings:
+        """Return the candidates of some books. If they have texts, they have keywords, and `texts` has rows by view.
+
+        `leaning` is added to what the members say of each book's subclasses.
+        """
+        if texts:
+            leaning = self.spec.design.form_weight * texts[FORM].toarray() * self.literature()
         cells, is_literary = (
             read_cells(books),
             np.array([is_literature(book, self.spec.design) for book in books], bool),
@@ -90,7 +96,7 @@ class Shortlister:
         reading = self._read(list(range(len(books))), cells, encoded, HIDDEN_FOR_CLASSES)
         again = [n for n, book in enumerate(books) if book.subjects or book.classes]
         rereading = self._read(again, read_cells([books[n] for n in again]), encoded[again], HIDDEN_FOR_HEADINGS)
-        logits = self._subclass_scores(reading, texts, is_literary)
+        logits = self._subclass_scores(reading, texts, is_literary, leaning)
         likely = self._likely_subclasses(logits)
         ranges = self._descend(
             RANGES, reading.vectors, dict.fromkeys(reading.vectors, _likeliest(likely, self.spec.design.expanded))
@@ -104,6 +110,8 @@ class Shortlister:
         subclasses = ballot.candidates(SUBCLASSES, [likely])
         signals = [(name, np.take_along_axis(own, subclasses.ids, 1)) for name, own in logits]
         signals += self._by_family(logits, subclasses)
+        if texts:
+            signals.append((FORM, texts[FORM].toarray() * np.where(self.literature()[subclasses.ids], 1, -1)))
         signals += self._by_embedding(SUBCLASSES, reading.embeddings, subclasses.ids)
         found = {SUBCLASSES: ballot.shortlist(SUBCLASSES, subclasses, signals)}
         for kind, said in ((RANGES, ranges), (NUMBERS, numbers)):
@@ -127,7 +135,7 @@ class Shortlister:
     def _by_family(self, logits: Signals, subclasses: Ranking) -> Signals:
         """Return what is said of each candidate's main class, and of literature if the candidate is in it or not."""
         main_classes = self.spec.labels.ancestors[SUBCLASSES][subclasses.ids, 0].astype(np.int32)
-        literature = self._literature().astype(np.float32)
+        literature = self.literature().astype(np.float32)
         signals = [
             (FIRST_GUESS, log_of(scores_of(main_classes, Ranking(main_classes, subclasses.scores)))),
             (CONTEXT, literature[subclasses.ids]),
@@ -237,7 +245,7 @@ class Shortlister:
             )
         if texts:
             found[TEXTS] = self._search(TEXTS, inputs.text_bags(texts))
-        if is_literary.any() and (literature := self._literature()).any():
+        if is_literary.any() and (literature := self.literature()).any():
             given = self.catalogue.labels[SUBCLASSES]
             for ids, scores in found.values():
                 is_other = is_literary[:, None] & ~literature[given.items[given.starts[:-1][ids]]]
@@ -249,10 +257,13 @@ class Shortlister:
         query = self._query(MENTIONS, cells)
         return self._search(MENTIONS, query._replace(weights=np.full_like(query.weights, FULL_WEIGHT)))
 
-    def _literature(self) -> Flags:
+    def literature(self) -> Flags:
+        """Return which of the subclasses hold fiction, drama and poetry."""
         return np.isin(self.spec.label_names[SUBCLASSES], self.spec.design.literature)
 
-    def _subclass_scores(self, reading: Reading, texts: dict[str, Sparse], is_literary: Flags) -> Signals:
+    def _subclass_scores(
+        self, reading: Reading, texts: dict[str, Sparse], is_literary: Flags, leaning: Floats | None
+    ) -> Signals:
         """Return each member's log probabilities of all the subclasses. A known novel has only those of literature."""
         size, logits = self.spec.labels.size(SUBCLASSES), []
         if self.spec.design.network_says_classes:
@@ -263,9 +274,11 @@ class Shortlister:
         every = np.tile(np.arange(size, dtype=np.int32), (len(is_literary), 1))
         if (forests := self._forest_scores(SUBCLASSES, reading, texts, every)) is not None:
             logits.append(("forests", np.log(forests + np.float32(1e-9))))
-        is_barred = is_literary[:, None] & ~self._literature()
+        is_barred = is_literary[:, None] & ~self.literature()
         for _, own in logits:
-            if self._literature().any():
+            if leaning is not None:
+                own += leaning
+            if self.literature().any():
                 own[is_barred] = -1e9
             own -= own.max(axis=1, keepdims=True)
             own -= np.log(np.exp(own.clip(-30)).sum(axis=1, keepdims=True))

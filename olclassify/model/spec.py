@@ -17,9 +17,11 @@ from olclassify.model.labels import Kind, Labels
 
 # A basis is what is known of a book. Each has its own thresholds.
 BOOK, TEXT_ALONE, RECORD = "book", "text", "record"
+KEYWORDS = "keywords"  # a text that is read through what is known of records. It has no thresholds
 
 NETWORK = "network"  # the one that every model has
 STEMS, PHRASES = "stems", "phrases"  # the views of a text that are looked up by name
+FORM = "form"  # beside those views, how much each text looks like literature
 # The indexes:
 WORDS, AUTHORS, DEWEY, TOPICS, TEXTS, MENTIONS = "words", "authors", "dewey", "topics", "texts", "mentions"
 SHELF = "shelf"  # of the books that have subjects, by their call numbers
@@ -36,7 +38,7 @@ Count = Annotated[int, Meta(ge=1, le=500)]
 
 def reranker_of(basis: str) -> str:
     """Return which set of rerankers a basis uses. Texts share theirs, since there are few to learn from."""
-    return "records" if basis == RECORD else "texts"
+    return "records" if basis in (RECORD, KEYWORDS) else "texts"
 
 
 class Search(Struct, frozen=True):
@@ -59,6 +61,20 @@ class Phrase(Struct, frozen=True):
     one_by_one: bool = False  # each value is read alone, and their embeddings are averaged
 
 
+class KeywordSpec(Struct, frozen=True):
+    """How a text is read through what is known of records."""
+
+    words: Annotated[int, Meta(ge=1, le=5_000)]  # the commonest, which are each put to the network
+    keywords: Count  # which are put to it together, as a title
+    opening: Count  # words, which stand for a missing title
+    least_known: float  # the share of its words that records must have had
+    # The weights, beside the record's own logits:
+    of_words: float
+    of_keywords: float
+    of_form: float
+    temperature: float  # by which the probabilities are then flattened
+
+
 class Design(Struct, frozen=True):
     """The parts of a model, and their sizes."""
 
@@ -75,6 +91,11 @@ class Design(Struct, frozen=True):
     ridges: dict[str, float]  # the penalty of the ridge regression on each view of a text
     ridge_headings: int  # the commonest, which have a ridge regression too
     keywords: Count  # of a text
+    reading: KeywordSpec
+    style_weights: list[
+        float
+    ]  # of each part of a text's style, and then a constant: the log odds that it is literature
+    form_weight: float  # of those odds, in what the members say of a text
     forests: bool
     network_says_classes: bool  # otherwise the forests alone do
     literature: list[str]  # the subclasses that hold fiction, drama and poetry
@@ -92,6 +113,7 @@ class ModelSpec(Struct, dict=True):
     design: Design
     origin: dict[str, Any]  # whatever its trainer wants to know it by
     bases: list[str]  # the first is the one that it is judged by
+    text_languages: list[str]  # of the texts that it learned from
     texts: int
     records: int
     copies: int  # of those texts and records, which count once

@@ -55,19 +55,22 @@ def training_examples(db: Database, books_per_class: int, budget: Budget | None)
     progress = Progress("Reading the books to learn from", len(works) + len(orphans))
     for batch in batches(chain(works, (-id for id in orphans))):
         for id, stored in stored_works(db, batch).items():
-            edition, scan = texts.get(id, (None, None))
+            edition, scan, language = texts.get(id) or (None, None, "")
             shown = max(stored.editions, key=lambda own: (own.id == edition, bool(own.title)), default=None)
             if shown and (scan or shown.title) and stored.known.classes:
-                yield stored.example(shown, scan)
+                yield stored.example(shown, scan, language)
         progress.advance(len(batch))
 
 
-def _texts_to_learn_from(subclass_of: Mapping[int, str], scans: Mapping[int, tuple[int, str]], most: int) -> list[int]:
-    """Return the works with the lowest hashes in each subclass. A scan that two works claim counts once."""
-    taken, seen, chosen = Counter[str](), set(), []
+def _texts_to_learn_from(
+    subclass_of: Mapping[int, str], scans: Mapping[int, labels.UsableScan], most: int
+) -> list[int]:
+    """Return the works with the lowest hashes in each subclass and language. Each scan counts once."""
+    taken, seen, chosen = Counter[tuple[str, str]](), set(), []
     for work in sorted(subclass_of, key=lambda work: (sample_hash(work), work)):
-        if scans[work][1] not in seen and taken[subclass_of[work]] < most:
-            taken[subclass_of[work]] += 1
-            seen.add(scans[work][1])
+        kind = subclass_of[work], scans[work].language
+        if scans[work].id not in seen and taken[kind] < most:
+            taken[kind] += 1
+            seen.add(scans[work].id)
             chosen.append(work)
     return chosen

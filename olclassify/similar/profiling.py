@@ -38,7 +38,7 @@ def make_profiles(db: Database, settings: Settings, wanted: Sequence[int], deadl
                 document = Document.unpack(packed)
                 top = model.top_terms(document, TERMS)
                 terms[edition.id] = [(document.term(t.place, t.order), t.occurrences) for t in top[:_TOP_NGRAMS]]
-                if not model.rejection_reason(document):
+                if document.language in model.spec.text_languages and not model.rejection_reason(document):
                     own = known.profile(document, model, top)
                     own.work, own.authors = edition.work, list(map(int, edition.authors.split()))
                     made[edition.id] = own.pack()

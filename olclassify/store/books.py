@@ -34,7 +34,7 @@ class StoredWork:
         """Return an edition with all that its work and the work's other editions say, but nothing that we wrote."""
         return Book(**self._fields(edition))
 
-    def example(self, edition: Edition, scan: str | None) -> Example:
+    def example(self, edition: Edition, scan: str | None, language: str) -> Example:
         """Return the same to learn from. A subject that we wrote counts only if a person approved it."""
         fields = self._fields(edition)
         fields["subjects"] += self.known.subjects[len(self.known.catalogued_subjects) :]
@@ -43,7 +43,7 @@ class StoredWork:
         fields["classes"] = [
             own if "-" in own else str(wholes.get(own) or parse_whole(own)) for own in fields["classes"]
         ]
-        return Example(**fields, id=edition_key(edition.id), text_key=scan)
+        return Example(**fields, id=edition_key(edition.id), text_key=scan, text_language=language)
 
     def _fields(self, edition: Edition) -> dict[str, Any]:
         pooled = self.editions[:_MAX_POOLED]

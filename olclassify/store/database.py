@@ -14,7 +14,7 @@ from olclassify.errors import DatabaseError, InputError, Overloaded
 from olclassify.files import locked
 from olclassify.settings import Settings
 
-REVISION = "0006"
+REVISION = "0007"
 
 _TIMEOUTS = {"connect_timeout": 10, "read_timeout": 3_600, "write_timeout": 600}
 # A worker that is cut off in a transaction keeps its rows locked this long; others wait 50 seconds for a lock.

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from sqlalchemy import select
 
@@ -73,9 +74,17 @@ def classed_works(db: Database) -> Iterator[tuple[int, str]]:
     return ((work, subclass_letters(classes)) for query in queries for work, classes in db.stream(query))
 
 
-def usable_scans(db: Database, analyser: str) -> dict[int, tuple[int, str]]:
-    """Return by work the edition and the scan with the fullest text that a model can learn from."""
-    query = select(editions.c.work, editions.c.id, scans.c.id).join(scans, scans.c.id == editions.c.scan)
+class UsableScan(NamedTuple):
+    edition: int
+    id: str
+    language: str
+
+
+def usable_scans(db: Database, analyser: str) -> dict[int, UsableScan]:
+    """Return by work the scan with the fullest text that a model can learn from."""
+    query = select(editions.c.work, editions.c.id, scans.c.id, scans.c.language).join(
+        scans, scans.c.id == editions.c.scan
+    )
     query = query.where(scans.c.state == COUNTED, scans.c.analyser == analyser, scans.c.flaw.is_(None))
     query = query.where(scans.c.size >= _MIN_TEXT_BYTES).order_by(scans.c.size, editions.c.id.desc())
-    return {work: (edition, scan) for work, edition, scan in db.stream(query)}
+    return {work: UsableScan(*scan) for work, *scan in db.stream(query)}

@@ -39,6 +39,7 @@ class _Packed(_Outline, array_like=True, gc=False):
     numbers: list[tuple[str, int, list[tuple[str, str, str]]]]  # each precedent's edition, Cutter and title
     call_number: tuple[str, int, CallNumberStatus] | None = None
     strings: list[str] = []
+    note: str | None = None
 
 
 _DECODERS: dict[bool, Any] = {True: msgspec.json.Decoder(_Outline), False: msgspec.json.Decoder(_Packed)}
@@ -69,6 +70,7 @@ def encode(said: Prediction, with_titles: bool) -> bytes:
             said.call_number
             and (said.call_number, round((said.call_number_score or 0) * _SCALE), said.call_number_status),
             [string.pack() for string in said.headings],
+            said.note,
         )
     )
 
@@ -99,7 +101,7 @@ def decode(data: bytes, model: str, brief: bool = False) -> Prediction:
         reason=own.reason,
     )
     if isinstance(own, _Packed):
-        said.evidence = own.evidence
+        said.evidence, said.note = own.evidence, own.note
         said.numbers = [
             ClassNumber(number, score / _SCALE, [Precedent(id, title, number + cutter) for id, cutter, title in books])
             for number, score, books in own.numbers

@@ -22,6 +22,7 @@ class Scan(NamedTuple):
     size: int = 0
     analyser: str | None = None
     flaw: str | None = None
+    language: str | None = None
 
 
 def _in_use() -> ColumnElement[bool]:

@@ -90,6 +90,7 @@ scans = _table(
     _required("size", Integer),
     Column("analyser", String(60)),
     Column("flaw", String(60)),  # why its text is of no use, such as being noise
+    Column("language", String(3)),  # that it was found to be in
 )
 # InnoDB rounds each long value up to whole pages, which at its usual 16 KB would waste a quarter of this table.
 ngrams = _table("ngrams", _key("scan", String(100)), _required("packed", BLOB), mysql_key_block_size="2")

@@ -1,7 +1,7 @@
 """The first step of training: choose the labels and the design, and name the model."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -21,13 +21,15 @@ from olclassify.training.records import Census, read_records
 
 MIN_WORKS = 10
 MIN_TEXTS_BESIDE_RECORDS = 30
+MIN_TEXTS_OF_A_LANGUAGE = 500
 MIN_NUMBERED = 5  # works with a class number, before a subclass's ranges are predicted
 
 
 class _LabelCounter:
     def __init__(self, authority: Authority) -> None:
         self.subclasses, self.numbered = Counter[str](), Counter[str]()
-        self.subclasses_of_texts, self.numbers = set[str](), set[str]()
+        self.texts, self.numbers = Counter[str](), set[str]()  # texts are counted by language
+        self.subclasses_of_texts: defaultdict[str, set[str]] = defaultdict(set)
         self.headings = HeadingCounter(authority)
 
     def add(self, examples: Iterable[Example]) -> None:
@@ -37,8 +39,9 @@ class _LabelCounter:
                 self.subclasses[letters] += 1
                 self.numbered[letters] += call_number != letters
                 self.numbers.add(whole_number(call_number) or "")
-                if example.text_key:
-                    self.subclasses_of_texts.add(letters)
+                self.subclasses_of_texts[example.text_language].add(letters)
+            if example.text_key:
+                self.texts[example.text_language] += 1
             if example.subjects:
                 self.headings.add(example)
         self.headings.forget_rare_ones()
@@ -56,10 +59,15 @@ def specify(
     counter = _LabelCounter(authority)
     for shard in read_records(model):
         counter.add(shard)
-    has_texts = census.texts >= MIN_TEXTS_BESIDE_RECORDS or not config.records or census.texts > census.records
-    texts = census.texts if has_texts else 0
-    books = census.texts + census.records
-    judged, subclasses = (texts, len(counter.subclasses_of_texts)) if has_texts else (books, len(counter.subclasses))
+    # A language joins the commonest once it has enough texts to tell its subclasses apart.
+    ranked = counter.texts.most_common()
+    languages = [name for n, (name, count) in enumerate(ranked) if not n or count >= MIN_TEXTS_OF_A_LANGUAGE]
+    texts, books = sum(counter.texts[name] for name in languages), census.texts + census.records
+    has_texts = texts >= MIN_TEXTS_BESIDE_RECORDS or not config.records or texts > books - texts
+    if not has_texts:
+        languages, texts = [], 0
+    of_texts = {letters for name in languages for letters in counter.subclasses_of_texts[name]}
+    judged, subclasses = (texts, len(of_texts)) if has_texts else (books, len(counter.subclasses))
     if judged < MIN_WORKS or subclasses < 2:
         having = "a class and a text" if has_texts else "a class"
         raise ModelError(
@@ -78,6 +86,7 @@ def specify(
         design=design_for(config, books, has_texts),
         origin=origin,
         bases=[BOOK, TEXT_ALONE, RECORD] if has_texts else [RECORD],
+        text_languages=sorted(languages),
         texts=texts,
         records=books - texts,
         copies=census.copies,

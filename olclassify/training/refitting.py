@@ -9,6 +9,7 @@ import msgspec
 import zstandard
 from msgspec import structs
 
+from olclassify.errors import InputError
 from olclassify.evaluation.metrics import summary
 from olclassify.files import atomic
 from olclassify.model.held_out import HeldOut
@@ -21,6 +22,8 @@ def write_refitted(model: ModelFiles, by_basis: dict[str, list[HeldOut]], path: 
 
     The books take the place of the held-out ones. When a heading is written stays as it was.
     """
+    if not (by_basis := {basis: books for basis, books in by_basis.items() if basis in model.spec.bases}):
+        raise InputError("The model has no thresholds for texts in a language that it learned from none of")
     changed, digest = {}, hashlib.sha256(model.version.encode())
     for basis, books in by_basis.items():
         before, refitted = model.thresholds(basis), choose_thresholds(books, model.spec)

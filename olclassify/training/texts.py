@@ -1,5 +1,6 @@
 """Read the training texts: choose their n-grams, make their rows, and give their records keywords."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,6 +15,7 @@ from olclassify.estimators.selection import information_gain
 from olclassify.features.texts import keywords_of
 from olclassify.features.vocabulary import EMPTY, Vocabulary
 from olclassify.files import atomic, write_json
+from olclassify.model import inputs
 from olclassify.model.labels import SUBCLASSES
 from olclassify.model.persistence import save_part
 from olclassify.model.spec import PHRASES, STEMS
@@ -28,7 +30,8 @@ def read_texts(workspace: Workspace) -> None:
     """Write the vocabulary and the rows of each view, and the list of n-grams."""
     design = workspace.spec.design
     numbered = (pair for number, shard in enumerate(workspace.records()) for pair in enumerate(shard, number * SHARD))
-    with_text = {row: example for row, example in numbered if example.text_key} if workspace.spec.texts else {}
+    languages = workspace.spec.text_languages
+    with_text = {row: example for row, example in numbered if example.text_language in languages} if languages else {}
     keys = [str(example.text_key) for example in with_text.values()]
     save_part(workspace.root, "work/text-rows", np.array(list(with_text), np.int32))
 
@@ -41,12 +44,12 @@ def read_texts(workspace: Workspace) -> None:
         vocabularies[name] = vocabularies[name].pruned(min(view.min_docs, max(len(keys) // 10, 1)), view.max_terms)
     save_part(workspace.root, "catalogue/vocabularies", vocabularies)
 
-    parts: dict[str, list[Sparse]] = {name: [] for name in vocabularies}
+    parts: dict[str, list[Sparse]] = defaultdict(list)
     terms = {name: [""] * len(vocabularies[name]) for name in (STEMS, PHRASES) if name in vocabularies}
     keywords = []
     for documents in _batches(workspace, keys, "Weighing the texts' n-grams"):
-        for name, view in design.text_views.items():
-            parts[name].append(view.transform(documents, vocabularies[name]))
+        for name, some_rows in inputs.text_views(documents, design, vocabularies).items():
+            parts[name].append(some_rows)
         for name, own in terms.items():
             _name_terms(documents, design.text_views[name].orders, vocabularies[name], own)
         keywords += [keywords_of(document, vocabularies[STEMS], design.keywords) for document in documents]

@@ -80,7 +80,8 @@ def _usable(examples: Iterable[Example], texts: _Texts) -> Iterator[Example]:
             text = read_text(example.text) if isinstance(example.text, str) else example.text
             key = texts.add(text) if text and not flaw_of(text) else None
             usable += 1
-            yield structs.replace(example, id=example.id or str(number), classes=classes, text=None, text_key=key)
+            of_text = {"text": None, "text_key": key, "text_language": text.language if key else ""}
+            yield structs.replace(example, id=example.id or str(number), classes=classes, **of_text)
         else:
             other_mark = other_mark or "".join([*example.classes, *example.dewey][:1])
     if not usable and other_mark:

@@ -13,17 +13,19 @@ from olclassify import __version__
 from olclassify.book import Book
 from olclassify.errors import NotFound
 from olclassify.formats.fields import book_of_object
-from olclassify.model.labels import HEADINGS, SUBCLASSES, Labels
+from olclassify.headings.authority import Authority
+from olclassify.model.labels import HEADINGS, SUBCLASSES
 from olclassify.prediction import Prediction, Subject
 from olclassify.web.library import Current, Library
 from olclassify.web.middleware import MAX_BODY
 
 router = APIRouter(prefix="/v1", tags=["Annif"])
-PROJECTS = {"lcc": "Library of Congress subclasses", "subjects": "Open Library subject headings"}
+_TITLE_WORDS = 20
+PROJECTS = {"lcc": "Library of Congress subclasses", "subjects": "Library of Congress subject headings"}
 
 
 class Options(BaseModel):
-    limit: int = Field(10, ge=1)
+    limit: int = Field(10, ge=0)
     threshold: float = Field(0, ge=0, le=1)
 
 
@@ -42,23 +44,31 @@ class Batch(BaseModel):
     documents: list[SuggestDocument] = Field(max_length=32)
 
 
-def _concepts(labels: Labels, project: str, names: Iterable[str] | None = None) -> list[dict[str, Any]]:
+def _concepts(library: Library, project: str, names: Iterable[str] | None = None) -> list[dict[str, Any]]:
     """Return all of a project's concepts, or those named."""
     if project not in PROJECTS:
         raise NotFound(f"Project '{project[:40]}' not found")
+    labels, authority = library.model.spec.labels, library.curator.authority
     if project == "lcc":
         uri = "http://id.loc.gov/authorities/classification/"
         codes = labels.names[SUBCLASSES] if names is None else names
         return [{"uri": uri + code, "label": labels.outline.subclass(code).caption, "notation": code} for code in codes]
-    uri, headings = "https://openlibrary.org/subjects/", labels.names[HEADINGS] if names is None else names
-    return [{"uri": uri + quote(h.lower().replace(" ", "_"), safe=""), "label": h, "notation": None} for h in headings]
+    uris = {heading: _uri_of(heading, authority) for heading in (labels.names[HEADINGS] if names is None else names)}
+    return [{"uri": uri, "label": heading, "notation": None} for heading, uri in uris.items() if uri]
+
+
+def _uri_of(heading: str, authority: Authority) -> str | None:
+    """Return the Library's URI, which a mere part of a heading lacks. With no authority, Open Library's stands in."""
+    if not authority.terms:
+        return "https://openlibrary.org/subjects/" + quote(heading.lower().replace(" ", "_"), safe="")
+    return term.uri if (term := authority.find(heading)) else None
 
 
 def _vocabulary(library: Library, project: str) -> dict[str, Any]:
     return {
         "vocab_id": project,
         "languages": ["en"],
-        "size": len(_concepts(library.model.spec.labels, project)),
+        "size": len(_concepts(library, project)),
         "loaded": True,
     }
 
@@ -99,15 +109,15 @@ def vocabularies(library: Current) -> dict[str, Any]:
 @router.get("/vocabs/{vocab_id}.tsv", response_class=PlainTextResponse)
 def vocabulary_file(vocab_id: str, library: Current) -> str:
     """A vocabulary for `annif load-vocab`, which its `http` backend needs. Annif itself has no such call."""
-    return "".join(
-        f"<{c['uri']}>\t{c['label']}\t{c['notation'] or ''}\n" for c in _concepts(library.model.spec.labels, vocab_id)
-    )
+    return "".join(f"<{c['uri']}>\t{c['label']}\t{c['notation'] or ''}\n" for c in _concepts(library, vocab_id))
 
 
 def _book(document: SuggestDocument) -> Book:
-    """Return a document as a book. Beside a record, a few sentences are its description and not its full text."""
+    """Return a document as a book. A few words are its title, and a few sentences beside a record its description."""
     book = book_of_object(document.metadata)
-    if (book.subjects or book.dewey or (book.title and not document.text.strip())) and len(document.text) < 2_000:
+    if not book.title and len(document.text.split()) <= _TITLE_WORDS:
+        book.title = " ".join(document.text.split())
+    elif (book.subjects or book.dewey or (book.title and not document.text.strip())) and len(document.text) < 2_000:
         book.description = book.description or document.text
     else:
         book.text = document.text
@@ -118,17 +128,17 @@ def _suggest(
     library: Library, project: str, documents: Sequence[SuggestDocument], options: Options
 ) -> list[list[dict[str, Any]]]:
     model = library.model
-    labels = model.spec.labels
-    _concepts(labels, project, [])
+    _concepts(library, project, [])
     results = []
-    for _, found in model.predict_with_probabilities(map(_book, documents)):
+    for said, found in model.predict_with_probabilities(map(_book, documents)):
         subjects = [Subject(heading, score, False) for heading, score in found.headings]
         curated = library.curator.curate(Prediction("", "", subjects=subjects)).subjects
-        ranked = found.subclasses if project == "lcc" else [(subject.heading, subject.score) for subject in curated]
-        scores = {name: score for name, score in ranked[: options.limit] if score >= options.threshold}
-        results.append(
-            [c | {"score": p} for c, p in zip(_concepts(labels, project, scores), scores.values(), strict=True)]
-        )
+        is_copied = said.call_number_status == "copied"
+        subclasses = [(said.subclasses[0].code, 1.0)] if is_copied else found.subclasses
+        ranked = subclasses if project == "lcc" else [(subject.heading, subject.score) for subject in curated]
+        scores = {name: score for name, score in ranked if score >= options.threshold and score > 0}
+        concepts = _concepts(library, project, scores)[: options.limit]
+        results.append([own | {"score": scores[own["notation"] or own["label"]]} for own in concepts])
     return results
 
 

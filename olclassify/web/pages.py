@@ -20,6 +20,7 @@ from olclassify.listing import finding
 from olclassify.listing.shelves import book_counts
 from olclassify.listing.status import status_of, without_details
 from olclassify.model.classifier import Model
+from olclassify.model.spec import BOOK, TEXT_ALONE
 from olclassify.services.lists import authority_version
 from olclassify.similar.editions import like_author
 from olclassify.store import listings
@@ -137,9 +138,14 @@ def _classified(library: Library, form: dict[str, str], upload: tuple[str, bytes
         book.text = library.text_of(data, read)
     if book.text is None and not (book.title or book.subjects or book.dewey):
         return render(library, "classify", 400, form=form, missing="Give a title, subjects, a Dewey number or a text.")
+    text, said = book.text, library.classify(book)
     with suppress(NotFound):  # where nothing has been discovered
-        literature = library.literature(book.text) if book.text else None
-    return render(library, "classify", form=form, read=read, said=library.classify(book), literature=literature)
+        literature = (
+            library.literature(text)
+            if said["basis"] in (BOOK, TEXT_ALONE) and not said["note"] and not said["reason"]
+            else None
+        )
+    return render(library, "classify", form=form, read=read, said=said, literature=literature)
 
 
 @router.get("/status")

@@ -13,13 +13,13 @@ from olclassify.work_labels import WorkLabels
 
 
 def edition(**fields):
-    return parsing.to_edition(1, 1, "2020-01-01", parsing.decode(json.dumps(fields).encode()))
+    return parsing.to_edition(1, 1, "2020-01-01", parsing.decode(json.dumps(fields).encode()), ["eng"])
 
 
 def test_json_has_no_second_layer_of_escaping():
     line = b'/type/edition\t/books/OL1M\t1\t2020-01-01T00:00:00\t{"title": "The \\"Ark\\"\\nC:\\\\x"}\n'
     ((_, *stamp, data),) = split_rows(line, b"/type/edition", ParseStats())
-    assert parsing.to_edition(*stamp, parsing.decode(data)).title == 'The "Ark"\nC:\\x'
+    assert parsing.to_edition(*stamp, parsing.decode(data), ["eng"]).title == 'The "Ark"\nC:\\x'
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,8 @@ JSON = st.recursive(
 @given(st.dictionaries(st.sampled_from(parsing.Fields.__struct_fields__), JSON))
 def test_any_field_may_hold_anything(fields):
     decoded = parsing.decode(json.dumps(fields).encode())
-    for convert in (parsing.to_edition, parsing.to_work, parsing.to_author):
+    assert repr(parsing.to_edition(1, 1, "2020-01-01", decoded, ["eng"])).encode()
+    for convert in (parsing.to_work, parsing.to_author):
         assert repr(convert(1, 1, "2020-01-01", decoded)).encode()
 
 

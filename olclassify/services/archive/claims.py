@@ -16,7 +16,7 @@ def bears_out(text: Document, title: str) -> bool:
     """Tell whether a text's opening has the words of a title."""
     from olclassify.analysis.analyser import analyse
 
-    words = analyse(title).stem_keys
+    words = analyse(title, text.language).stem_keys
     return len(words) > 0 and np.isin(words, text.ngrams(1, _OPENING_WORDS).keys).mean() >= _MIN_SHARE
 
 

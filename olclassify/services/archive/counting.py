@@ -31,7 +31,8 @@ def count(db: Database, home: Path, wanted: Sequence[str]) -> Counter[str]:
             elif len(packed := (document := read_text(data.decode(errors="replace"))).pack()) > MAX_PACKED_BYTES:
                 states.append(scan._replace(state="too large", retry="9"))  # never due
             else:
-                states.append(scan._replace(state=COUNTED, analyser=analyser_version(), flaw=flaw_of(document)))
+                counted = scan._replace(state=COUNTED, analyser=analyser_version())
+                states.append(counted._replace(flaw=flaw_of(document), language=document.language))
                 values.append((scan.id, packed))
         scans.save(db, states, values)
         counts.update("books" if scan.state == COUNTED else f"skipped: {scan.state}" for scan in states)

@@ -37,7 +37,7 @@ def catch_up(db: Database, settings: Settings, deadline: float) -> Counter[str]:
             counts["skipped: day with too many edits"] += 1
         for prefix, kind in _KINDS.items():
             edited = {id: (key, n) for key, n in revisions.items() if key.startswith(prefix) and (id := id_of(key))}
-            counts += _apply(db, service, kind, edited, records, day)
+            counts += _apply(db, service, kind, edited, records, settings.languages, day)
         if revisions:
             catalogue.follow_merges(db)
         day = str(date.fromisoformat(day) + timedelta(1))
@@ -48,7 +48,13 @@ def catch_up(db: Database, settings: Settings, deadline: float) -> Counter[str]:
 
 
 def _apply(
-    db: Database, service: OpenLibrary, kind: Any, edited: dict[int, tuple[str, int]], records: bool, day: str
+    db: Database,
+    service: OpenLibrary,
+    kind: Any,
+    edited: dict[int, tuple[str, int]],
+    records: bool,
+    languages: tuple[str, ...],
+    day: str,
 ) -> Counter[str]:
     counts: Counter[str] = Counter()
     stored = catalogue.revisions(db, kind, edited)
@@ -59,7 +65,7 @@ def _apply(
         sent = {record["key"]: record for record in service.records(keys)}
         if (absent := next((key for key in keys if key not in sent), None)) and service.record(absent):
             raise ServiceError(f"Open Library left out {absent}, which was edited on {day}")
-        found: list[Any] = [record for record in map(from_api, sent.values()) if record]
+        found: list[Any] = [record for own in sent.values() if (record := from_api(own, languages))]
         if kind is Edition:
             ours = {edition.work for edition in catalogue.editions_of(db, {edition.work for edition in found})}
             ours |= {edition.work for edition in found if edition.scan}

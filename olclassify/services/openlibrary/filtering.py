@@ -61,6 +61,7 @@ def in_sample(work_hash: int, seen: int, per_class: int) -> bool:
 @dataclass
 class EditionFilter:
     budget: Budget
+    languages: tuple[str, ...]  # whose scans are read
     records: bool = False  # keep editions that can be classified from their record alone
     without_subjects: BitMap64 = field(default_factory=BitMap64)  # works
 
@@ -77,8 +78,8 @@ class EditionFilter:
             except (ValueError, RecursionError):
                 stats.reject(line, id)
                 continue
-            if self.records or (fields.ocaid and "eng" in parsing.languages_of(fields)):
-                edition = parsing.to_edition(id, revision, modified, fields)
+            if self.records or (fields.ocaid and any(own in self.languages for own in parsing.languages_of(fields))):
+                edition = parsing.to_edition(id, revision, modified, fields, self.languages)
                 if edition.scan or (
                     self.records and (not edition.classes or max(edition.work, 0) in self.without_subjects)
                 ):
@@ -88,7 +89,9 @@ class EditionFilter:
                 work, subclass = parsing.work_of(id, fields.works), subclass_letters(classes)
                 seen[subclass] = count = seen.get(subclass, 0) + 1
                 if in_sample(place := sample_hash(work), count, per_class):
-                    packed = msgpack.encode(parsing.to_edition(id, revision, modified, fields, (work, classes)))
+                    packed = msgpack.encode(
+                        parsing.to_edition(id, revision, modified, fields, self.languages, (work, classes))
+                    )
                     candidates.append(Candidate(subclass, place, work, Raw(packed)))
                 else:
                     classed.append(Classed(id, revision, modified, work, classes))

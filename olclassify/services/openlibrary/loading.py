@@ -63,7 +63,9 @@ def _load(
     db: Database, settings: Settings, local: dumps.Dump | None, date: str, last: dict[str, Any], deadline: float
 ) -> Counter[str]:
     archive = Archive(settings, deadline)
-    identity = fingerprint(FORMAT, date, local and local.identity, settings.records, Budget.of(settings))
+    identity = fingerprint(
+        FORMAT, date, local and local.identity, settings.records, Budget.of(settings), settings.languages
+    )
     if last.get("identity") == identity and (local or not _has_grown(archive, date, set(last["rows"]))):
         return Counter()
     if date < last.get("date", ""):
@@ -79,7 +81,11 @@ def _load(
     dump = local or dumps.download(archive, date, settings.home / "dumps")
     if reason := (state.get(db, "refused dumps") or {}).get(fingerprint(identity, dump.identity)):
         raise DumpError(reason)  # to read it again would take an hour
-    selection = {"records": settings.records, "budget": list(Budget.of(settings))}
+    selection = {
+        "records": settings.records,
+        "budget": list(Budget.of(settings)),
+        "languages": list(settings.languages),
+    }
     try:
         staged = _read(dump, settings, last, catalogue.works_with_history(db))
         _check_fields(db, staged, dump, last, selection)
@@ -107,7 +113,7 @@ def _has_grown(archive: Archive, date: str, loaded: set[str]) -> bool:
 
 def _read(dump: dumps.Dump, settings: Settings, last: dict[str, Any], followed: Iterable[int]) -> StagedDump:
     staged, editions = StagedDump(settings.home, Budget.of(settings)), dump.files["editions"]
-    edition_filter = EditionFilter(Budget.of(settings), settings.records)
+    edition_filter = EditionFilter(Budget.of(settings), settings.languages, settings.records)
     if settings.records and "works" in dump.files:
         edition_filter.without_subjects = staged.works_without_subjects(dump.files["works"])
     for filtered in filter_blocks(edition_filter, file_blocks(editions), staged.seen, settings.workers):
@@ -130,6 +136,8 @@ def _check_fields(
     stored, census = catalogue.census(db, last.get("as_of", "")), staged.census()
     if any(last.get(name, value) != value for name, value in selection.items()):
         census.pop("subjects", None)  # it is a share of the works that are kept, and those are now others
+    if not set(last.get("languages", ["eng"])) <= set(selection["languages"]):
+        census.pop("scans")
     for name, now in census.items():
         if now < MIN_SHARE_OF_LAST * (before := max(last.get("census", {}).get(name, 0), stored[name])):
             lost = f"{1 - now / before:.0%} of its {name}"

@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from collections.abc import Collection
 from datetime import date
 from itertools import starmap
 from typing import Any
@@ -176,8 +177,13 @@ def _openness(scan: str, year: int | None) -> int:
     return LIKELY_OPEN if scan.endswith("goog") else LIKELY_RESTRICTED if scan.startswith("isbn_") else UNDATED
 
 
-def to_edition(id: int, revision: int, modified: str, fields: Fields, known: tuple[int, str] | None = None) -> Edition:
-    """Return an edition. `known` is its work and its classes, if the caller has read them already."""
+def to_edition(
+    id: int, revision: int, modified: str, fields: Fields, read: Collection[str], known: tuple[int, str] | None = None
+) -> Edition:
+    """Return an edition, with its scan if it is in a language that is `read`.
+
+    `known` is its work and its classes, if the caller has read them already.
+    """
     work, classes = known or (work_of(id, fields.works), classes_of(fields.lc_classifications))
     languages, scan, title = languages_of(fields), _text(fields.ocaid).strip("/"), _text(fields.title).strip()
     year = year_in(str(fields.publish_date)[:100]) if type(fields.publish_date) in (str, int) else None
@@ -193,7 +199,7 @@ def to_edition(id: int, revision: int, modified: str, fields: Fields, known: tup
         " ".join(languages),
         _ids(fields.authors),
         year,
-        scan if scan and "eng" in languages and _SCAN.fullmatch(scan) else None,
+        scan if scan and any(own in read for own in languages) and _SCAN.fullmatch(scan) else None,
         _openness(scan, year) * HASH_RANGE + sample_hash(id),
         _edition_details(fields),
     )
@@ -216,8 +222,11 @@ def to_author(id: int, revision: int, modified: str, fields: Fields) -> Author:
     return Author(id, revision, modified, _text(fields.name, 200))
 
 
-def from_api(document: dict[str, Any]) -> Edition | Work | Author | None:
-    """Return a record from the API. A merged or deleted one comes back empty, so that its revision is remembered."""
+def from_api(document: dict[str, Any], languages: Collection[str] = ()) -> Edition | Work | Author | None:
+    """Return a record from the API. A merged or deleted one comes back empty, so that its revision is remembered.
+
+    An edition keeps its scan only in one of the `languages`.
+    """
     key, kind = document["key"], document.get("type", {})
     id = id_of(key)
     if not id:
@@ -230,4 +239,4 @@ def from_api(document: dict[str, Any]) -> Edition | Work | Author | None:
         return Work(*stamp, merged_into=survivor, deleted=not survivor)
     if key.endswith("W"):
         return to_work(*stamp, fields)
-    return to_edition(*stamp, fields) if key.endswith("M") else to_author(*stamp, fields)
+    return to_edition(*stamp, fields, languages) if key.endswith("M") else to_author(*stamp, fields)

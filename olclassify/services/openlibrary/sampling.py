@@ -34,7 +34,11 @@ def load_sample(db: Database, settings: Settings, limit: int, dump: dumps.Dump |
     else:
         source, name = file_blocks(dump.files["editions"]), dump.files["editions"].name
     budget = Budget.of(settings)
-    staged, edition_filter, likely = StagedDump(settings.home, budget), EditionFilter(budget, settings.records), 0
+    staged, edition_filter, likely = (
+        StagedDump(settings.home, budget),
+        EditionFilter(budget, settings.languages, settings.records),
+        0,
+    )
 
     def has_enough() -> bool:
         return likely >= limit
