@@ -11,7 +11,6 @@ from benchmarks.bench import Bench
 from benchmarks.records import nightly_rate, stored_books
 from benchmarks.timing import OLCLASSIFY, measure, print_table
 from olclassify.book import Book
-from olclassify.formats.marc_fields import data_field
 
 _TAGS = {"authors": "720", "dewey": "082", "isbns": "020", "series": "490", "subjects": "653"}
 

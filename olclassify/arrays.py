@@ -81,7 +81,7 @@ def top_k(weights: Array, count: int) -> Array:
     return places[np.argsort(-weights[places], kind="stable")[:count]]
 
 
-def top_columns(scores: Array, count: int) -> Array:
+def top_k_by_row(scores: Array, count: int) -> Array:
     """Return each row's highest columns, in no particular order."""
     if count >= scores.shape[1]:
         return np.broadcast_to(np.arange(scores.shape[1]), scores.shape)

@@ -67,6 +67,10 @@ class ModelError(Error):
     """No model can be trained or loaded."""
 
 
+class TrainingPaused(ModelError):
+    """Training has used up its share of the night, and goes on with the next run."""
+
+
 class Busy(Error):
     """Another process is doing the same work."""
 

@@ -49,7 +49,7 @@ class CatchUp(Step):
         return LoadDump(self.run_id)
 
     def work(self) -> Counts:
-        return changes.catch_up(self.db, self.settings, self.service_deadline(CATCHING_UP_SHARE))
+        return changes.read_recent(self.db, self.settings, self.service_deadline(CATCHING_UP_SHARE))
 
 
 class PutChosenFirst(Step):

@@ -14,7 +14,7 @@ from luigi.scheduler import Scheduler
 from luigi.worker import Worker
 
 from olclassify.classify.editions import read_chosen
-from olclassify.errors import Busy, Error, InputError, describe
+from olclassify.errors import Busy, Error, InputError, TrainingPaused, describe
 from olclassify.files import fingerprint, locked
 from olclassify.listing import status
 from olclassify.progress import log
@@ -104,7 +104,7 @@ def _train(task: Step, settings: Settings) -> None:
     except Error as error:
         if not home_models.current_files(task.db, settings.home).is_usable:
             raise
-        if "max_hours" not in str(error):
+        if not isinstance(error, TrainingPaused):
             planning.note_failure(task.db, settings.home)
         runs.mark_done(task.db, f"{task.task_id} failed", task.run_id, task.stage, 0, {}, describe(error))
 

@@ -20,7 +20,7 @@ class PlanListings(Step):
         return [*ClassifyTexts.all_of(self), *ClassifyRecords.all_of(self)]
 
     def work(self) -> Counts:
-        self.plan(ListBooks.stage, relisting.plan(self.db, self.curator, None, switch_outline=True), RECORDS_PER_TEXT)
+        self.plan(ListBooks.stage, relisting.plan(self.db, self.curator, None, is_run=True), RECORDS_PER_TEXT)
         return None
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import luigi
 
-from olclassify.errors import Busy, ModelError, ServiceError
+from olclassify.errors import Busy, ModelError, ServiceError, TrainingPaused
 from olclassify.export.reconciling import reconcile_before_training
 from olclassify.model.persistence import ModelFiles
 from olclassify.progress import log
@@ -113,7 +113,7 @@ class TrainingStage(Step):
         if time.time() > self.deadline(TRAINING_SHARE) and home_models.current_files(self.db, self.home).is_usable:
             kinds = {stage.kind for stage in self._stages.values()}
             if any(step.stage in kinds for step in runs.steps_of(self.db, self.run_id)):
-                raise ModelError(
+                raise TrainingPaused(
                     f"Training {self.version} has used its share of 'max_hours', and resumes with the next run"
                 )
         super().run()

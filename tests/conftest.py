@@ -63,7 +63,7 @@ def first_night(tmp_path_factory, worker_id):
             demo.lay_out(folder / "library")
             Program(folder / "home")("run", "--dumps", folder / "library", "--texts", folder / "library/texts")
             # Or each later run would first read a year of days with no edits.
-            state.put(open_database(Settings(home=folder / "home")), watermark=days_from_today(-3))
+            state.WATERMARK.put(open_database(Settings(home=folder / "home")), days_from_today(-3))
             open_database(Settings(home=folder / "home")).engine.dispose()
     return folder
 

@@ -45,7 +45,7 @@ def _normalise(token: str) -> str:
     return token.strip("'")
 
 
-class Lines:
+class PackedWords:
     """Numbered lines in one buffer, so that thousands are picked out with no Python object for any."""
 
     def __init__(self) -> None:
@@ -70,7 +70,7 @@ class Lines:
 class Lexicon:
     def __init__(self, language: str = ENGLISH) -> None:
         self._language = language
-        self.stems, self.endings = Lines(), Lines()  # by stem number, and by word number
+        self.stems, self.endings = PackedWords(), PackedWords()  # by stem number, and by word number
         self._stem_of_word = array("q")
         self._stem_numbers: dict[str, int] = {}
         self._word_numbers: dict[int, int] = {}  # by a token's key

@@ -5,6 +5,7 @@ import unicodedata
 
 from olclassify.headings.spelling import american_spelling
 
+VERSION = 2  # with another, the next run indexes every book again
 _LITTLE_WORDS = frozenset("a an and at by for from in of on or the to with der die das und des de la le les et".split())
 _MAX_WORDS, _MAX_LETTERS = 60, 30
 # The letters that Unicode does not take apart, and the apostrophes.
@@ -24,6 +25,15 @@ def search_words(text: str) -> list[str]:
     plain = without_accents(text).translate(_PLAIN)
     words = re.findall(r"[^\W_]+", plain) + [re.sub(r"\W", "", initials) for initials in _INITIALS.findall(plain)]
     return list(dict.fromkeys(american_spelling(word[:_MAX_LETTERS]) for word in words))[:_MAX_WORDS]
+
+
+def other_forms(text: str) -> list[str]:
+    """Return the other words that find a text: its own spellings, and "Assommoir" for "L'Assommoir"."""
+    plain = without_accents(text)
+    words = re.findall(r"[^\W_]+", plain.translate(_PLAIN))
+    elided = [word.translate(_PLAIN) for word in re.findall(r"\w['’]([^\W_]{3,})", plain)]
+    forms = [word for word in words if american_spelling(word) != word] + elided + list(map(american_spelling, elided))
+    return list(dict.fromkeys(form[:_MAX_LETTERS] for form in forms))[:_MAX_WORDS]
 
 
 def content_words(words: list[str]) -> list[str]:

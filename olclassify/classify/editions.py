@@ -85,7 +85,7 @@ def put_first(db: Database, settings: Settings, deadline: float) -> Counter[str]
         except InputError as error:
             log.warning("%s", error)
             counts["skipped: chosen book not found"] += 1
-    state.put(db, **{"chosen editions": ids})
+    state.CHOSEN_EDITIONS.put(db, ids)
     stored = catalogue.find(db, Edition, ids)
     if (missing := [id for id in ids if id not in stored or not stored[id].title]) and not settings.dumps:
         service = OpenLibrary(settings, deadline)

@@ -27,9 +27,9 @@ def plan(db: Database, settings: Settings) -> tuple[list[int], list[int]]:
     Works with a book that was never classified come first, then those that have changed, then an older model's.
     """
     model = home_models.home_model(db, settings)
-    if settings.records and not state.get(db, "records queued"):
+    if settings.records and not state.RECORDS_QUEUED.get(db):
         catalogue.queue_all(db)
-        state.put(db, **{"records queued": True})
+        state.RECORDS_QUEUED.put(db, True)
     # Classifying is quick beside fetching, so a new model gets through old books faster than they came.
     limits = {True: 10 * settings.max_books, False: settings.max_records if settings.records else 0}
     chosen: dict[bool, dict[int, None]] = {True: {}, False: {}}
@@ -37,7 +37,7 @@ def plan(db: Database, settings: Settings) -> tuple[list[int], list[int]]:
     for batch in batches(first):
         for work, has_text in predictions.needing_any(db, batch).items():
             chosen[has_text][work] = None
-    keeps_records = bool(state.get(db, "records queued"))  # they wait for a night with --records
+    keeps_records = state.RECORDS_QUEUED.get(db)  # they wait for a night with --records
     for tickets in chain(backlog.pages(db, backlog.NEW), backlog.pages(db, backlog.CHANGED)):
         needing = predictions.needing_any(db, [work for _, work, _ in tickets])
         needing = {work: has_text for work, has_text in needing.items() if has_text or keeps_records or work in first}
@@ -77,7 +77,7 @@ def classify(db: Database, settings: Settings, wanted: Sequence[int], deadline: 
     progress = Progress(f"Classifying {'texts' if with_text else 'records'}", len(wanted))
     model = home_models.home_model(db, settings)
     first = {edition.id for edition in catalogue.chosen(db)}
-    with_titles = model.version in (state.get(db, "imported models") or [])  # whose precedents this store may lack
+    with_titles = model.version in state.IMPORTED_MODELS.get(db)  # whose precedents this store may lack
     for batch in batches(wanted, _TEXTS_AT_ONCE if with_text else _RECORDS_AT_ONCE):
         if time.time() > deadline:
             break

@@ -28,7 +28,7 @@ def prepare(home: Path) -> Settings:
     settings = Settings.model_construct(
         home=home, dumps=library, texts=library / "texts", encoder="none", discover=True
     )
-    state.put(open_database(settings, create=True), demo=True)  # its keys are made up, and must never be exported
+    state.DEMO.put(open_database(settings, create=True), True)  # its keys are made up, and must never be exported
     store_authority(read_authority(library / demo.AUTHORITY), compiled_path(settings))
     return settings
 

@@ -36,14 +36,14 @@ def embeddings(
 
     questions = eval_sets.read_analogies(analogies or Path(datapath("questions-words.txt")))
     settings, db = store_of(context)
-    rivals = [*(names or comparison.GRID), state.get(db, "embedding") or DEFAULT]  # the last best has to be beaten
+    rivals = [*(names or comparison.GRID), state.EMBEDDING.get(db) or DEFAULT]  # the last best has to be beaten
     names = list(dict.fromkeys("{}-{}".format(*parse_name(name)) for name in rivals))
     reference, sample = TopTerms(home_model(db, settings)), discovery.fair_sample(db, books)
     words = word or ["oxygen", "ship", "church", "fern"]
-    trial = comparison.Trial(settings, sample, eval_sets.read_pairs(pairs) if pairs else [], questions, words)
+    trial = comparison.Contestant(settings, sample, eval_sets.read_pairs(pairs) if pairs else [], questions, words)
     marks = comparison.compare(trial, names, reference)
     best = comparison.best(marks[1:])
-    verdicts = ["for reference", *("best" if m is best else "rejected" * m.is_rejected for m in marks[1:])]
+    verdicts = ["for reference", *("best" if m is best else "rejected" if m.is_rejected else "" for m in marks[1:])]
     if as_json:
         for own, verdict in zip(marks, verdicts, strict=True):
             print_json(msgspec.to_builtins(own) | {"verdict": verdict})
@@ -55,7 +55,7 @@ def embeddings(
         print_table("Nearest words", ["Word", "Vectors", "Nearest"], near)
     if not best:
         raise ModelError(f"No embedding finds {comparison.MIN_OWN_TEXT:.0%} of the books by their own text")
-    state.put(db, embedding=best.name)
+    state.EMBEDDING.put(db, best.name)
     typer.echo(f"{best.name} is remembered as the best, for 'olclassify run --discover'", err=True)
 
 

@@ -27,9 +27,9 @@ def _show(changes: Iterable["Change"], as_json: bool) -> list["Change"]:
 
     shown = []
     for change in changes:
-        edit = [f"+ {a['heading']}" + f" ({a['score']:.0%})" * bool(change.work) for a in change.added] + [
-            f"- {h}" for h in change.removed
-        ]
+        edit = [
+            f"+ {a['heading']} ({a['score']:.0%})" if change.work else f"+ {a['heading']}" for a in change.added
+        ] + [f"- {h}" for h in change.removed]
         name = change.work or change.edition or f"line {change.line}"
         if as_json:
             print_json(msgspec.to_builtins(change))

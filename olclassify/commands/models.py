@@ -25,7 +25,15 @@ def list_models(context: typer.Context, as_json: Json = False) -> None:
             print_json(model)
     else:
         rows = [
-            ("*" * m["current"], m["version"], m["created"][:16], m["texts"], m["records"], m["subclass"], m["verdict"])
+            (
+                "*" if m["current"] else "",
+                m["version"],
+                m["created"][:16],
+                m["texts"],
+                m["records"],
+                m["subclass"],
+                m["verdict"],
+            )
             for m in found
         ]
         print_table("Models (* is in use)", ["", "Version", "Trained", "Texts", "Records", "Subclass", "Verdict"], rows)

@@ -42,7 +42,7 @@ def store_if_any(context: typer.Context) -> tuple["Settings", "Database | None"]
     return (settings, None) if settings.model_file and not has_database(settings) else store_of(context)
 
 
-def catch_up(db: "Database", settings: "Settings") -> None:
+def list_changed_books(db: "Database", settings: "Settings") -> None:
     """List the works that have changed since the last run, unless a run is doing so."""
     from olclassify.files import is_locked
     from olclassify.store import backlog

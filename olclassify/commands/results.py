@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from olclassify.commands.options import Json, catch_up, print_json, print_table, store_of
+from olclassify.commands.options import Json, list_changed_books, print_json, print_table, store_of
 from olclassify.errors import InputError
 
 app = typer.Typer()
@@ -77,7 +77,7 @@ def stats(
     from olclassify.listing.stats import tables_of
 
     settings, db = store_of(context)
-    catch_up(db, settings)
+    list_changed_books(db, settings)
     for name, (title, table) in tables_of(db, settings.load_outline(), code).items():
         if as_json:
             for row in table.to_dict("records"):

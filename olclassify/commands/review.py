@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from olclassify.commands.options import Json, catch_up, plain, print_json, print_table, store_of
+from olclassify.commands.options import Json, list_changed_books, plain, print_json, print_table, store_of
 from olclassify.errors import InputError
 
 app = typer.Typer()
@@ -44,7 +44,7 @@ def export_sheet(
     if file and file.exists():
         raise InputError(f"{file} exists, and may hold somebody's decisions; name another file")
     settings, db = store_of(context)
-    catch_up(db, settings)
+    list_changed_books(db, settings)
     cards, total = waiting(db, load_curator(settings), limit, Filter(kind or "", code, heading))
     cards = cards[: max(sum(rows <= limit for rows in accumulate(len(card.questions) for card in cards)), 1)]
     with atomic(file) if file else nullcontext(sys.stdout.buffer) as sheet:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from olclassify.commands.options import Json, catch_up, print_json, print_table, store_if_any, store_of
+from olclassify.commands.options import Json, list_changed_books, print_json, print_table, store_if_any, store_of
 from olclassify.errors import InputError, describe
 
 app = typer.Typer()
@@ -76,5 +76,5 @@ def serve(
 
     settings, db = store_if_any(context)
     if db:
-        catch_up(db, settings)
+        list_changed_books(db, settings)
     serve(settings, db, host, port)

@@ -35,13 +35,13 @@ def _print_status(report: dict[str, Any]) -> None:
         print(f"  {plain(problem)}")
     print(f"Dump: {report['dump'] or 'none loaded whole'}")
     if model := report["model"]:
-        version = model["version"] + " (pinned)" * model["pinned"]
+        version = f"{model['version']} (pinned)" if model["pinned"] else model["version"]
         print(f"Model: {version}, {model['subclass']:.1%} of held-out subclasses right")
     print(f"Subject headings: {report['subject_headings']:,}" if report["subject_headings"] else NO_AUTHORITY)
     progress = report["progress"]
     print(
         f"Predictions: {progress['classified']:,}"
-        + f", of which {progress['outdated']:,} by an earlier model" * bool(progress["outdated"])
+        + (f", of which {progress['outdated']:,} by an earlier model" if progress["outdated"] else "")
     )
     if progress["waiting"]:
         nights = f"; nights left: {progress['nights_left']:,}" if progress["nights_left"] else ""

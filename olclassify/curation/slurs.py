@@ -31,7 +31,8 @@ class Blocklist:
 
         listed = [*dictionary.get_words("english"), *_OF_OLDER_BOOKS.split(), *self._extra]
         plain = {" ".join(_WORD.findall(entry.casefold())) for entry in listed if "*" not in entry} - {""}
-        plurals = {entry[:-1] + "ies" if entry[-1] == "y" else entry + "es" * (entry[-1] in "oshx") for entry in plain}
+        plurals = {entry[:-1] + "ies" for entry in plain if entry[-1] == "y"}
+        plurals |= {entry + "es" for entry in plain if entry[-1] in "oshx"}
         return frozenset(plain | plurals | {entry + "s" for entry in plain})
 
     @cached_property

@@ -14,7 +14,7 @@ from scipy.stats import spearmanr
 
 from olclassify.analysis.analyser import analyse
 from olclassify.analysis.document import Document
-from olclassify.arrays import Array, Sparse, dense, indicator, slices, top_columns
+from olclassify.arrays import Array, Sparse, dense, indicator, slices, top_k_by_row
 from olclassify.discovery.embeddings import KINDS, Embedding, new_embedding
 from olclassify.discovery.eval_sets import Pair
 from olclassify.discovery.senses import nearest_words
@@ -50,7 +50,7 @@ class Marks(Struct):
 
 
 @dataclass
-class Trial:
+class Contestant:
     settings: Settings
     editions: list[Edition]
     pairs: list[Pair]
@@ -87,7 +87,7 @@ class Trial:
         judged, shares = np.flatnonzero(np.diff(headings.indptr)), []
         for rows in (judged[part] for part in slices(len(judged), 500)):
             similarity = dense(books[rows] @ books[judged].T) - 9 * dense(authors[rows] @ authors[judged].T)
-            nearest = top_columns(similarity, min(_NEIGHBOURS, len(judged) - 1))
+            nearest = top_k_by_row(similarity, min(_NEIGHBOURS, len(judged) - 1))
             shares += np.take_along_axis(dense(headings[rows] @ headings[judged].T) > 0, nearest, 1).ravel().tolist()
         return sum(shares) / max(len(shares), 1)
 
@@ -105,7 +105,7 @@ class Trial:
         return marks
 
 
-def compare(trial: Trial, names: Sequence[str], reference: Vectoriser) -> list[Marks]:
+def compare(trial: Contestant, names: Sequence[str], reference: Vectoriser) -> list[Marks]:
     """Train and measure each embedding. The first row is the reference, which needs no training."""
     task = partial(trial.train_and_mark, Words.learn(trial.db, trial.scans))
     first = trial.mark("n-grams", reference, reference.vectors(trial.documents()))

@@ -34,10 +34,10 @@ _VERSION = re.compile(r"[a-z0-9]+-\d+-[0-9a-f]{10}")
 
 def plan(db: Database, settings: Settings) -> DiscoveryFolder:
     """Return the current version, until the settings change or the collection has doubled."""
-    name = (state.get(db, "embedding") or DEFAULT) if settings.embedding == "best" else settings.embedding
+    name = (state.EMBEDDING.get(db) or DEFAULT) if settings.embedding == "best" else settings.embedding
     wanted = "{}-{}".format(*parse_name(name)), settings.passages_per_book, analyser_version()
     books = discovery.readable_count(db)
-    for version in filter(None, (discovery.current(db), state.get(db, "discovery planned"))):
+    for version in filter(None, (discovery.current(db), state.DISCOVERY_PLANNED.get(db))):
         folder = DiscoveryFolder(settings.home, version)
         is_there = (folder / "plan.json").exists()
         if is_there and msgspec.structs.astuple(folder.plan)[:3] == wanted and books < 2 * folder.plan.books:
@@ -50,7 +50,7 @@ def plan(db: Database, settings: Settings) -> DiscoveryFolder:
     folder = DiscoveryFolder(settings.home, f"{new.embedding}-{fingerprint(new)[:10]}")
     discovery.forget(db, folder.version)  # in case its folder was deleted
     write_json(folder / "plan.json", new)
-    state.put(db, **{"discovery planned": folder.version})
+    state.DISCOVERY_PLANNED.put(db, folder.version)
     return folder
 
 
@@ -76,7 +76,9 @@ def read_books(db: Database, folder: DiscoveryFolder, wanted: Sequence[int], dea
             counts["skipped: text lost"] += not text
             own = passages.choose(text, folder.plan.passages_per_book)
             packed = vector.astype("<f2").tobytes(), passages.vectors(folder, own, vector).astype("<f2").tobytes()
-            rows.append(discovery.Vectors(folder.version, edition.id, str(edition.scan), cell, profiles.NEW, *packed))
+            rows.append(
+                discovery.BookVectors(folder.version, edition.id, str(edition.scan), cell, profiles.NEW, *packed)
+            )
             texts += [(edition.id, number, passage) for number, passage in enumerate(own)]
             cited += [(edition.id, work, line) for work, line in titles.cited_in(text, edition).items()]
         discovery.save(db, folder.version, rows, texts, cited)

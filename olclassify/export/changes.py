@@ -25,8 +25,8 @@ class Change(Struct, omit_defaults=True):
     outcome: str  # WRITTEN, PROPOSED, or why not
     title: str = ""
     revision: int | None = None  # as it was read
-    before: list[str] | None = None  # the work's `subjects`
-    after: list[str] | None = None
+    before: dict[str, list[str]] | None = None  # the values of each field that changes
+    after: dict[str, list[str]] | None = None
     added: list[dict[str, Any]] = []
     removed: list[str] = []
     evidence: list[str] = []

@@ -10,7 +10,7 @@ from olclassify.errors import ServiceError
 from olclassify.export.changes import Blocked, Unwritable, type_of
 from olclassify.export.identity import is_same_book
 from olclassify.services.http import TRIES
-from olclassify.services.openlibrary.bot import Answer, Bot
+from olclassify.services.openlibrary.bot import Bot, SaveOutcome
 from olclassify.services.openlibrary.client import Json
 from olclassify.store import Database, alerts, ledger, runs
 from olclassify.store.ledger import SENDING, UNDOING, UNDONE, WRITTEN, Entry
@@ -51,6 +51,12 @@ class Edit(NamedTuple):
             record = _with_values(record, entry.field, values)
         return record
 
+    def before_and_after(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+        """Return the values of each field that it changes, as they are and as they will be."""
+        fields, edited = [entry.field for entry in self.entries], self.applied_to(self.record)
+        before = {field: values_of(self.record, field) for field in fields}
+        return before, {field: values_of(edited, field) for field in fields}
+
 
 def values_of(record: Json, field: str) -> list[str]:
     """Return a list in a record. A field such as "identifiers.goodreads" is one within another."""
@@ -82,16 +88,16 @@ class Editor:
             edit = plan()
             ledger.save(self._db, edit.entries)
             reply = self._bot.save(edit.applied_to(edit.record), edit.comment)
-            if reply.answer is Answer.SAVED:
+            if reply.answer is SaveOutcome.SAVED:
                 return self._landed(edit, reply.revision or 0)
-            if reply.answer is Answer.UNKNOWN or unanswered:
+            if reply.answer is SaveOutcome.UNKNOWN or unanswered:
                 unanswered = edit
             else:
                 self._forget(edit)
-            if reply.answer is Answer.DENIED:
+            if reply.answer is SaveOutcome.DENIED:
                 raise ServiceError(reply.message)
-            if reply.answer in (Answer.REFUSED, Answer.BLOCKED):
-                raise (Blocked if reply.answer is Answer.BLOCKED else Unwritable)(reply.message)
+            if reply.answer in (SaveOutcome.REFUSED, SaveOutcome.BLOCKED):
+                raise (Blocked if reply.answer is SaveOutcome.BLOCKED else Unwritable)(reply.message)
             self._bot.pause(attempt)
         raise ServiceError(f"Open Library failed {TRIES} times to save {edit.record['key']}")
 
@@ -148,11 +154,11 @@ class Editor:
                 if _content(live) == _content(wanted):
                     return live
                 reply = self._bot.save(wanted, comment_for(action, entry.model, entry.run))
-                if reply.answer in (Answer.REFUSED, Answer.BLOCKED, Answer.DENIED):
+                if reply.answer in (SaveOutcome.REFUSED, SaveOutcome.BLOCKED, SaveOutcome.DENIED):
                     raise ServiceError(reply.message)
                 if reply.revision and reply.revision > live.get("revision", 0) + 1:  # and another race is lost
                     base, wanted = wanted, _merged(live, self._bot.known_record(key, reply.revision - 1), wanted)
-                elif reply.answer is Answer.SAVED:
+                elif reply.answer is SaveOutcome.SAVED:
                     return wanted
                 self._bot.pause(attempt)
         raise ServiceError(f"{TRIES} tries failed")

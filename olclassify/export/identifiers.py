@@ -156,14 +156,11 @@ class IdentifierExport(Job[Match]):
             raise Unwritable("it no longer has that ISBN")
         entries = entries_for([(match.id, self._field, 1.0)], -match.edition, record, run, "none")
         edit = Edit(record, entries, comment_for(f"Add {self._name} identifier", "none", run))
-        shown = {
-            "title": str(record.get("title", "")),
-            "revision": record.get("revision", 0),
-            "before": [],
-            "after": [match.id],
-        }
-        added = [{"heading": match.id, "field": self._field, "score": 1.0}]
-        return Change.of(-match.edition, PROPOSED, **shown, added=added, comment=edit.comment, line=match.line), edit
+        change = Change.of(-match.edition, PROPOSED, comment=edit.comment, line=match.line)
+        change.title, change.revision = str(record.get("title", "")), record.get("revision", 0)
+        change.before, change.after = edit.before_and_after()
+        change.added = [{"heading": match.id, "field": self._field, "score": 1.0}]
+        return change, edit
 
     def _entries(self, due: Match) -> list[ledger.Entry]:
         return entries_for([(due.id, self._field, 1.0)], -due.edition, {}, str(self.run), "none")

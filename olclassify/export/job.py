@@ -61,7 +61,7 @@ class Job(Generic[Due]):
     def apply(self, deadline: float = math.inf) -> Iterator[Change]:
         """Write until the limit, the cap or the deadline, and yield each change."""
         db = self._db
-        if state.get(db, "demo"):
+        if state.DEMO.get(db):
             raise InputError("The demo's books are made up, and cannot be written to Open Library")
         with locked(self._settings.home, "export", wait=2):
             bot = Bot(self._settings, deadline)

@@ -21,7 +21,7 @@ _RESTORED = ""  # the note of a restored entry: there is nothing for a person to
 
 def reconcile(db: Database, service: OpenLibrary, account: str | None = None) -> Counter[str]:
     """Read the changesets that our accounts have made since the last reading. The caller holds the export lock."""
-    read_up_to = ({account: ""} if account else {}) | (state.get(db, "accounts") or {})
+    read_up_to = ({account: ""} if account else {}) | state.ACCOUNTS.get(db)
     restored = 0
     for name, since in read_up_to.items():
         history, restored_before = service.history_of(name, since), restored
@@ -38,14 +38,14 @@ def reconcile(db: Database, service: OpenLibrary, account: str | None = None) ->
     if restored:
         catalogue.follow_merges(db)
         log.warning("The ledger lacked %s entries, which Open Library's history has supplied", f"{restored:,}")
-    state.put(db, accounts=read_up_to)
+    state.ACCOUNTS.put(db, read_up_to)
     return +Counter({"ledger entries restored": restored})
 
 
 def reconcile_before_training(db: Database, settings: Settings, deadline: float = math.inf) -> Counter[str]:
     """Settle the edits whose replies were lost, and reconcile with the accounts that are known to have written."""
-    has_keys, has_written = settings.access_key and settings.secret_key, state.get(db, "accounts")
-    if state.get(db, "demo") or not (has_written or has_keys):
+    has_keys, has_written = settings.access_key and settings.secret_key, state.ACCOUNTS.get(db)
+    if state.DEMO.get(db) or not (has_written or has_keys):
         return Counter()
     with locked(settings.home, "export", wait=2):
         account, earlier = None, alerts.raised(db)

@@ -10,7 +10,6 @@ from olclassify.export.changes import DELETED, Change, Unwritable, read_edition,
 from olclassify.export.editing import Edit, Editor, values_of
 from olclassify.export.reconciling import reconcile
 from olclassify.files import locked
-from olclassify.headings import SUBJECTS
 from olclassify.progress import Progress
 from olclassify.services.openlibrary.bot import Bot
 from olclassify.services.openlibrary.parsing import id_of
@@ -38,7 +37,7 @@ def undo(db: Database, settings: Settings, run: str) -> Iterator[Change]:
         for entry in ledger.of_run(db, run):
             if entry.state == ledger.WRITTEN:
                 by_work[entry.written_to].append(entry)
-        authorship = Authorship(bot, list(state.get(db, "accounts")))
+        authorship = Authorship(bot, list(state.ACCOUNTS.get(db)))
         progress = Progress("Undoing", len(by_work), "works")
         for work, entries in by_work.items():
             try:
@@ -59,7 +58,7 @@ def undo(db: Database, settings: Settings, run: str) -> Iterator[Change]:
 
 def _undo_work(db: Database, bot: Bot, editor: Editor, authorship: Authorship, entries: list[Entry]) -> Change:
     id = entries[0].written_to
-    change, shown = Change.of(id, UNDONE), SUBJECTS if id > 0 else entries[0].field
+    change = Change.of(id, UNDONE)
 
     def plan() -> Edit:
         record = read_work(db, bot.record, id) if id > 0 else read_edition(bot.record, -id)
@@ -75,7 +74,7 @@ def _undo_work(db: Database, bot: Bot, editor: Editor, authorship: Authorship, e
         edit = Edit(record, ours, f"Undo run {ours[0].run} (olclassify {__version__}, model {ours[0].model})")
         change.work = record["key"] if id > 0 else None
         change.title, change.revision = str(record.get("title", "")), ours[0].revision
-        change.before, change.after = values_of(record, shown), values_of(edit.applied_to(record), shown)
+        change.before, change.after = edit.before_and_after()
         change.removed, change.comment = [entry.heading for entry in ours], edit.comment
         return edit
 

@@ -17,12 +17,12 @@ from olclassify.export.changes import (
     Unwritable,
     read_work,
 )
-from olclassify.export.editing import Edit, comment_for, entries_for, values_of
+from olclassify.export.editing import Edit, comment_for, entries_for
 from olclassify.export.identity import check_same_book
 from olclassify.export.job import CAPPED, UNAPPROVED_WORKS, Job
 from olclassify.export.reconciling import reconcile
 from olclassify.files import fingerprint, is_locked, locked
-from olclassify.headings import FIELDS, SUBJECTS, heading_key
+from olclassify.headings import FIELDS, heading_key
 from olclassify.listing import relisting
 from olclassify.listing.proposals import WorkProposals, proposals_for
 from olclassify.progress import log
@@ -103,8 +103,7 @@ class Export(Job[WorkProposals]):
             PROPOSED,
             str(record.get("title", "")),
             record.get("revision", 0),
-            values_of(record, SUBJECTS),
-            values_of(edit.applied_to(record), SUBJECTS),
+            *edit.before_and_after(),
             [
                 {
                     "heading": s.heading,
@@ -124,7 +123,7 @@ class Export(Job[WorkProposals]):
     def preview(self, offline: bool = False) -> Iterator[Change]:
         """Yield what `apply` would do. Offline, it is worked out from the stored copies of the works."""
         service, left = OpenLibrary(self._settings), self._limit
-        offline = offline or bool(state.get(self._db, "demo"))
+        offline = offline or state.DEMO.get(self._db)
         fresh: dict[str, Json] = {}
 
         def read(key: str, revision: int | None = None) -> Json | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from olclassify.features.fields import Cells
-from olclassify.features.hashing import Field, Tokens, tokenise
+from olclassify.features.hashing import Field, HashedTokens, hash_tokens
 from olclassify.features.vocabulary import Vocabulary
 from olclassify.kernels import FULL_WEIGHT, NONE, Bags, Bytes, Floats, Ints, Keys, Offsets, kernel
 
@@ -21,13 +21,13 @@ class Described(NamedTuple):
 
 def count_features(cells: Cells, fields: Sequence[Field]) -> Vocabulary:
     """Count the books that have each key."""
-    tokens = tokenise(cells, fields)
+    tokens = hash_tokens(cells, fields)
     return Vocabulary.count(_once_a_book(tokens.starts, tokens.keys), cells.books)
 
 
-def describe(cells: Cells, fields: Sequence[Field], vocabulary: Vocabulary, unit_length: bool = False) -> Described:
+def bags_of(cells: Cells, fields: Sequence[Field], vocabulary: Vocabulary, unit_length: bool = False) -> Described:
     """Return each book's known features. Each field's have the length of its weight, or else all have length one."""
-    tokens, weights = tokenise(cells, fields), np.array([field.weight for field in fields], np.float32)
+    tokens, weights = hash_tokens(cells, fields), np.array([field.weight for field in fields], np.float32)
     return _weigh(tokens, vocabulary.find(tokens.keys), vocabulary.idf, weights, unit_length)
 
 
@@ -45,7 +45,7 @@ def _once_a_book(starts: Offsets, keys: Keys) -> Keys:
 
 
 @kernel
-def _weigh(tokens: Tokens, features: Ints, idf: Floats, field_weights: Floats, unit_length: bool) -> Described:
+def _weigh(tokens: HashedTokens, features: Ints, idf: Floats, field_weights: Floats, unit_length: bool) -> Described:
     starts, kept = np.zeros_like(tokens.starts), np.flatnonzero(features != NONE)
     weights, squares, count = np.empty(len(kept), np.uint8), np.empty_like(field_weights), 0
     for book in range(len(starts) - 1):

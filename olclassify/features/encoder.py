@@ -3,13 +3,13 @@
 import errno
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 
-from olclassify.errors import ModelError, describe
+from olclassify.errors import ModelError, TrainingPaused, describe
 from olclassify.kernels import Floats
 from olclassify.processes import within
 
@@ -26,11 +26,9 @@ def fetch(name: str, seconds: float = MAX_SECONDS) -> Path:
     """Return the folder of an encoder, which is named by its path or as NAME or NAME@REVISION on Hugging Face."""
     if (folder := Path(name).expanduser()).is_dir():
         return folder
-    with _failing_as(name):
-        try:
-            return within(seconds, lambda: _download(name))
-        except TimeoutError:
-            raise ModelError("its download took longer than its share of 'max_hours'") from None
+    with _failing_as(name), suppress(TimeoutError):
+        return within(seconds, lambda: _download(name))
+    raise TrainingPaused(f"The download of the encoder '{name}' took longer than its share of 'max_hours'. {_TURN_OFF}")
 
 
 def _download(name: str) -> Path:

@@ -26,14 +26,14 @@ class Field(Struct, frozen=True):
     size: int = 0  # the letters of a character n-gram, or the most that count of a word
 
 
-class Tokens(NamedTuple):
+class HashedTokens(NamedTuple):
     starts: Offsets  # of each book's tokens
     keys: Keys
     fields: Bytes  # each token's place in the list of fields
     spans: Ints  # its first byte in the cells, and the byte after its last
 
 
-def tokenise(cells: Cells, fields: Sequence[Field]) -> Tokens:
+def hash_tokens(cells: Cells, fields: Sequence[Field]) -> HashedTokens:
     """Return the tokens of each book, field by field."""
     plan = np.array(
         [
@@ -85,13 +85,15 @@ def _next_word(text: Bytes, place: int, stop: int, letters: Bytes) -> tuple[int,
 
 
 @kernel
-def _add(tokens: Tokens, count: int, key: np.uint64, start: int, stop: int) -> int:
+def _add(tokens: HashedTokens, count: int, key: np.uint64, start: int, stop: int) -> int:
     tokens.keys[count], tokens.spans[count, 0], tokens.spans[count, 1] = key, start, stop
     return count + 1
 
 
 @kernel
-def _cut_line(text: Bytes, line: int, stop: int, field: Offsets, letters: Bytes, tokens: Tokens, count: int) -> int:
+def _cut_line(
+    text: Bytes, line: int, stop: int, field: Offsets, letters: Bytes, tokens: HashedTokens, count: int
+) -> int:
     """Add the tokens of one line after the first `count`, and return how many there then are."""
     cut, size, seed = field[1], field[2], _mix(np.uint64(field[3]))
     whole, last, last_start, end = seed, seed, -1, line
@@ -116,12 +118,12 @@ def _cut_line(text: Bytes, line: int, stop: int, field: Offsets, letters: Bytes,
 
 
 @kernel
-def _tokenise(text: Bytes, cells: Offsets, books: int, plan: Offsets) -> Tokens:
+def _tokenise(text: Bytes, cells: Offsets, books: int, plan: Offsets) -> HashedTokens:
     room = 0  # no cut gives more tokens than twice its bytes
     for field in plan:
         room += 2 * (cells[(field[0] + 1) * books] - cells[field[0] * books])
     starts, letters, count = np.zeros(books + 1, np.int64), np.empty(42, np.uint8), 0
-    tokens = Tokens(starts, np.empty(room, np.uint64), np.empty(room, np.uint8), np.empty((room, 2), np.int32))
+    tokens = HashedTokens(starts, np.empty(room, np.uint64), np.empty(room, np.uint8), np.empty((room, 2), np.int32))
     for book in range(books):
         for number, field in enumerate(plan):
             cell, first = field[0] * books + book, count
@@ -134,4 +136,4 @@ def _tokenise(text: Bytes, cells: Offsets, books: int, plan: Offsets) -> Tokens:
                 line = stop + 1
             tokens.fields[first:count] = number
         starts[book + 1] = count
-    return Tokens(starts, tokens.keys[:count], tokens.fields[:count], tokens.spans[:count])
+    return HashedTokens(starts, tokens.keys[:count], tokens.fields[:count], tokens.spans[:count])

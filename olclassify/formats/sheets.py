@@ -41,7 +41,7 @@ class Additions(msgspec.Struct, array_like=True):
     rows: dict[int, msgspec.Raw]  # the new cells
 
 
-def read_cells(data: bytes) -> bytes:
+def read_values(data: bytes) -> bytes:
     """Return the sheets of any kind of workbook, packed."""
     import python_calamine
 
@@ -207,4 +207,4 @@ def _with_wider_filters(workbook: bytes, additions: dict[str, Additions]) -> byt
 
 
 if __name__ == "__main__":
-    confined.serve({"read": read_cells, "add": add_cells})
+    confined.serve({"read": read_values, "add": add_cells})

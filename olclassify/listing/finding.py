@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lcc_mapping import Node, Outline, parse
+from lcc_mapping import CallNumber, Node, Outline, parse
 from lcc_mapping.sorting import key_range, shelf_key
 from olclassify.analysis.identifiers import isbn13
 from olclassify.analysis.search_words import query_words
@@ -35,22 +35,23 @@ def edition_of(db: Database, name: str) -> int:
     return found[0]
 
 
-def by_words(db: Database, query: str) -> Found:
+def by_words(db: Database, query: str, with_text: bool = False) -> Found:
     """Return the books whose title and authors have a word that begins with each word of the query.
 
-    Whole words come before beginnings, a title before an author, and a short title before a long one.
+    Whole words come before beginnings, a title that starts with the words before one that only has them, a title
+    before an author, and a short title before a long one.
     """
     if isbn := isbn13(query.strip()):
-        return Found([hit.edition for hit in search.find(db, [isbn_word(isbn)])], True)
+        return Found([hit.edition for hit in search.find(db, [isbn_word(isbn)], with_text=with_text)], True)
     words = query_words(query)
 
-    def order(hit: search.Hit) -> tuple[bool, int]:
+    def order(hit: search.Hit) -> tuple[bool, bool, int]:
         title = hit.words[: hit.words.index(search.END_OF_TITLE)]
-        return title != words, -len(set(words).intersection(title))
+        return title != words, title[: len(words)] != words, -len(set(words).intersection(title))
 
-    hits = sorted(search.find(db, words), key=order)
+    hits = sorted(search.find(db, words, with_text=with_text), key=order)
     if len(hits) < search.MAX_HITS:
-        hits += search.find(db, words, as_prefixes=True)
+        hits += search.find(db, words, as_prefixes=True, with_text=with_text)
     editions = list(dict.fromkeys(hit.edition for hit in hits))
     return Found(editions[: search.MAX_HITS], len(editions) < search.MAX_HITS)
 
@@ -59,11 +60,27 @@ def by_author(db: Database, author: int) -> list[int]:
     return [hit.edition for hit in search.find(db, [author_word(author)])]
 
 
-def on_shelf(db: Database, node: Node, outline: Outline, sources: Sequence[str], start: str, limit: int) -> list[int]:
-    """Return the first books under a node in call-number order, perhaps from the call number `start` on."""
+def call_number_on(node: Node, typed: str) -> CallNumber:
+    """Read a call number that was typed at a shelf, where its letters may be left out."""
+    if call_number := parse(typed) or parse(f"{node.subclass}{typed}"):
+        return call_number
+    raise InputError(f"'{typed[:40]}' is no call number; try one such as {node.subclass or 'QK'}500")
+
+
+def on_shelf(
+    db: Database, node: Node, outline: Outline, sources: Sequence[str], start: str, limit: int, after: str = ""
+) -> dict[int, str]:
+    """Return the first books under a node in call-number order, each with its place.
+
+    They start at the call number `start`, or `after` a place that an earlier call gave.
+    """
     first, last = key_range(node, outline)
-    if start:
-        if not (call_number := parse(start) or parse(f"{node.subclass}{start}")):
-            raise InputError(f"'{start[:40]}' is no call number; try one such as {node.subclass or 'QK'}500")
-        first = max(first, shelf_key(call_number).removesuffix("+"))
-    return list(dict.fromkeys(edition for _, edition in listings.on_shelf(db, first, last, sources, limit)))
+    edition, _, key = after.partition("_")
+    if after:
+        first = max(first, key)
+    elif start:
+        first = max(first, shelf_key(call_number_on(node, start)).removesuffix("+"))
+    places: dict[int, str] = {}
+    for own_key, id in listings.on_shelf(db, first, last, sources, limit, after=int(edition or 0)):
+        places.setdefault(id, f"{id}_{own_key}")
+    return places

@@ -49,7 +49,7 @@ class WorkProposals:
 
 def withdrawn_models(db: Database) -> set[str]:
     """Return the models that were rolled back. Nothing that they said is proposed."""
-    return {row.version for row in models.newest_first(db) if row.verdict == models.ROLLED_BACK}
+    return set(models.with_verdict(db, models.Verdict.ROLLED_BACK))
 
 
 def proposals_for(db: Database, curator: Curator, ids: Iterable[int]) -> Iterator[WorkProposals]:

@@ -8,7 +8,7 @@ from functools import cache, partial
 from itertools import chain, islice
 
 from lcc_mapping.sorting import first_key
-from olclassify.analysis.search_words import content_words, search_words
+from olclassify.analysis.search_words import VERSION, content_words, other_forms, search_words
 from olclassify.curation.curator import Curator
 from olclassify.files import fingerprint
 from olclassify.listing.proposals import WorkProposals, proposals_of, withdrawn_models
@@ -17,7 +17,7 @@ from olclassify.listing.shelves import keys_and_totals, shelf_outline
 from olclassify.prediction import Prediction
 from olclassify.progress import Progress
 from olclassify.records import Edition, details_of
-from olclassify.store import Database, backlog, catalogue, ledger, listings, predictions, scans, state
+from olclassify.store import Database, backlog, catalogue, ledger, listings, predictions, scans, search, state
 from olclassify.store.books import StoredWork, stored_works
 from olclassify.store.database import batches
 from olclassify.store.listings import CATALOGUED, PREDICTED, REVIEWED, SOURCES, UNCLASSED, Card, Changes, Listing
@@ -26,6 +26,7 @@ from olclassify.store.search import END_OF_TITLE
 
 POSITIONS = 10_000  # in the review queue; a work's is that less its priority in ten-thousandths
 _MAX_RANKED_WORDS = 15
+_PAGE = 20_000  # works
 
 
 def author_word(author: int) -> str:
@@ -36,9 +37,12 @@ def isbn_word(isbn: str) -> str:
     return f"_i{isbn}"
 
 
-def plan(db: Database, curator: Curator, limit: int | None, switch_outline: bool = False) -> list[int]:
+def plan(db: Database, curator: Curator, limit: int | None, is_run: bool = False) -> list[int]:
     """Return the works that wait to be listed, after adding those that new rules may bear on."""
-    shelf_outline(db, curator.outline, switch_outline)
+    shelf_outline(db, curator.outline, is_run)
+    if is_run and state.SEARCH_VERSION.get(db) != VERSION:
+        listings.list_all_again(db)
+        state.SEARCH_VERSION.put(db, VERSION)
     authority = curator.authority
     rules = fingerprint(
         authority.version,
@@ -47,15 +51,11 @@ def plan(db: Database, curator: Curator, limit: int | None, switch_outline: bool
         curator.subjects_per_work,
         sorted(withdrawn_models(db)),
     )
-    if state.get(db, "listing rules") != rules:
+    if state.LISTING_RULES.get(db) != rules:
         listings.list_sure_again(db)
-        state.put(db, **{"listing rules": rules})
-    return [
-        work
-        for _, work, _ in islice(
-            chain.from_iterable(backlog.pages(db, backlog.TO_LIST, min(limit or 20_000, 20_000))), limit
-        )
-    ]
+        state.LISTING_RULES.put(db, rules)
+    pages = backlog.pages(db, backlog.TO_LIST, min(limit or _PAGE, _PAGE))
+    return [work for _, work, _ in islice(chain.from_iterable(pages), limit)]
 
 
 def catch_up(db: Database, curator: Curator, limit: int | None = None) -> None:
@@ -120,21 +120,23 @@ def _listings(
             source, classes = (
                 (REVIEWED if own.reviewed else PREDICTED, own.accepted) if own.accepted else (UNCLASSED, "")
             )
-        rank = 2 * min(len(edition.full_title.split()), _MAX_RANKED_WORDS) + (not has_text)
+        rank = search.rank_of(min(len(edition.full_title.split()), _MAX_RANKED_WORDS), has_text)
         yield (
             Listing(edition.id, SOURCES.index(source), classes, rank, census if classes else 0),
             _words(edition, stored),
         )
-        census *= not classes
+        if classes:
+            census = 0  # the work has been counted
 
 
 def _words(edition: Edition, stored: StoredWork) -> list[str]:
     authors = list(map(int, (edition.authors or stored.work.authors).split()))[:10]
-    names = search_words(" ".join(name for id in authors if (name := stored.authors.get(id, "")) != f"OL{id}A"))
+    names = " ".join(name for id in authors if (name := stored.authors.get(id, "")) != f"OL{id}A")
     return [
         *content_words(search_words(edition.full_title)),
         END_OF_TITLE,
-        *names,
+        *search_words(names),
+        *other_forms(f"{edition.full_title} {names}"),
         *map(author_word, authors),
         *map(isbn_word, details_of(edition).isbns),
     ]

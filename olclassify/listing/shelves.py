@@ -19,23 +19,25 @@ def shelf_outline(db: Database, wanted: Outline, switch: bool = False) -> Outlin
 
     Only a run may `switch` it, since all are then listed anew.
     """
-    stored = state.get(db, "shelf outline")
+    stored = state.SHELF_OUTLINE.get(db)
     if stored == wanted.fingerprint:
         return wanted
     if stored and not switch:
         return _stored_outline(db, stored)
     if stored:
         listings.start_anew(db)
-    state.put(db, **{"shelf outline": wanted.fingerprint, "shelf tables": [wanted.classes, wanted.ranges]})
+    state.put_together(
+        db, state.SHELF_OUTLINE.row(wanted.fingerprint), state.SHELF_TABLES.row([wanted.classes, wanted.ranges])
+    )
     return wanted
 
 
 @lru_cache(maxsize=1)
 def _stored_outline(db: Database, _fingerprint: str) -> Outline:
-    return Outline(*state.get(db, "shelf tables"))
+    return Outline(*state.SHELF_TABLES.get(db))
 
 
-def nodes_of(source: int, classes: str, outline: Outline) -> list[Node]:
+def nodes_of_listing(source: int, classes: str, outline: Outline) -> list[Node]:
     """Return the nodes of a listing's call numbers, or the one node that was predicted or approved."""
     is_code = SOURCES[source] != CATALOGUED and classes in outline
     return [outline[classes]] if is_code else list(dict.fromkeys(filter(None, map(outline.lookup, classes.split()))))
@@ -44,12 +46,12 @@ def nodes_of(source: int, classes: str, outline: Outline) -> list[Node]:
 def keys_and_totals(listing: Listing, outline: Outline) -> tuple[list[str], list[str]]:
     """Return a listing's shelf keys, and the names of the totals that it counts towards."""
     _, source, classes, _, census = listing
-    nodes = nodes_of(source, classes, outline)
+    nodes = nodes_of_listing(source, classes, outline)
     if SOURCES[source] == CATALOGUED:
         keys = [shelf_key(found) for found in map(parse, classes.split()) if found]
     else:
         keys = list(map(first_key, nodes))
-    builtin = nodes_of(source, classes, builtin_outline()) if census else []
+    builtin = nodes_of_listing(source, classes, builtin_outline()) if census else []
     return keys, _totals(tuple(nodes), tuple(builtin), source, census)
 
 

@@ -11,7 +11,7 @@ from olclassify.settings import Settings
 from olclassify.store import Database, alerts, clock, ledger, models, predictions, runs, scans, state
 
 HEALTH = {"ok": 0, "failed": 1, "overdue": 2}  # and its exit code
-OVERDUE = timedelta(hours=50)  # two nights missed
+OVERDUE = timedelta(hours=30)  # a night was missed, and is not merely late
 _SKIPPED = "skipped: "
 
 
@@ -42,7 +42,7 @@ def summary_of(db: Database, run: Any) -> dict[str, Any]:
 
 
 def models_of(db: Database) -> list[dict[str, Any]]:
-    current, pinned = models.current(db), state.get(db, "pinned model")
+    current, pinned = models.current(db), state.PINNED_MODEL.get(db)
     return [
         {"version": row.version, "current": row.version == current, "pinned": row.version == current == pinned}
         | {"created": row.created, "verdict": row.verdict}
@@ -53,9 +53,9 @@ def models_of(db: Database) -> list[dict[str, Any]]:
 
 def take_stock(db: Database) -> dict[str, Any]:
     """Count what waits for later nights, and keep the figures for `status`. A run does so as it ends."""
-    waiting = predictions.unclassified(db, bool(state.get(db, "records queued")))
+    waiting = predictions.unclassified(db, state.RECORDS_QUEUED.get(db))
     stock = {"scans": {**scans.states(db), "waiting": scans.unfetched(db)}, "unclassified": waiting}
-    state.put(db, stock=stock)
+    state.STOCK.put(db, stock)
     return stock
 
 
@@ -92,14 +92,14 @@ def status_of(db: Database, settings: Settings) -> dict[str, Any]:
         problems.append(f"Run {latest[0]['run']} is still going, though it is past 'max_hours'")
     if ages and ages[0] < -clock.SKEW:
         problems.append(f"Run {latest[0]['run']} is dated in the future, so a clock was or is wrong")
-    stock, stored = state.get(db, "stock") or take_stock(db), predictions.by_model(db)
+    stock, stored = state.STOCK.get(db) or take_stock(db), predictions.by_model(db)
     health = "failed" if problems else "ok" if ages and ages[0] < OVERDUE else "overdue"
     return {
         "health": health,
         "problems": problems,
-        "dump": (state.get(db, "dump") or {}).get("date"),
+        "dump": state.DUMP.get(db).get("date"),
         "subject_headings": len(load_authority(settings).terms),
-        "watermark": state.get(db, "watermark"),
+        "watermark": state.WATERMARK.get(db),
         "model": next((model for model in models_of(db) if model["current"]), None),
         "scans": stock["scans"],
         "predictions": stored,
@@ -118,7 +118,7 @@ def _export_of(db: Database, run: Any) -> dict[str, Any]:
 
 def without_details(status: dict[str, Any]) -> dict[str, Any]:
     """Return a status that anyone may see. A problem's text can hold addresses and paths."""
-    hidden = "Ask the operator; 'olclassify status' has the cause"
+    hidden = "Sign in at Review to see the cause, or run 'olclassify status'"
 
     def public(run: dict[str, Any]) -> dict[str, Any]:
         skipped = {reason.partition(":")[0]: count for reason, count in run.get("skipped", {}).items()}

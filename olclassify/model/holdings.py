@@ -24,7 +24,7 @@ def keys_of(book: Book, title: int, author: int) -> list[int]:
     return [*isbns, title << 32 | author] if title else isbns
 
 
-class Match(NamedTuple):
+class Holding(NamedTuple):
     line: Line
     is_certain: bool  # by ISBN, or by title and author; a title alone may be another book's
 
@@ -38,12 +38,12 @@ class Holdings(NamedTuple):
         require(self.keys.ndim == 1 and self.keys.shape == self.lines.shape, "its holdings")
         require(self.call_numbers.ndim == 1 and is_within(self.lines, lines), "its holdings' lines")
 
-    def find(self, books: Sequence[Book], lines: Lines) -> dict[int, Match]:
+    def find(self, books: Sequence[Book], lines: Lines) -> dict[int, Holding]:
         """Return by place the books that the catalogue holds too."""
         asked = [(n, key) for n, book in enumerate(books) for key in keys_of(book, title_key(book), author_key(book))]
         keys = np.array([key for _, key in asked], np.uint64)
         starts, is_held = locate(self.keys, keys)
-        found: dict[int, Match] = {}
+        found: dict[int, Holding] = {}
         for place in np.flatnonzero(is_held).tolist():
             (n, key), some = asked[place], slice(starts[place], starts[place] + _MAX_COMPARED)
             book, held = books[n], lines.read(self.lines[some][self.keys[some] == keys[place]])
@@ -52,7 +52,7 @@ class Holdings(NamedTuple):
             if same and n not in found:
                 is_agreed = len({subclass_letters(line.call_number) for line in same}) == 1
                 best = max(same, key=lambda line: (f" {book.year}" in line.call_number, " " in line.call_number))
-                found[n] = Match(best, is_agreed and (is_isbn or bool(book.authors)))
+                found[n] = Holding(best, is_agreed and (is_isbn or bool(book.authors)))
         return found
 
     def made_new(self, call_numbers: Sequence[WholeCallNumber]) -> list[str]:

@@ -12,7 +12,7 @@ from msgspec import structs
 from olclassify.analysis.document import Document
 from olclassify.arrays import top_k
 from olclassify.book import Book
-from olclassify.features.bags import describe
+from olclassify.features.bags import bags_of
 from olclassify.features.fields import read_cells
 from olclassify.features.hashing import Field
 from olclassify.kernels import Floats
@@ -48,10 +48,10 @@ class KeywordReader:
 
     def _are_known(self, words: list[str]) -> np.ndarray:
         fields: list[Field] = [field for field in self._title_fields if field.cut == "words"]
-        return np.diff(describe(read_cells(list(map(Book, words))), fields, self._features).bags.starts) > 0
+        return np.diff(bags_of(read_cells(list(map(Book, words))), fields, self._features).bags.starts) > 0
 
     def _probabilities(self, titles: list[str]) -> Floats:
-        bags = describe(read_cells(list(map(Book, titles))), self._title_fields, self._features).bags
+        bags = bags_of(read_cells(list(map(Book, titles))), self._title_fields, self._features).bags
         vectors = self._network.vectors(bags, np.empty((len(titles), 0), np.float32))
         logits = self._network.logits(vectors, len(self._spec.label_names["subclasses"]))
         odds = np.exp(logits - logits.max(axis=1, keepdims=True)) + np.float32(1e-6)
@@ -65,8 +65,10 @@ class KeywordReader:
         (stems, words), (_, other_words) = (self._known(text, own) for own in (common, np.union1d(common[::8], others)))
         weights = _weights(text)[stems] * np.array(list(map(len, words)))
         keywords = [words[n] for n in top_k(weights * np.array(list(map(len, words))), reading.keywords).tolist()]
-        of_keywords, *_ = found = self._probabilities([", ".join(keywords), *words, *other_words])
-        of_words, usual = found[1 : len(words) + 1], found[1 + len(words) * bool(other_words) :].mean(axis=0)
+        found = self._probabilities([", ".join(keywords), *words, *(other_words or words)])
+        of_keywords = found[0]
+        of_words = found[1 : len(words) + 1]
+        usual = found[len(words) + 1 :].mean(axis=0)
         logits = reading.of_words * np.log(weights @ of_words / weights.sum() / usual)
         logits += reading.of_keywords * np.log(of_keywords)
         support = np.sqrt(weights)[:, None] * (of_words - usual)

@@ -8,7 +8,7 @@ import numpy as np
 from lcc_mapping import subclass_letters
 from olclassify.arrays import l2_normalize
 from olclassify.book import Book
-from olclassify.features.bags import count_features, describe
+from olclassify.features.bags import bags_of, count_features
 from olclassify.features.fields import read_cells
 from olclassify.features.identity import author_key
 from olclassify.kernels import NONE, Floats
@@ -56,7 +56,7 @@ def likeness(shortlister: Shortlister, book: Book, said: Prediction | None, othe
     """Return how alike a record is to each of some others, from 0 to 1."""
     design, vocabularies = shortlister.spec.design, shortlister.catalogue.vocabularies
     cells = read_cells([book, *others])
-    bags = describe(cells, inputs.without(design.fields, HIDDEN_FOR_CLASSES), vocabularies[FEATURES]).bags
+    bags = bags_of(cells, inputs.without(design.fields, HIDDEN_FOR_CLASSES), vocabularies[FEATURES]).bags
     vectors = shortlister.members.networks[NETWORK].vectors(bags, np.empty((cells.books, 0), np.float32))
     if exemplars := shortlister.members.exemplars.get(NETWORK):
         vectors -= exemplars.projection.mean
@@ -64,7 +64,7 @@ def likeness(shortlister: Shortlister, book: Book, said: Prediction | None, othe
 
     fields = design.searches[WORDS].fields
     terms = count_features(cells, fields).with_counts_of(vocabularies[TERMS])  # they may share words that it never saw
-    words = inputs.as_rows(describe(cells, fields, terms, unit_length=True).bags, len(terms))
+    words = inputs.as_rows(bags_of(cells, fields, terms, unit_length=True).bags, len(terms))
 
     (subclasses, numbers), author = chances_of(book, said), author_key(book)
     best = max(subclasses.values(), default=0)

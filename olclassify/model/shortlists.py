@@ -15,7 +15,7 @@ from olclassify.analysis.identifiers import dewey_number
 from olclassify.arrays import Array, Sparse
 from olclassify.book import Book
 from olclassify.estimators.embeddings import best_cosines, cosines
-from olclassify.features.bags import Described, describe
+from olclassify.features.bags import Described, bags_of
 from olclassify.features.fields import Cells, Source, read_cells
 from olclassify.features.hashing import Field
 from olclassify.features.identity import title_key
@@ -190,7 +190,7 @@ class Shortlister:
     def _read(self, rows: list[int], cells: Cells, encoded: Floats, hidden: Sequence[Source]) -> Reading:
         design, embeddings = self.spec.design, self.catalogue.embeddings
         fields = inputs.without(design.fields, hidden)
-        described = describe(cells, fields, self.catalogue.vocabularies[FEATURES])
+        described = bags_of(cells, fields, self.catalogue.vocabularies[FEATURES])
         shown = inputs.hiding(encoded, design, hidden)
         flat = shown.reshape(cells.books, shown.shape[1] * shown.shape[2])
         vectors = {name: network.vectors(described.bags, flat) for name, network in self.members.networks.items()}
@@ -218,7 +218,7 @@ class Shortlister:
     def _query(self, name: str, cells: Cells) -> Bags:
         hidden = HIDDEN_FOR_HEADINGS if name in FOR_HEADINGS else HIDDEN_FOR_CLASSES
         fields = inputs.without(self.spec.design.searches[name].fields, hidden)
-        query = describe(cells, fields, self.catalogue.vocabularies[TERMS], unit_length=True).bags
+        query = bags_of(cells, fields, self.catalogue.vocabularies[TERMS], unit_length=True).bags
         needed = self.spec.design.searches[name].asked_for
         return query.only(cells.sizes(needed) > 0) if needed else query
 

@@ -14,7 +14,7 @@ from olclassify.model.labels import HEADINGS
 from olclassify.model.persistence import ModelFiles
 from olclassify.settings import Settings
 from olclassify.store import Database, models, scans, state
-from olclassify.store.models import PROMOTED, ROLLED_BACK
+from olclassify.store.models import Verdict
 
 
 def files_of(home: Path, version: str | None) -> ModelFiles:
@@ -107,7 +107,7 @@ def record(db: Database, model: ModelFiles, verdict: str, promote: bool) -> None
 def pinned(db: Database, home: Path) -> str | None:
     """Return the current version if the operator has pinned it, so that no other is trained."""
     current = current_files(db, home)
-    return current.name if state.get(db, "pinned model") == current.name and current.is_usable else None
+    return current.name if state.PINNED_MODEL.get(db) == current.name and current.is_usable else None
 
 
 def pin(db: Database, home: Path, version: str | None) -> str:
@@ -118,13 +118,13 @@ def pin(db: Database, home: Path, version: str | None) -> str:
             raise InputError(f"There is no model {version or 'yet'}; 'olclassify models' lists them")
         model.check()
         if model.name != models.current(db):
-            record(db, model, f"{PROMOTED}: it was pinned", promote=True)
-        state.put(db, **{"pinned model": model.name})
+            record(db, model, Verdict.PROMOTED.because("it was pinned"), promote=True)
+        state.PINNED_MODEL.put(db, model.name)
         return model.name
 
 
 def unpin(db: Database) -> None:
-    state.put(db, **{"pinned model": None})
+    state.PINNED_MODEL.put(db, None)
 
 
 def import_model(db: Database, settings: Settings, path: Path) -> str:
@@ -141,8 +141,8 @@ def import_model(db: Database, settings: Settings, path: Path) -> str:
                 with atomic(model / name) as file:
                     file.write(source.read(name))
             write_json(model / "manifest.json", source.manifest() | {"version": version})
-        state.put(db, **{"imported models": [*(state.get(db, "imported models") or []), version]})
-        record(db, model, f"{PROMOTED}: it was imported", promote=True)
+        state.IMPORTED_MODELS.put(db, [*state.IMPORTED_MODELS.get(db), version])
+        record(db, model, Verdict.PROMOTED.because("it was imported"), promote=True)
     return pin(db, home, version)
 
 
@@ -158,15 +158,16 @@ def roll_back(db: Database, home: Path, version: str | None) -> str:
     with locked(home, "promotion"):
         current, rows = models.current(db), models.newest_first(db)
         others = [row for row in rows if row.version != current and files_of(home, row.version).is_whole]
-        fitting = [row for row in others if (row.version == version if version else row.verdict.startswith(PROMOTED))]
+        wanted = [version] if version else models.with_verdict(db, Verdict.PROMOTED)
+        fitting = [row for row in others if row.version in wanted]
         if not current or not fitting:
             raise InputError(f"There is no {'other model ' + version if version else 'earlier model'} to roll back to")
         if not (earlier := files_of(home, fitting[0].version)).is_usable:
             raise InputError(f"The model {earlier.name} was trained by an earlier release, and this one cannot run it")
         if pinned(db, home):
-            state.put(db, **{"pinned model": earlier.name})
-        models.set_verdict(db, current, ROLLED_BACK)
-        record(db, earlier, f"{PROMOTED}: by a rollback", promote=True)
+            state.PINNED_MODEL.put(db, earlier.name)
+        models.set_verdict(db, current, Verdict.ROLLED_BACK)
+        record(db, earlier, Verdict.PROMOTED.because("by a rollback"), promote=True)
         return earlier.name
 
 
@@ -174,20 +175,20 @@ def clear_old(db: Database, home: Path, keep: int, in_training: str) -> int:
     """Keep the current model, the newest trained, and the last in use, `keep` in all. Return how many went."""
     with locked(home, "promotion"):
         rows = models.newest_first(db)
-        used = [row.version for row in rows if row.verdict.startswith(PROMOTED)]
+        used = models.with_verdict(db, Verdict.PROMOTED)
         needed = {models.current(db), in_training}
         kept = needed | set([version for version in used if version not in needed][: max(keep - len(needed), 0)])
-        ours = {row.version for row in rows} | set(state.get(db, "models begun") or [])
+        ours = {row.version for row in rows} | set(state.MODELS_BEGUN.get(db))
         old = [version for version in ours - kept if (home / "models" / version).is_dir()]
         for version in old:
             remove(home, version)
         for row in rows:
-            if row.version not in kept and row.verdict != ROLLED_BACK:  # whose predictions are never exported
+            if row.version not in kept and row.verdict != Verdict.ROLLED_BACK:  # whose predictions are never exported
                 models.forget(db, row.version)
-        state.put(db, **{"models begun": [in_training]})
+        state.MODELS_BEGUN.put(db, [in_training])
         return len(old)
 
 
 def note_begun(db: Database, version: str) -> None:
     """Note that a folder is one of ours, so that it is cleared even if its training is never finished."""
-    state.put(db, **{"models begun": [*(state.get(db, "models begun") or []), version]})
+    state.MODELS_BEGUN.put(db, [*state.MODELS_BEGUN.get(db), version])

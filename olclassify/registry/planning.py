@@ -60,25 +60,27 @@ def plan_model(db: Database, settings: Settings, lacks_texts: bool = False) -> s
 
     A model that is trained while the Archive `lacks_texts` is provisional, and gives way as soon as they have come.
     """
-    if (state.get(db, "dump") or {}).get("records"):  # or an occasional --records would change the model each time
+    if state.DUMP.get(db).get("records"):  # or an occasional --records would change the model each time
         settings = settings.model_copy(update={"records": True})
     request, home = Request.of(settings), settings.home
     trained = (home_models.files_of(home, row.version) for row in models.newest_first(db))
     last = next((model.name for model in trained if model.is_usable and request.is_met_by(model)), None)
-    planned = state.get(db, "planned model")
+    planned = state.PLANNED_MODEL.get(db)
     if _can_resume(home_models.files_of(home, planned), request):
         return str(planned)
-    is_provisional = last and state.get(db, "provisional model") == last and not lacks_texts
+    is_provisional = last and state.PROVISIONAL_MODEL.get(db) == last and not lacks_texts
     share = 0 if is_provisional else settings.retrain_share
     # To sample the store is slow, so it waits until enough rows have changed for the answer to be another.
     stamp, changed = [last, share, authority_version(settings)], counts.find(db, _CHANGES.values())
-    before, limits = state.get(db, "retrain after") or (None, changed)
+    before, limits = state.RETRAIN_AFTER.get(db) or (None, changed)
     if last and share and stamp == before and all(changed[name] < limits[name] for name in changed):
         return last
 
     def wait(version: str, missing: dict[str, int]) -> str:
         limits = {_CHANGES[kind]: changed[_CHANGES[kind]] + count for kind, count in missing.items()}
-        state.put(db, **{"planned model": version, "retrain after": [[version, *stamp[1:]], limits]})
+        state.put_together(
+            db, state.PLANNED_MODEL.row(version), state.RETRAIN_AFTER.row([[version, *stamp[1:]], limits])
+        )
         return version
 
     draft = ModelFiles(home / "models" / ".planning", "new")
@@ -89,14 +91,14 @@ def plan_model(db: Database, settings: Settings, lacks_texts: bool = False) -> s
         missing = _changes_missing(digests, load_arrays(learned), share) if learned.exists() else {}
         if last and missing and min(missing.values()) > 0:
             if is_provisional:
-                state.put(db, **{"provisional model": None})
+                state.PROVISIONAL_MODEL.put(db, None)
             return wait(last, missing)
         save_arrays(draft / _DIGESTS, digests)
         version = _begin(db, settings, request, draft, census)
     finally:
         shutil.rmtree(draft.root, ignore_errors=True)
     if lacks_texts:
-        state.put(db, **{"provisional model": version})
+        state.PROVISIONAL_MODEL.put(db, version)
     return wait(version, _changes_missing(digests, digests, share))
 
 
@@ -131,10 +133,10 @@ def _can_resume(model: ModelFiles, request: Request) -> bool:
 
 def note_failure(db: Database, home: Path) -> None:
     """Note that training failed. If this version has failed before, the next night plans afresh."""
-    planned = state.get(db, "planned model") or "none"
-    if state.get(db, "failed model") == planned and not home_models.files_of(home, planned).is_whole:
+    planned = state.PLANNED_MODEL.get(db) or "none"
+    if state.FAILED_MODEL.get(db) == planned and not home_models.files_of(home, planned).is_whole:
         home_models.remove(home, planned)
-    state.put(db, **{"failed model": planned})
+    state.FAILED_MODEL.put(db, planned)
 
 
 def _changes_missing(now: dict[str, Array], learned: dict[str, Array], share: float) -> dict[str, int]:

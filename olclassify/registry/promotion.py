@@ -11,7 +11,7 @@ from olclassify.model.persistence import ModelFiles
 from olclassify.progress import log
 from olclassify.registry import home_models
 from olclassify.store import Database, models, state
-from olclassify.store.models import PROMOTED, ROLLED_BACK
+from olclassify.store.models import Verdict
 
 _MIN_COMPARED = 10
 _TOLERATED = 0.005  # a smaller loss is no reason to keep a model that knows fewer books
@@ -21,25 +21,33 @@ def promote_if_better(db: Database, home: Path, version: str) -> None:
     """Make a model the current one, unless it is really worse than the one that it would replace."""
     with locked(home, "promotion"):
         candidate, current = home_models.files_of(home, version), home_models.current_files(db, home)
-        before = {row.version: row.verdict for row in models.newest_first(db)}.get(version, "")
-        if current.name == version or home_models.pinned(db, home) or (current.is_usable and before == ROLLED_BACK):
+        if current.name == version or home_models.pinned(db, home):
             return
-        if not current.is_usable:
-            promote, why = (
-                True,
-                "the last one was trained by an earlier release" if current.is_whole else "there was no other",
-            )
-        elif _purpose(current) != _purpose(candidate):
-            promote, why = True, "the settings ask for another kind of model"
-        elif state.get(db, "provisional model") == current.name:
-            promote, why = True, "the last one was trained on a night when texts could not be fetched"
-        elif before.startswith("rejected") and current.name in before:
-            return  # on an earlier night, against this very model
+        if current.is_usable and version in models.with_verdict(db, Verdict.ROLLED_BACK):
+            return
+        if why := _reason_to_replace(db, current, candidate):
+            promote = True
+        elif state.LAST_COMPARED.get(db) == [version, current.name] and version in models.with_verdict(
+            db, Verdict.REJECTED
+        ):
+            return
         else:
             promote, why = compare(candidate, current)
-        verdict = f"{PROMOTED if promote else 'rejected'}: {why}"
+            state.LAST_COMPARED.put(db, [version, current.name])
+        verdict = (Verdict.PROMOTED if promote else Verdict.REJECTED).because(why)
         log.info("Model %s %s", version, verdict)
         home_models.record(db, candidate, verdict, promote)
+
+
+def _reason_to_replace(db: Database, current: ModelFiles, candidate: ModelFiles) -> str | None:
+    """Return why the current model must go, however good it is."""
+    if not current.is_usable:
+        return "the last one was trained by an earlier release" if current.is_whole else "there was no other"
+    if _purpose(current) != _purpose(candidate):
+        return "the settings ask for another kind of model"
+    if state.PROVISIONAL_MODEL.get(db) == current.name:
+        return "the last one was trained on a night when texts could not be fetched"
+    return None
 
 
 def _purpose(model: ModelFiles) -> list[Any]:

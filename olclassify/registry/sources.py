@@ -97,7 +97,7 @@ class Examples:
                 for example in training_examples(db, settings.books_per_class, Budget.of(settings)):
                     works += 1
                     yield example
-                dump = state.get(db, "dump")
+                dump = state.DUMP.get(db)
             finally:
                 db.engine.dispose()
         editions, classed = dump["rows"]["editions"], dump["census"]["classes"]

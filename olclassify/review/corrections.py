@@ -17,7 +17,7 @@ ANSWERS = {
     **dict.fromkeys(["no", "n", "reject", "rejected", "false", "0", "0.0"], False),
 }
 _REMARK = re.compile(r"\d.*?\b[^\W\d]{2,}\b(?!\.? ?\d)")  # a word after the number, other than as in "vol. 2"
-_NEW = re.compile(r"^new\s*:\s*", re.I)
+_NEW = re.compile(r"^(new\s*:\s*)+", re.I)
 
 
 @dataclass

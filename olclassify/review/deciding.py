@@ -8,7 +8,7 @@ from olclassify.errors import Conflict, NotFound
 from olclassify.listing import relisting
 from olclassify.records import edition_key, work_key
 from olclassify.store import Database, catalogue, reviews
-from olclassify.store.reviews import CLASS, Decision
+from olclassify.store.reviews import Decision, Review
 
 MAX_NAME = 100
 
@@ -21,14 +21,31 @@ def decide(db: Database, curator: Curator, decisions: Sequence[Decision]) -> lis
 
 
 def check_unanswered(db: Database, decision: Decision, seen: int | None) -> None:
-    """Raise Conflict if somebody has answered the question after the decision with the id `seen`."""
-    touched = {review.id for review in decision.reviews}
+    """Raise Conflict if a decision goes against one that was made after the decision with the id `seen`."""
     for other in reversed(reviews.standing(db, [decision.work])):
-        is_about_it = other.kind == decision.kind == CLASS or touched & {review.id for review in other.reviews}
-        # A reviewer knows their own answers to a book's other questions, but may have this one open in two tabs.
-        is_own = other.reviewer == decision.reviewer and (seen is None or other.question != decision.question)
-        if is_about_it and not is_own and other.id > (seen or 0):
+        if other.id > (seen or 0) and _goes_against(decision, other, is_informed=seen is None):
             raise Conflict(f"{other.reviewer or 'Somebody'} has meanwhile {summary(other)}")
+
+
+def _goes_against(decision: Decision, other: Decision, is_informed: bool) -> bool:
+    """Tell whether a decision undoes another. A reviewer who `is_informed` may change their own answer."""
+    is_own = other.reviewer == decision.reviewer
+    if decision.question == other.question:
+        return set(decision.reviews) != set(other.reviews) and not (is_own and is_informed)
+    # A reviewer may correct to what they rejected, but a rejected duplicate must not remove their correction.
+    verdicts = {review.id: review.verdict for review in (other.reviews[1:] if is_own else other.reviews)}
+    differs = any(verdicts.get(review.id, review.verdict) != review.verdict for review in decision.reviews)
+    return differs or decision.gives_other_class_than(other)
+
+
+def withdraw_answer(db: Database, curator: Curator, asked: Review, reviewer: str) -> None:
+    """Take back a reviewer's own answer to a question."""
+    for decision in reviews.standing(db, [asked.work]):
+        if decision.question == asked.id and decision.verdict != reviews.REMOVED:
+            if decision.reviewer != reviewer:
+                who = decision.reviewer or "Somebody"
+                raise Conflict(f"{who} has {summary(decision)}; to undo that, take back decision {decision.id}")
+            take_back(db, curator, decision.id, reviewer)
 
 
 def take_back(db: Database, curator: Curator, id: int, reviewer: str) -> Decision:

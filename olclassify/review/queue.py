@@ -18,9 +18,7 @@ Position = tuple[int, int]  # in the queue, and the work
 _CAUGHT_UP = 500  # changed works that one request lists first
 
 
-class Card(NamedTuple):
-    """One book."""
-
+class WaitingBook(NamedTuple):
     edition: Edition
     subjects: list[str]  # that it has, or gets with the next export
     questions: list[Question]
@@ -41,7 +39,7 @@ class Filter:
 
 def waiting(
     db: Database, curator: Curator, limit: int, only: Filter | None = None, after: Position | None = None
-) -> tuple[list[Card], int]:
+) -> tuple[list[WaitingBook], int]:
     """Return the most useful books that come after a position, and how many wait in all."""
     only = only or Filter()
     relisting.catch_up(db, curator, _CAUGHT_UP)
@@ -60,6 +58,6 @@ def waiting(
         going = [subject.heading for subject in proposals.to_write()]
         if questions := list(filter(only.keeps, questions_about(proposals, going))):
             subjects = dict.fromkeys([*proposals.work.headings, *proposals.known.our_subjects, *going])
-            cards.append(Card(proposals.predicted[0][0], list(subjects), questions, position))
+            cards.append(WaitingBook(proposals.predicted[0][0], list(subjects), questions, position))
     reviews.ask(db, [question.review for card in cards for question in card.questions])
     return cards, count

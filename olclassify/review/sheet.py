@@ -15,7 +15,7 @@ from olclassify.progress import log
 from olclassify.records import edition_key
 from olclassify.review.corrections import ANSWERS, CorrectionReader
 from olclassify.review.deciding import MAX_NAME, decide, summary
-from olclassify.review.queue import Card
+from olclassify.review.queue import WaitingBook
 from olclassify.store import Database, catalogue, reviews
 from olclassify.store.reviews import Decision, Review
 
@@ -28,7 +28,7 @@ _COLUMNS = (
 )
 
 
-def write_sheet(db: Database, cards: Sequence[Card], file: IO[bytes]) -> None:
+def write_sheet(db: Database, cards: Sequence[WaitingBook], file: IO[bytes]) -> None:
     """Write a row for each question, with a book's rows together."""
     authors = catalogue.author_names(db, [card.edition for card in cards])
     rows = [

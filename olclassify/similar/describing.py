@@ -42,7 +42,7 @@ def record_document(title: str, description: str) -> Document:
     return analyse(f"{title}. {title}. {title}. {description[:800]}" if description else title)
 
 
-def describe(db: Database, curator: Curator, editions: Sequence[Edition]) -> list[Description]:
+def descriptions_of(db: Database, curator: Curator, editions: Sequence[Edition]) -> list[Description]:
     known, stored = labels.of_works(db, (e.work for e in editions)), predictions.find(db, (e.id for e in editions))
 
     def description(edition: Edition) -> Description:

@@ -13,7 +13,7 @@ from olclassify.registry import home_models
 from olclassify.settings import Settings
 from olclassify.similar import index
 from olclassify.similar.books import LIMIT, PER_AUTHOR, SimilarBook, Why, similar_books
-from olclassify.similar.describing import describe, record_document
+from olclassify.similar.describing import descriptions_of, record_document
 from olclassify.similar.profile import CLASS, HEADING, TERM, Profile, profile_of, unpack
 from olclassify.store import Database, catalogue, discovery, scans
 from olclassify.store import profiles as stored_profiles
@@ -50,7 +50,7 @@ class Finder:
         packed = next(scans.packed_ngrams(self._db, [edition.scan]))
         document = Document.unpack(packed) if packed else record_document(edition.full_title, edition.description)
         model = home_models.usable_model(self._db, settings)
-        (described,) = describe(self._db, self._curator, [edition])
+        (described,) = descriptions_of(self._db, self._curator, [edition])
         profile = described.profile(document, model) if model else profile_of(document, [], {}, {})
         profile.work = edition.work
         return profile

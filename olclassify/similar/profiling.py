@@ -10,7 +10,7 @@ from olclassify.records import Edition
 from olclassify.registry.home_models import home_model
 from olclassify.services.lists import load_curator
 from olclassify.settings import Settings
-from olclassify.similar.describing import describe
+from olclassify.similar.describing import descriptions_of
 from olclassify.similar.profile import TERMS
 from olclassify.store import Database, catalogue, profiles, scans
 from olclassify.store.database import batches
@@ -33,7 +33,7 @@ def make_profiles(db: Database, settings: Settings, wanted: Sequence[int], deadl
         texts = scans.packed_ngrams(db, (edition.scan for edition in editions))
         made: dict[int, bytes | None] = dict.fromkeys(batch)
         terms = {}
-        for edition, known, packed in zip(editions, describe(db, curator, editions), texts, strict=True):
+        for edition, known, packed in zip(editions, descriptions_of(db, curator, editions), texts, strict=True):
             if packed:
                 document = Document.unpack(packed)
                 top = model.top_terms(document, TERMS)

@@ -28,15 +28,15 @@ def plan(db: Database, home: Path, blocklist: Blocklist) -> list[int]:
     for flat in (home / "site" / "similar").glob("OL*M.json"):  # as the first release laid them out
         (target := site_list(home, parse_key(flat.name))).parent.mkdir(exist_ok=True)
         flat.replace(target)
-    if state.get(db, "blocklist planned") != blocklist.fingerprint or not (home / "site" / "similar").exists():
+    if state.BLOCKLIST_PLANNED.get(db) != blocklist.fingerprint or not (home / "site" / "similar").exists():
         profiles.set_stage(db, profiles.all_editions(db), profiles.INDEXED)
-        state.put(db, **{"blocklist planned": blocklist.fingerprint})
+        state.BLOCKLIST_PLANNED.put(db, blocklist.fingerprint)
     return profiles.at_stage(db, profiles.INDEXED)
 
 
 def is_current(db: Database, blocklist: Blocklist) -> bool:
     """Tell whether all the lists were written under this blocklist."""
-    return state.get(db, "blocklist") == blocklist.fingerprint
+    return state.BLOCKLIST.get(db) == blocklist.fingerprint
 
 
 def write_lists(db: Database, home: Path, curator: Curator, wanted: Sequence[int], deadline: float) -> Counter[str]:
@@ -58,6 +58,6 @@ def write_lists(db: Database, home: Path, curator: Curator, wanted: Sequence[int
 def publish(db: Database, home: Path) -> None:
     """Put the widget beside the lists, and note whether they are all written."""
     if not profiles.at_stage(db, profiles.INDEXED):
-        state.put(db, blocklist=state.get(db, "blocklist planned"))
+        state.BLOCKLIST.put(db, state.BLOCKLIST_PLANNED.get(db))
     with atomic(home / "site" / "widget.js") as file:
         file.write(WIDGET.read_bytes())

@@ -3,16 +3,23 @@
 (() => {
   // A module has no current script, but its address is in any stack trace.
   const script = document.currentScript?.src ?? new Error().stack.match(/https?:\/\/[^\s()]+?\.js/)?.[0] ?? location.href;
+  const OPEN_LIBRARY = "https://openlibrary.org/books/{edition}";
   const COVERS = "https://covers.openlibrary.org/b/id/{cover}-M.jpg?default=false";
   const MIN_CHARACTERS = 100, MAX_CHARACTERS = 60000, PATIENCE = 8000, SURE_SUBJECT = 0.7;
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(`
-    :host { display: block; min-width: 0; max-width: 100%; flex: 1 1 auto; --_paper: #fbf9f4; --_ink: #26221c; --_link: #1d5c63; }
+    :host { display: block; min-width: 0; max-width: 100%; flex: 1 1 auto; --_paper: #fbf9f4; --_light: .98; }
     :host([hidden]) { display: none !important; }
-    @media (prefers-color-scheme: dark) { :host { --_paper: #1c1a17; --_ink: #ece6da; --_link: #7cc4cb; } }
+    @media (prefers-color-scheme: dark) { :host { --_paper: #1c1a17; --_light: .2; } }
+    /* A colour that the owner leaves out is dark or light, whichever stands out against those that they set. */
+    :host { --_under: oklch(from var(--plt-text) clamp(.2, (.6 - l) * 999, .98) .005 80);
+      --_back: var(--plt-background, var(--_under, var(--_paper)));
+      --_step: (.6 - l * alpha - var(--_light) * (1 - alpha)) * 999;
+      --_ink: oklch(from var(--_back) clamp(.25, var(--_step), .93) .012 80 / 1);
+      --_link: oklch(from var(--_back) clamp(.43, var(--_step), .78) .07 205 / 1); }
     section { all: initial; display: block; box-sizing: border-box; margin: 1em 0; padding: 16px 20px; contain: inline-size;
       contain-intrinsic-inline-size: 280px;
-      font: 14px/1.35 system-ui, sans-serif; color: var(--plt-text, var(--_ink)); background: var(--plt-background, var(--_paper));
+      font: 14px/1.35 system-ui, sans-serif; color: var(--plt-text, var(--_ink)); background: var(--_back);
       border: 1px solid color-mix(in srgb, currentColor 16%, transparent); border-radius: 8px; overflow-wrap: anywhere; }
     h2 { margin: 0; font: 20px/1.3 Georgia, serif; }
     p { margin: 2px 0 0; font-size: 12.5px; opacity: .78; }
@@ -44,17 +51,19 @@
   const filled = (pattern, values) => pattern.replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(values[name] ?? ""));
 
   function item(book, { link, covers, layout }) {
-    const values = { ...book, edition: book.edition.split("/").pop() }, title = book.title || "Untitled", href = filled(link, values);
+    const values = { ...book, edition: book.edition.split("/").pop() }, title = book.title || "Untitled";
+    // A record from another catalogue has no page on Open Library.
+    const linked = link !== OPEN_LIBRARY || book.edition.startsWith("/books/") ? { href: filled(link, values) } : {};
     let cover = null;
     if (covers !== "none") {
       const image = book.cover && make("img", { alt: "", loading: "lazy", referrerPolicy: "no-referrer", src: filled(covers, values), onerror: () => image.remove() });
-      cover = make("a", { className: "cover", href, tabIndex: -1, ariaHidden: "true" }, make("span", {}, title), image);
-      cover.style.setProperty("--hue", (values.edition.match(/\d+/)[0] * 47) % 360);
+      cover = make("a", { className: "cover", ...linked, tabIndex: -1, ariaHidden: "true" }, make("span", {}, title), image);
+      cover.style.setProperty("--hue", ((values.edition.match(/\d+/)?.[0] ?? title.length) * 47) % 360);
     }
     const byline = [book.authors.slice(0, 2).join(", "), book.year].filter(Boolean).join(" · ");
     const shared = layout === "list" && [...book.why.subjects.slice(0, 2), ...book.why.classes.slice(0, 1)].slice(0, 2).join("; ");
     const read = book.scan && make("a", { className: "read", href: filled("https://archive.org/details/{scan}", book), ariaLabel: `Read ${title}` }, "Read");
-    return make("li", {}, cover, make("div", {}, make("a", { className: "title", href }, title, book.subtitle && `: ${book.subtitle}`), make("p", {}, byline), shared && make("p", {}, shared), read));
+    return make("li", {}, cover, make("div", {}, make("a", { className: "title", ...linked }, title, book.subtitle && `: ${book.subtitle}`), make("p", {}, byline), shared && make("p", {}, shared), read));
   }
 
   function about({ path = [], accepted, subjects = [] }) {
@@ -65,13 +74,15 @@
 
   // Text that a reader can see, less the site's own furniture.
   function visibleText() {
-    const root = document.querySelector("main:not([hidden])") ?? document.querySelector("article:not([hidden], :is(aside, header, nav) *)") ?? document.body;
+    const main = document.querySelector("main:not([hidden])");
+    const article = "article:not([hidden], :is(aside, header, nav) *)";
+    const wanted = !main && document.querySelector(article) ? article : "*";
     const parts = [];
-    const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+    const walker = document.createTreeWalker(main ?? document.body, NodeFilter.SHOW_TEXT);
     for (let length = 0; length < MAX_CHARACTERS && walker.nextNode(); ) {
       const { parentElement: parent, data } = walker.currentNode;
       const isSeen = parent.checkVisibility?.({ opacityProperty: true, visibilityProperty: true }) ?? parent.getClientRects().length;
-      if (data.trim() && isSeen && !parent.closest("nav, footer, textarea, select, [contenteditable], [aria-hidden=true]")) length += parts[parts.push(data) - 1].length;
+      if (data.trim() && isSeen && parent.closest(wanted) && !parent.closest("nav, footer, textarea, select, [contenteditable], [aria-hidden=true]")) length += parts[parts.push(data) - 1].length;
     }
     return parts.join(" ").replace(/\s+/g, " ").slice(0, MAX_CHARACTERS).toWellFormed();
   }
@@ -132,7 +143,7 @@
         if (turn !== this.#turn || !books.length) return;
         const heading = given("heading") ?? (key ? "Books like this" : "Books like this page"), topic = about(found);
         const layout = given("layout") === "list" || given("covers") === "none" ? "list" : "carousel";
-        const options = { layout, link: given("link") ?? "https://openlibrary.org/books/{edition}", covers: given("covers") ?? COVERS };
+        const options = { layout, link: given("link") ?? OPEN_LIBRARY, covers: given("covers") ?? COVERS };
         this.#root.append(make("section", { ariaLabel: heading || "Similar books" }, heading && make("h2", {}, heading), topic && make("p", {}, topic),
           make("ul", { className: layout }, ...books.map((book) => item(book, options)))));
       } catch {

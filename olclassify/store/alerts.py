@@ -6,11 +6,11 @@ from olclassify.store.database import Database
 
 
 def raised(db: Database) -> list[str]:
-    return state.get(db, "alerts") or []
+    return state.ALERTS.get(db)
 
 
 def add(db: Database, message: str) -> None:
-    state.put(db, alerts=list(dict.fromkeys([*raised(db), message])))
+    state.ALERTS.put(db, list(dict.fromkeys([*raised(db), message])))
 
 
 def raise_new(db: Database, earlier: list[str]) -> None:
@@ -24,7 +24,7 @@ def current(db: Database, is_exporting: bool) -> list[str]:
     found = raised(db)
     for run in runs.latest(db, "export"):
         has_failed = run.outcome == runs.FAILED or (run.outcome == runs.RUNNING and not is_exporting)
-        if has_failed and run.id != state.get(db, "export acknowledged"):
+        if has_failed and run.id != state.EXPORT_ACKNOWLEDGED.get(db):
             found.append(f"Export {run.id}: {run.problem or 'it was interrupted, and the next export resumes it'}")
     return found
 
@@ -37,9 +37,9 @@ def unsettled(db: Database) -> list[str]:
 
 def dismiss_export(db: Database) -> None:
     """Note that the last recorded export needs no more attention."""
-    state.put(db, **{"export acknowledged": next((run.id for run in runs.latest(db, "export")), None)})
+    state.EXPORT_ACKNOWLEDGED.put(db, next((run.id for run in runs.latest(db, "export")), None))
 
 
 def acknowledge(db: Database) -> None:
     dismiss_export(db)
-    state.put(db, alerts=[])
+    state.ALERTS.put(db, [])

@@ -123,7 +123,7 @@ def find(db: Database, kind: type[Record], ids: Iterable[int]) -> dict[int, Reco
 
 def chosen(db: Database) -> list[Edition]:
     """Return the editions that tonight's run was told to put first."""
-    return list(find(db, Edition, state.get(db, "chosen editions") or []).values())
+    return list(find(db, Edition, state.CHOSEN_EDITIONS.get(db)).values())
 
 
 def editions_of(db: Database, work_ids: Iterable[int]) -> Iterator[Edition]:

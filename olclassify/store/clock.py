@@ -20,11 +20,11 @@ def repair(db: Database) -> int:
         for n, (time,) in enumerate(future, 1):
             values = {column.name: (now - timedelta(microseconds=n)).isoformat(timespec="microseconds")}
             moved += db.execute(update(column.table).where(column == time).values(values))
-    if moved or (state.get(db, "watermark") or "") > limit[:10]:
+    if moved or state.WATERMARK.get(db) > limit[:10]:
         db.execute(update(schema.runs).where(schema.runs.c.finished > limit).values(finished=runs.now()))
         for retry, days in ((schema.scans.c.retry, LONG_WAIT), (schema.ledger.c.retry, ledger.RETRY_DAYS)):
-            too_far = retry.between(runs.days_from_today(days + 1), "8")  # "9" stands for never
-            db.execute(update(retry.table).where(too_far).values(retry="0"))
-    if (state.get(db, "watermark") or "") > limit[:10]:
-        state.put(db, watermark=min(state.get(db, "dump")["as_of"], runs.today()))
+            too_far = (retry >= runs.days_from_today(days + 1)) & (retry < runs.NEVER)
+            db.execute(update(retry.table).where(too_far).values(retry=runs.AT_ONCE))
+    if state.WATERMARK.get(db) > limit[:10]:
+        state.WATERMARK.put(db, min(state.DUMP.get(db)["as_of"], runs.today()))
     return moved

@@ -12,7 +12,7 @@ from olclassify.store.profiles import DONE, NEW
 from olclassify.store.schema import citations, editions, listings, passages, profiles, shelvings, vectors
 
 
-class Vectors(NamedTuple):
+class BookVectors(NamedTuple):
     version: str
     edition: int
     scan: str
@@ -23,7 +23,7 @@ class Vectors(NamedTuple):
 
 
 def current(db: Database) -> str | None:
-    return state.get(db, "discovery")
+    return state.DISCOVERY.get(db)
 
 
 def _readable(*columns: Any) -> Select[Any]:
@@ -65,7 +65,7 @@ def pending(db: Database, version: str, limit: int) -> list[int]:
 def save(
     db: Database,
     version: str,
-    rows: Sequence[Vectors],
+    rows: Sequence[BookVectors],
     texts: Sequence[tuple[int, int, str]],
     cited: Sequence[tuple[int, int, str]],
 ) -> None:
@@ -90,7 +90,7 @@ def cells(db: Database, version: str) -> Sequence[Any]:
 
 def adopt(db: Database, version: str) -> None:
     """Make a version the current one, and delete all that it does not use."""
-    state.put(db, discovery=version)
+    state.DISCOVERY.put(db, version)
     kept = {row.edition for row in cells(db, version)}
     db.execute(*(delete(table).where(table.c.version != version) for table in (vectors, passages)))
     for table in (passages, citations, vectors):

@@ -12,9 +12,9 @@ from olclassify.store.database import Database, batches, replace
 from olclassify.store.schema import cards, editions, listings, shelvings
 
 CATALOGUED, REVIEWED, PREDICTED, UNCLASSED = SOURCES = ("catalogued", "reviewed", "predicted", "none")
-SURE, DUE, APPROVED = range(
-    3
-)  # a work has a subject that the model is sure of; that may be written; that a person approved
+SURE = 0  # a work has a subject that the model is sure of
+DUE = 1  # one that may be written
+APPROVED = 2  # one that a person approved
 MAX_COUNTED = 10_000  # cards that match a filter
 TOTALS = "listed "  # how the names of the totals start
 _WAITING = TOTALS + "waiting"
@@ -24,12 +24,12 @@ class Listing(NamedTuple):
     edition: int
     source: int  # a place in SOURCES
     classes: str  # call numbers, or the code of one node
-    rank: int  # in a search; lower is better. It is even if the book has a text
+    rank: int  # in a search, from `search.rank_of`
     census: int  # 1 for the one edition by which its work is counted, and 2 if that work has a text
 
     @property
     def has_text(self) -> bool:
-        return self.rank % 2 == 0
+        return search.has_text(self.rank)
 
 
 class Card(NamedTuple):
@@ -100,6 +100,13 @@ def start_anew(db: Database) -> None:
         backlog.add_selected(connection, backlog.TO_LIST, select(editions.c.work))
 
 
+def list_all_again(db: Database) -> None:
+    """Queue every listed work. Its listing is served meanwhile."""
+    with db.begin() as connection:
+        listed = select(editions.c.work).join(listings, listings.c.edition == editions.c.id)
+        backlog.add_selected(connection, backlog.TO_LIST, listed)
+
+
 def list_sure_again(db: Database) -> None:
     """Queue the works for which another authority or other rules could change what is due."""
     with db.begin() as connection:
@@ -114,11 +121,16 @@ def find(db: Database, ids: Sequence[int]) -> list[tuple[Edition, Listing]]:
 
 
 def on_shelf(
-    db: Database, first: str, last: str, sources: Iterable[str], limit: int, backwards: bool = False
+    db: Database, first: str, last: str, sources: Iterable[str], limit: int, backwards: bool = False, after: int = 0
 ) -> list[tuple[str, int]]:
-    """Return the key and the edition of the first books between two keys in shelf order, or of the last."""
+    """Return the key and the edition of the first books between two keys in shelf order, or of the last.
+
+    Of the books with the first key, only those `after` an edition are given.
+    """
     columns = shelvings.c.shelf, shelvings.c.edition
     query = select(*columns).where(shelvings.c.shelf.between(first, last)).limit(limit)
+    if after:
+        query = query.where((shelvings.c.shelf > first) | (shelvings.c.edition > after))
     query = query.order_by(*(column.desc() if backwards else column for column in columns))
     rows = (
         tuple(row) for source in sources for row in db.rows(query.where(shelvings.c.source == SOURCES.index(source)))

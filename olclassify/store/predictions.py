@@ -185,7 +185,7 @@ def current(
     db: Database, classed_too: bool = False, model: str | None = None, since: date | None = None, by_work: bool = False
 ) -> Iterator[tuple[Edition, Prediction]]:
     """Yield the stored predictions in order of edition. `by_work`, a work's come together, if any one is selected."""
-    query = _stored().order_by(*[editions.c.work] * by_work, editions.c.id)
+    query = _stored().order_by(editions.c.work, editions.c.id) if by_work else _stored().order_by(editions.c.id)
     if not classed_too:
         query = query.where(~has_class())
     made, edition = (predictions.alias(), editions.alias()) if by_work else (predictions, editions)

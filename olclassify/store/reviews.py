@@ -55,6 +55,15 @@ class Decision(NamedTuple):
     def reviews(self) -> list[Review]:
         return [Review(*self[:4]), *(Review(self.work, self.kind, value, APPROVED) for value in self.corrections)]
 
+    @property
+    def approved_classes(self) -> set[str]:
+        return {review.value for review in self.reviews if (review.kind, review.verdict) == (CLASS, APPROVED)}
+
+    def gives_other_class_than(self, earlier: "Decision") -> bool:
+        """Tell whether it takes the place of the class that another reviewer gave the same work."""
+        is_rival = self.work == earlier.work and self.reviewer != earlier.reviewer and bool(self.approved_classes)
+        return is_rival and not earlier.approved_classes <= self.approved_classes
+
 
 _REVIEWS = select(*(reviews.c[name] for name in Review._fields), reviews.c.id)
 _DECISIONS = select(*(decisions.c[name] for name in Decision._fields))
@@ -90,7 +99,11 @@ def take_back(db: Database, decision: Decision, reviewer: str) -> None:
 def _standing(connection: Connection, works: Sequence[int]) -> list[Decision]:
     query = _DECISIONS.where(decisions.c.work.in_(works), decisions.c.taken_back.is_(None)).order_by(decisions.c.id)
     history = [Decision(*row) for row in connection.execute(query)]
-    return sorted({decision.question: decision for decision in history}.values(), key=lambda decision: decision.id)
+    by_work: dict[int, list[Decision]] = defaultdict(list)
+    for decision in history:
+        earlier = (own for own in by_work[decision.work] if own.question != decision.question)
+        by_work[decision.work] = [*(own for own in earlier if not decision.gives_other_class_than(own)), decision]
+    return sorted((decision for own in by_work.values() for decision in own), key=lambda decision: decision.id)
 
 
 def standing(db: Database, works: Iterable[int]) -> list[Decision]:

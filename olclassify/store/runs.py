@@ -12,6 +12,7 @@ from olclassify.store.database import Database, batches, replace
 from olclassify.store.schema import models, runs, shards, steps
 
 RUNNING, SUCCEEDED, FAILED, INTERRUPTED = "running", "succeeded", "failed", "interrupted"
+AT_ONCE, NEVER = "0", "9"  # in place of a day to try again: they sort before and after every date
 
 
 def now() -> str:

@@ -4,7 +4,7 @@ SQLite has FTS5. MySQL's FULLTEXT gathers every match before it gives the first,
 index, with a row for each word of each book.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, text
@@ -14,12 +14,23 @@ from olclassify.store.database import Database, batches
 MAX_HITS = 1_000
 END_OF_TITLE = "_"  # among a book's words. No word with an underscore can be typed in a search
 _EDITION_BITS = 50
+_HAS_TEXT = f"(({{}} >> {_EDITION_BITS}) & 1) = 0"  # `has_text` of a key, in SQL
+_SHORT = 2  # letters
 _MAX_COUNTED = 2_000  # of a word's books, to choose the rarest word of a query
 
 
 class Hit(NamedTuple):
     edition: int
     words: list[str]
+
+
+def rank_of(title_words: int, has_text: bool) -> int:
+    """Return a book's rank: a short title comes first, and then a book with a text."""
+    return 2 * title_words + (0 if has_text else 1)
+
+
+def has_text(rank: int) -> bool:
+    return rank % 2 == 0
 
 
 def key_of(rank: int, edition: int) -> int:
@@ -49,37 +60,52 @@ def clear(connection: Connection) -> None:
         connection.exec_driver_sql(f"DELETE FROM {table}")
 
 
-def find(db: Database, words: Sequence[str], as_prefixes: bool = False, limit: int = MAX_HITS) -> list[Hit]:
+class _Query(NamedTuple):
+    indexed: list[str]  # the words that are looked up
+    checked: list[str]  # the beginnings that are too short for that, and are checked on each hit
+    as_prefixes: bool
+    with_text: bool
+
+
+def find(
+    db: Database, words: Sequence[str], as_prefixes: bool = False, limit: int = MAX_HITS, with_text: bool = False
+) -> list[Hit]:
     """Return the editions that have all these words, the lowest ranks first."""
-    is_prefix = {word: as_prefixes and (len(word) > 2 or len(words) == 1) for word in words}
-    rows = (_find_in_sqlite if db.is_sqlite else _find_in_mysql)(db, is_prefix, limit) if words else []
+    if not words:
+        return []
+    indexed = [word for word in words if len(word) > _SHORT or not as_prefixes] or [max(words, key=len)]
+    query = _Query(indexed, [word for word in words if word not in indexed], as_prefixes, with_text)
+    rows = _find_in_sqlite(db, query, limit) if db.is_sqlite else _find_in_mysql(db, query, limit)
     return [Hit(key & (1 << _EDITION_BITS) - 1, own.split()) for key, own in sorted(rows)]
 
 
-def _find_in_sqlite(db: Database, is_prefix: Mapping[str, bool], limit: int) -> Sequence[tuple[int, str]]:
-    terms = " ".join(f'"{word}"' + "*" * star for word, star in is_prefix.items())
-    query = text("SELECT rowid, words FROM search WHERE search MATCH :terms ORDER BY rowid LIMIT :limit")
-    return db.rows(query.bindparams(terms=terms, limit=limit))
-
-
-def _find_in_mysql(db: Database, is_prefix: Mapping[str, bool], limit: int) -> Sequence[tuple[int, str]]:
-    """Go through the books of the rarest word, and keep those that have the others."""
+def _find_in_sqlite(db: Database, query: _Query, limit: int) -> Sequence[Any]:
+    star = "*" if query.as_prefixes else ""
+    conditions = ["search MATCH ?", *("INSTR(' ' || words, ?)" for _ in query.checked)]
+    if query.with_text:
+        conditions.append(_HAS_TEXT.format("rowid"))
+    terms = " ".join(f'"{word}"{star}' for word in query.indexed)
+    sql = f"SELECT rowid, words FROM search WHERE {' AND '.join(conditions)} ORDER BY rowid LIMIT ?"
     with db.begin() as connection:
+        return connection.exec_driver_sql(sql, (terms, *(f" {word}" for word in query.checked), limit)).all()
 
-        def select(query: str, word: str, *values: object) -> Sequence[Any]:
-            has_word = "word LIKE CONCAT(%s, '%%')" if is_prefix[word] else "word = %s"
-            return connection.exec_driver_sql(query.format(has_word), (word, *values)).all()
 
-        count = "SELECT COUNT(*) FROM (SELECT 1 FROM search_words WHERE {} LIMIT %s) AS counted"
-        words = list(is_prefix)
+def _find_in_mysql(db: Database, query: _Query, limit: int) -> Sequence[Any]:
+    """Go through the books of the rarest word, and keep those that have the others."""
+    has_word = "word LIKE CONCAT(%s, '%%')" if query.as_prefixes else "word = %s"
+    end_of_word = "" if query.as_prefixes else " "
+    order = "word, w.rowid" if query.as_prefixes else "w.rowid"  # the index's own order, so that nothing is sorted
+    with db.begin() as connection:
+        words = list(query.indexed)
         if len(words) > 1:
-            words.sort(key=lambda word: select(count, word, _MAX_COUNTED)[0][0])
-        rarest, *others = words
-        return select(
-            "SELECT s.rowid, words FROM search_words AS w STRAIGHT_JOIN search AS s ON s.rowid = w.rowid WHERE {}"
-            + " AND LOCATE(%s, CONCAT(' ', words, ' '))" * len(others)
-            + f" ORDER BY {'word, ' * is_prefix[rarest]}w.rowid LIMIT %s",  # the index's own order, so none is sorted
-            rarest,
-            *(f" {word}" + " " * (not is_prefix[word]) for word in others),
-            limit,
+            count = f"SELECT COUNT(*) FROM (SELECT 1 FROM search_words WHERE {has_word} LIMIT %s) AS counted"
+            words.sort(key=lambda word: connection.exec_driver_sql(count, (word, _MAX_COUNTED)).scalar_one())
+        rarest, *others = words + query.checked
+        conditions = [has_word, *("LOCATE(%s, CONCAT(' ', words, ' '))" for _ in others)]
+        if query.with_text:
+            conditions.append(_HAS_TEXT.format("w.rowid"))
+        sql = (
+            "SELECT s.rowid, words FROM search_words AS w STRAIGHT_JOIN search AS s ON s.rowid = w.rowid "
+            f"WHERE {' AND '.join(conditions)} ORDER BY {order} LIMIT %s"
         )
+        return connection.exec_driver_sql(sql, (rarest, *(f" {word}{end_of_word}" for word in others), limit)).all()

@@ -6,7 +6,7 @@ import numpy as np
 
 from olclassify.book import Book
 from olclassify.estimators.retrieval import Index
-from olclassify.features.bags import count_features, describe
+from olclassify.features.bags import bags_of, count_features
 from olclassify.features.fields import Cells, read_cells
 from olclassify.features.hashing import Field
 from olclassify.features.vocabulary import EMPTY, Vocabulary
@@ -35,10 +35,10 @@ def describe_books(workspace: Workspace) -> None:
     save_part(workspace.root, "catalogue/vocabularies", {FEATURES: features, TERMS: terms})
 
     for number, cells in enumerate(_cells(workspace, "Making features")):
-        described = describe(cells, design.fields, features)
+        described = bags_of(cells, design.fields, features)
         save_part(workspace.root, f"work/shards/{number}", Shard(described.bags, described.fields))
         for name, fields in searched.items():
-            bags = describe(cells, fields, terms, unit_length=True).bags
+            bags = bags_of(cells, fields, terms, unit_length=True).bags
             if needed := design.searches[name].holding:
                 bags = bags.only(cells.sizes(needed) > 0)
             save_part(workspace.root, f"work/{name}/{number}", bags)
@@ -80,7 +80,7 @@ def _count(workspace: Workspace, searched: list[Field]) -> tuple[Vocabulary, Voc
 def _heading_words(spec: ModelSpec, terms: Vocabulary) -> Bags:
     """Return each heading's words, with weights that add up to one."""
     headings = read_cells([Book(heading) for heading in spec.label_names[HEADINGS]])
-    bags = describe(headings, spec.design.searches[MENTIONS].fields, terms, unit_length=True).bags
+    bags = bags_of(headings, spec.design.searches[MENTIONS].fields, terms, unit_length=True).bags
     sums = np.bincount(Lists.cut(bags.features, np.diff(bags.starts)).rows_of_items(), bags.weights, headings.books)
     return bags._replace(
         weights=np.rint(FULL_WEIGHT * (bags.weights / np.repeat(sums, np.diff(bags.starts)))).astype(np.uint8)

@@ -150,7 +150,7 @@ def design_for(config: TrainingConfig, books: int, has_texts: bool) -> Design:
         ridges={} if config.model == "forest" else {view: penalties[view] for view in views},
         ridge_headings=0 if config.model == "forest" else 300,
         keywords=40,
-        reading=KeywordSpec(500, 25, 12, 0.45, of_words=2.4, of_keywords=0.3, of_form=1.7, temperature=1.5),
+        reading=KeywordSpec(500, 25, 12, 0.45, of_words=1.1, of_keywords=0.3, of_form=1.4, temperature=1.4),
         style_weights=[3.9, 5.5, 5.4, 19.5, -9.2, 0.6, 0.7, -2.0],
         form_weight=0.5,
         forests=config.model == "forest" or config.ensemble_forests,

@@ -10,7 +10,7 @@ from olclassify.estimators.exemplars import Exemplars, Projection
 from olclassify.estimators.forest import Forests
 from olclassify.estimators.network import Network
 from olclassify.estimators.ridge import Ridge
-from olclassify.features.bags import describe
+from olclassify.features.bags import bags_of
 from olclassify.features.fields import read_cells
 from olclassify.kernels import NONE, Flags, Ints, Lists
 from olclassify.model import inputs
@@ -141,5 +141,5 @@ def _record_rows(workspace: Workspace, used: Flags) -> tuple[Sparse, Ints]:
     cells = read_cells([masking.case_of(example, RECORD) for example in workspace.examples(rows)])
     vocabulary, fields = workspace.catalogue.vocabularies[FEATURES], workspace.spec.design.fields
     return inputs.as_rows(
-        describe(cells, inputs.without(fields, HIDDEN_FOR_CLASSES), vocabulary).bags, len(vocabulary)
+        bags_of(cells, inputs.without(fields, HIDDEN_FOR_CLASSES), vocabulary).bags, len(vocabulary)
     ), rows

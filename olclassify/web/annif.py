@@ -24,12 +24,12 @@ _TITLE_WORDS = 20
 PROJECTS = {"lcc": "Library of Congress subclasses", "subjects": "Library of Congress subject headings"}
 
 
-class Options(BaseModel):
+class SuggestOptions(BaseModel):
     limit: int = Field(10, ge=0)
     threshold: float = Field(0, ge=0, le=1)
 
 
-class SuggestForm(Options):
+class SuggestForm(SuggestOptions):
     text: str
     metadata_title: str = Field("", description="Any other field of a record goes the same way, as metadata_subjects")
 
@@ -125,7 +125,7 @@ def _book(document: SuggestDocument) -> Book:
 
 
 def _suggest(
-    library: Library, project: str, documents: Sequence[SuggestDocument], options: Options
+    library: Library, project: str, documents: Sequence[SuggestDocument], options: SuggestOptions
 ) -> list[list[dict[str, Any]]]:
     model = library.model
     _concepts(library, project, [])
@@ -158,7 +158,9 @@ async def suggest(project_id: str, request: Request, library: Current) -> dict[s
 
 
 @router.post("/projects/{project_id}/suggest-batch")
-def suggest_batch(project_id: str, batch: Batch, options: Annotated[Options, Query()], library: Current) -> list[Any]:
+def suggest_batch(
+    project_id: str, batch: Batch, options: Annotated[SuggestOptions, Query()], library: Current
+) -> list[Any]:
     """The same for up to 32 texts."""
     found = _suggest(library, project_id, batch.documents, options)
     return [

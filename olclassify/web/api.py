@@ -107,7 +107,7 @@ def shelf(
 ) -> dict[str, Any]:
     """The books in a class, in call-number order, perhaps `from` a call number on."""
     node = library.node(code)
-    editions = finding.on_shelf(library.db, node, library.outline, SOURCES[:3], start, 2 * limit)
+    editions = list(finding.on_shelf(library.db, node, library.outline, SOURCES[:3], start, 2 * limit))
     return {"code": node.code, "caption": node.caption, "books": library.cards(editions[:limit])}
 
 

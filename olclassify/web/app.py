@@ -17,6 +17,7 @@ from olclassify import __version__
 from olclassify.book import Book
 from olclassify.errors import Conflict, DatabaseError, Error, InputError, ModelError, NotFound, TooBig, describe
 from olclassify.progress import log
+from olclassify.review.desks import Desks
 from olclassify.settings import Settings
 from olclassify.store import Database
 from olclassify.web import annif, api, discovery, metrics, pages, review
@@ -34,10 +35,9 @@ _UNAVAILABLE: dict[type, str] = {
 def create_app(settings: Settings, db: Database | None) -> FastAPI:
     MultiPartParser.spool_max_size = MAX_BODY  # an upload never reaches the disk
     app = FastAPI(title="olclassify", version=__version__, docs_url=None, redoc_url=None)
-    app.state.library, app.state.token = (
-        Library(settings, db),
-        review.load_token(settings) if db else secrets.token_hex(),
-    )
+    app.state.library = Library(settings, db)
+    app.state.token = review.load_token(settings) if db else secrets.token_hex()
+    app.state.desks = Desks()
     for module in (api, discovery, annif, review, metrics, pages):
         app.include_router(module.router)
     app.mount("/static", StaticFiles(packages=[("olclassify.web", "static")]))

@@ -55,8 +55,9 @@ def places(
     q: Annotated[str, Query(max_length=500)] = "",
     edition: Annotated[list[str], Query(max_length=MAX_LIT)] = [],  # noqa: B006  # FastAPI copies it
 ) -> dict[str, Any]:
-    """The cell of each `edition`, and of up to 500 books that `q` finds by title or author."""
-    found = listings.find(library.db, [*finding.by_words(library.db, q).editions[:MAX_LIT], *map(parse_key, edition)])
+    """The cell of each `edition`, and of the books that `q` finds by title or author. Past 500, `more` is true."""
+    hits = finding.by_words(library.db, q, with_text=True).editions
+    found = listings.find(library.db, [*hits[:MAX_LIT], *map(parse_key, edition)])
     cells = discovery.values(library.db, library.discovered.version, "cell", [book.id for book, *_ in found])
     return {
         "books": [
@@ -69,7 +70,8 @@ def places(
             }
             for b, listed in found
             if b.id in cells
-        ]
+        ],
+        "more": len(hits) > MAX_LIT,
     }
 
 

@@ -30,7 +30,7 @@ _REPLIES = {
 }
 
 
-class Example(NamedTuple):
+class CallExample(NamedTuple):
     command: str
     address: str
     body: str
@@ -38,7 +38,7 @@ class Example(NamedTuple):
     reply: str  # if the page is not to ask for it
 
 
-def examples_for(library: Library, paths: list[str], base: str) -> dict[str, Example]:
+def examples_for(library: Library, paths: list[str], base: str) -> dict[str, CallExample]:
     """Return an example by path, about a book that this server has."""
     ids = library.store and (
         profiles.some(library.db) or [id for _, id in listings.on_shelf(library.db, "A", "~", listings.SOURCES[:3], 1)]
@@ -50,7 +50,7 @@ def examples_for(library: Library, paths: list[str], base: str) -> dict[str, Exa
         "author": [*authors, "OL1A"][0],
         "code": "Q",
         "number": 0,
-        "decision": 1,
+        "decision": "DECISION_ID",
         "project_id": "lcc",
         "vocab_id": "lcc",
     }
@@ -63,5 +63,5 @@ def examples_for(library: Library, paths: list[str], base: str) -> dict[str, Exa
         command += ["-H", "Authorization: Bearer TOKEN"] if path in _REPLIES else []
         command += ["--json" if isinstance(given, dict) else "--data-binary", body] if body else []
         reply = json.dumps(_REPLIES[path], ensure_ascii=False, indent=1) if path in _REPLIES else ""
-        found[path] = Example(shlex.join(command), address, body, kind, reply)
+        found[path] = CallExample(shlex.join(command), address, body, kind, reply)
     return found

@@ -1,13 +1,14 @@
 """What a running server knows: the store, and whichever model is current."""
 
 import io
+import re
 import threading
 from typing import Annotated, Any
 
 import msgspec
 from fastapi import Depends, Request
 
-from lcc_mapping import Node, Outline
+from lcc_mapping import Node, Outline, subclass_letters
 from olclassify.book import Book
 from olclassify.classify.books import classify_book, curator_for
 from olclassify.curation.curator import Curator
@@ -19,7 +20,7 @@ from olclassify.errors import NotFound
 from olclassify.formats.detection import open_records
 from olclassify.formats.record_file import Options
 from olclassify.formats.texts import extract_text
-from olclassify.listing.shelves import nodes_of, shelf_outline
+from olclassify.listing.shelves import nodes_of_listing, shelf_outline
 from olclassify.model.classifier import Model
 from olclassify.records import Author, Edition, edition_key, parse_key, work_key
 from olclassify.registry import home_models
@@ -27,12 +28,13 @@ from olclassify.services.lists import load_blocklist, load_curator
 from olclassify.settings import Settings
 from olclassify.similar import site
 from olclassify.similar.books import LIMIT, PER_AUTHOR, SimilarBook
-from olclassify.similar.describing import describe
+from olclassify.similar.describing import descriptions_of
 from olclassify.similar.editions import like_edition
 from olclassify.store import Database, catalogue, discovery, listings
 from olclassify.store.listings import CATALOGUED, SOURCES
 from olclassify.web.uploads import Upload
 
+_MIN_SHOWN = 0.02
 _EXTRACTIONS = 2  # at once, each in a process with its own limit of memory
 
 
@@ -129,7 +131,7 @@ class Library:
         edition = catalogue.find(self.db, Edition, [id]).get(id)
         if not edition or not (edition.title or edition.scan):
             raise NotFound(f"{edition_key(id)} is not among the stored editions")
-        (described,) = describe(self.db, self.curator, [edition])
+        (described,) = descriptions_of(self.db, self.curator, [edition])
         return self._cards([edition])[0] | {
             "work": work_key(edition.work),
             "description": edition.description,
@@ -137,10 +139,24 @@ class Library:
             "classes": [
                 [{"code": step.code, "caption": step.caption} for step in node.path] for node in described.nodes
             ],
+            "call_numbers": described.known.catalogued_classes,
             "subjects": list(described.known.catalogued_subjects),
             "written_subjects": described.known.our_subjects,
             "prediction": msgspec.to_builtins(described.prediction),
         }
+
+    def link_to(self, key: str) -> str | None:
+        """Return the address of a book's page: here if it is stored, or else on Open Library if it is theirs."""
+        if not re.fullmatch(r"/books/OL\d{1,15}M", key):
+            return None
+        is_stored = self.store and any(own.title for own in catalogue.find(self.db, Edition, [parse_key(key)]).values())
+        return key if is_stored else f"https://openlibrary.org{key}"
+
+    @staticmethod
+    def numbers_to_show(said: dict[str, Any]) -> list[dict[str, Any]]:
+        """Return a prediction's class numbers, less those that are unlikely or lie outside its accepted class."""
+        letters = subclass_letters(said["accepted"] or "")
+        return [own for own in said["numbers"] if own["score"] >= _MIN_SHOWN and own["number"].startswith(letters)]
 
     def _cards(self, editions: list[Edition]) -> list[dict[str, Any]]:
         authors = catalogue.find(self.db, Author, {int(a) for edition in editions for a in edition.authors.split()})
@@ -164,7 +180,10 @@ class Library:
         found, outline = listings.find(self.db, ids), self.outline
         cards = self._cards([edition for edition, _ in found])
         for card, (_, listing) in zip(cards, found, strict=True):
-            node, source = next(iter(nodes_of(listing.source, listing.classes, outline)), None), SOURCES[listing.source]
+            node, source = (
+                next(iter(nodes_of_listing(listing.source, listing.classes, outline)), None),
+                SOURCES[listing.source],
+            )
             card |= {"class": node and node.code, "caption": node.caption if node else "", "source": source}
             card["call_numbers"] = listing.classes.split() if source == CATALOGUED else []
         return cards

@@ -10,8 +10,8 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import HTMLResponse
 from starlette.datastructures import UploadFile
 
-from lcc_mapping import Node
-from lcc_mapping.sorting import first_key
+from lcc_mapping import Node, subclass_letters
+from lcc_mapping.sorting import first_key, key_range, shelf_key
 from olclassify.errors import NotFound
 from olclassify.evaluation.figures import evaluation_of
 from olclassify.evaluation.report import render_report
@@ -49,11 +49,12 @@ def problem(library: Library, status_code: int, detail: str) -> HTMLResponse:
 
 def _paged(library: Library, editions: list[int], page: int, **query: Any) -> dict[str, Any]:
     """Return one page of a list. `editions` runs from the start of the list to beyond this page, if there is a next."""
+    query = {name: value for name, value in query.items() if value}
     return {
         "books": library.cards(editions[(page - 1) * PAGE : page * PAGE]),
         "page": page,
-        "more": len(editions) > page * PAGE and page < MAX_PAGES,
-        "query": {k: v for k, v in query.items() if v},
+        "next_query": query | {"page": page + 1} if len(editions) > page * PAGE else None,
+        "query": query,
     }
 
 
@@ -79,12 +80,31 @@ def shelf(
     page: Page = 1,
     source: Literal["catalogued", "reviewed", "predicted"] | None = None,
     start: Annotated[str, Query(alias="from", max_length=60)] = "",
+    after: Annotated[str, Query(pattern=r"^(\d{1,15}_[ -~]{0,200})?$")] = "",
 ) -> HTMLResponse:
-    outline, node = library.outline, library.node(code)
+    node, start = library.node(code), start.strip()
     sources = [source] if source else listings.SOURCES[:3]
-    editions = finding.on_shelf(library.db, node, outline, sources, start.strip(), 2 * (page + 1) * PAGE)
-    paged = _paged(library, editions, page, source=source, **{"from": start})
-    return render(library, "shelf", node=node, source=source, start=start, **_shelves(library, node), **paged)
+    places = finding.on_shelf(library.db, node, library.outline, sources, start, 2 * (page + 1) * PAGE, after)
+    paged = _paged(library, list(places), page, source=source, after=after, **{"from": start})
+    if page == MAX_PAGES and len(places) > page * PAGE:  # the pages are numbered anew from here
+        paged["next_query"] = paged["query"] | {"after": list(places.values())[page * PAGE - 1]}
+    note = _note_on_jump(library, node, start, paged["books"]) if start and page == 1 and not after else None
+    shelves = _shelves(library, node)
+    return render(library, "shelf", node=node, source=source, start=start, note=note, **shelves, **paged)
+
+
+def _note_on_jump(library: Library, node: Node, start: str, books: list[dict[str, Any]]) -> str | None:
+    """Return what to tell a reader whose jump does not land where they asked."""
+    asked = finding.call_number_on(node, start)
+    first, last = key_range(node, library.outline)
+    if not first.removesuffix("+") <= shelf_key(asked) <= last:
+        return f"{asked} is not on this shelf."
+    if not books:
+        return f"No book on this shelf stands at {asked} or after it."
+    found = {subclass_letters(own) for own in books[0]["call_numbers"] or [books[0]["class"] or ""]}
+    if asked.subclass not in found:
+        return f"No book of {asked.subclass} stands at {asked} or after it, so the list goes on with {min(found)}."
+    return None
 
 
 @router.get("/search")
@@ -139,12 +159,9 @@ def _classified(library: Library, form: dict[str, str], upload: tuple[str, bytes
     if book.text is None and not (book.title or book.subjects or book.dewey):
         return render(library, "classify", 400, form=form, missing="Give a title, subjects, a Dewey number or a text.")
     text, said = book.text, library.classify(book)
-    with suppress(NotFound):  # where nothing has been discovered
-        literature = (
-            library.literature(text)
-            if said["basis"] in (BOOK, TEXT_ALONE) and not said["note"] and not said["reason"]
-            else None
-        )
+    if said["basis"] in (BOOK, TEXT_ALONE) and not said["note"] and not said["reason"]:
+        with suppress(NotFound):  # where nothing has been discovered
+            literature = library.literature(text)
     return render(library, "classify", form=form, read=read, said=said, literature=literature)
 
 

@@ -16,7 +16,7 @@ from olclassify.records import edition_key
 from olclassify.registry.home_models import known_headings
 from olclassify.review import deciding
 from olclassify.review.corrections import CorrectionReader
-from olclassify.review.queue import Filter, waiting
+from olclassify.review.queue import Filter, Position, WaitingBook, waiting
 from olclassify.settings import Settings
 from olclassify.store import catalogue, reviews
 from olclassify.web.library import Current
@@ -57,13 +57,13 @@ async def _check(request: Request) -> None:
 router = APIRouter(prefix="/review", tags=["Review"], dependencies=[Depends(_check)])
 
 
-class Reviewer(BaseModel):
+class Reviewer(BaseModel, extra="forbid"):
     reviewer: str = Field("", max_length=deciding.MAX_NAME, description="The name to record")
 
 
-class Answer(Reviewer):
+class PostedDecision(Reviewer):
     id: str = Field(max_length=40)
-    approve: bool | None = Field(None, description="With neither this nor a correction, the decision is taken back")
+    approve: bool | None = Field(None, description="With neither this nor a correction, your answer is taken back")
     correction: str = Field("", max_length=1_000)
     seen: int | None = Field(None, description="As the queue gave it. If somebody has answered since, the reply is 409")
 
@@ -71,7 +71,9 @@ class Answer(Reviewer):
 @router.get("/queue")
 def questions(
     library: Current,
+    request: Request,
     response: Response,
+    reviewer: Annotated[str, Query(max_length=deciding.MAX_NAME)] = "",
     kind: Literal["", "subject", "class"] = "",
     code: Annotated[str, Query(alias="class", max_length=40)] = "",
     heading: Annotated[str, Query(max_length=200)] = "",
@@ -80,12 +82,22 @@ def questions(
     """The questions about 50 books, book by book, the most useful first. Needs `Authorization: Bearer TOKEN`.
 
     Give the last `position` as `after` for the next books. The header `X-Total-Count` says how many books wait; with a
-    filter, it stops at 10,000.
+    filter, it stops at 10,000. A `reviewer` gets books that no other has in hand, or else ones marked `shared`.
     """
     place, _, work = after.partition("_")
-    seen, position = reviews.latest_id(library.db), (int(place), int(work)) if after else None
-    cards, total = waiting(library.db, library.curator, _BOOKS_AT_A_TIME, Filter(kind, code, heading.strip()), position)
-    response.headers["X-Total-Count"] = str(total)
+    start = (int(place), int(work)) if after else None
+    seen = reviews.latest_id(library.db)
+    only = Filter(kind, code, heading.strip())
+
+    def page_after(position: Position | None) -> list[WaitingBook]:
+        books, total = waiting(library.db, library.curator, _BOOKS_AT_A_TIME, only, position)
+        response.headers["X-Total-Count"] = str(total)
+        return books
+
+    if reviewer:
+        cards, is_shared = request.app.state.desks.hand_out(reviewer, start, page_after)
+    else:
+        cards, is_shared = page_after(start), False
     authors = catalogue.author_names(library.db, [card.edition for card in cards])
     return [
         {
@@ -102,6 +114,7 @@ def questions(
             "subjects": card.subjects,
             "position": "{}_{}".format(*card.position),
             "seen": seen,
+            "shared": is_shared,
         }
         for card in cards
         for question in card.questions
@@ -109,7 +122,7 @@ def questions(
 
 
 @router.post("/decisions")
-def decide(answer: Answer, library: Current) -> dict[str, Any]:
+def decide(answer: PostedDecision, library: Current) -> dict[str, Any]:
     """Approve, reject or correct one proposal. Needs the token too."""
     db, curator = library.db, library.curator
     asked = reviews.find(db, [answer.id]).get(answer.id)
@@ -117,9 +130,7 @@ def decide(answer: Answer, library: Current) -> dict[str, Any]:
         raise NotFound("There is no such question")
     with locked(library.home, "review"):
         if answer.approve is None and not answer.correction:
-            for standing in reviews.standing(db, [asked.work]):
-                if standing.question == asked.id and standing.verdict != reviews.REMOVED:
-                    deciding.take_back(db, curator, standing.id, answer.reviewer)
+            deciding.withdraw_answer(db, curator, asked, answer.reviewer)
             return {"decided": []}
         reader = CorrectionReader(curator, known_headings(library.db, library.settings))
         decision = reader.decision(asked, answer.approve, answer.correction, answer.reviewer)

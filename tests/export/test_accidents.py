@@ -135,7 +135,7 @@ def test_undo_leaves_the_own_subjects_of_a_work_that_ours_was_merged_into(keyed,
     job, _ = apply(keyed, limit=1)
     services.edit(BIRDS, subjects=["Ferns", "Botany"])
     services.save({"key": FERNS, "type": {"key": "/type/redirect"}, "location": BIRDS})
-    state.put(keyed[0], watermark=today())
+    state.WATERMARK.put(keyed[0], today())
     catch_up(*keyed, math.inf)
     list(undo(*keyed, job.run))
     assert services.records[BIRDS]["subjects"] == ["Ferns"]

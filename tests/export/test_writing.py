@@ -36,7 +36,11 @@ def apply(keyed, limit=None, **changes):
 def test_a_dry_run_shows_the_exact_change_and_makes_none(trained, services):
     services.edit(FERNS, subject_places=["fern."])
     *changes, summary = trained.json("export")
-    assert (changes[0]["before"], changes[0]["after"], summary["written"]) == ([], ["Botany"], 0)
+    assert (changes[0]["before"], changes[0]["after"], summary["written"]) == (
+        {"subjects": []},
+        {"subjects": ["Botany"]},
+        0,
+    )
     assert [json.loads(line) for line in (trained.home / "exports/dry-run.jsonl").read_text().splitlines()] == changes
     assert {method for method, _ in services.requests} == {"GET"}
 
@@ -93,7 +97,7 @@ def test_what_a_person_removed_is_never_written_again(keyed, services):
 
 
 def test_nor_is_a_subject_that_somebody_else_had_put_there(keyed, services):
-    state.put(keyed[0], watermark=today())
+    state.WATERMARK.put(keyed[0], today())
     for subjects in (["Botany"], []):
         services.edit(FERNS, subjects=subjects)
         catch_up(*keyed, math.inf)
@@ -138,7 +142,7 @@ def test_what_we_wrote_is_no_label_unless_a_person_approved_it(keyed, services):
     reviews.save(db, [reviews.Decision(9, reviews.SUBJECT, "Ferns", reviews.APPROVED)])
     apply(keyed)
     services.edit("/books/OL9M", lc_classifications=["QK524"])
-    state.put(db, watermark=today())
+    state.WATERMARK.put(db, today())
     catch_up(*keyed, math.inf)
     assert [example.subjects for example in learned_from(db, 9)] == [["Ferns"]]
 

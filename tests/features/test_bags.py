@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from olclassify import Book
-from olclassify.features.bags import count_features, describe
+from olclassify.features.bags import bags_of, count_features
 from olclassify.features.fields import read_cells, values_of
-from olclassify.features.hashing import Field, tokenise
+from olclassify.features.hashing import Field, hash_tokens
 from olclassify.features.vocabulary import Vocabulary
 from olclassify.kernels import NONE
 from olclassify.training.design import design_for
@@ -17,7 +17,7 @@ TEXTS = st.text(st.characters() | st.sampled_from("\0\n -é—\udc80"), max_size
 
 
 def keys(book, fields=FIELDS):
-    return tokenise(read_cells([book]), fields).keys.tolist()
+    return hash_tokens(read_cells([book]), fields).keys.tolist()
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_a_name_is_the_same_in_any_order_and_with_life_dates():
 @given(st.lists(st.builds(Book, TEXTS, description=TEXTS, authors=st.lists(TEXTS, max_size=3)), max_size=4))
 def test_no_text_spills_into_another_book_or_past_its_cells(books):
     cells = read_cells(books)
-    tokens = tokenise(cells, FIELDS)
+    tokens = hash_tokens(cells, FIELDS)
     assert [tokens.keys[a:b].tolist() for a, b in zip(tokens.starts, tokens.starts[1:], strict=False)] == list(
         map(keys, books)
     )
@@ -58,7 +58,7 @@ def test_an_unknown_word_takes_its_share_of_the_weight_as_a_word_of_one_book_doe
     fields = [Field("title", "words", 1, "word")]
     vocabulary = count_features(read_cells([Book("fern moss"), Book("fern"), Book("bird")]), fields)
     seen, unseen = (
-        describe(read_cells([Book(t)]), fields, vocabulary).bags.weights for t in ("fern moss", "fern zebra")
+        bags_of(read_cells([Book(t)]), fields, vocabulary).bags.weights for t in ("fern moss", "fern zebra")
     )
     assert unseen.tolist() == seen[:1].tolist()
 

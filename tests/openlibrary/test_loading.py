@@ -61,7 +61,7 @@ def test_a_broken_dump_changes_nothing(db, load, data, cause):
     with pytest.raises(DumpError, match=cause):
         load("2026-03-31", [{**book, "title": "New", "revision": 2} for book in HUNDRED], data)
     assert stored(db) == before
-    assert state.get(db, "dump")["date"] == "2026-02-28"
+    assert state.DUMP.get(db)["date"] == "2026-02-28"
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def test_three_nights_do_only_each_nights_work(tmp_path, services):
 
 
 def test_missed_nights_are_caught_up_and_today_is_read_again(db, settings, services):
-    state.put(db, watermark=day(-40), dump={"records": False})
+    state.put_together(db, state.WATERMARK.row(day(-40)), state.DUMP.row({"records": False}))
     add_book(services, 200, 0, at=f"{day(-39)}T10:00:00")
     add_book(services, 201, 0)
     services.edit("/books/OL202M", title="No scan, and no business of ours")
@@ -70,7 +70,7 @@ def test_missed_nights_are_caught_up_and_today_is_read_again(db, settings, servi
     add_book(services, 203, 0)
     catch_up(db, settings, math.inf)
     assert sorted(catalogue.find(db, Edition, range(300))) == [200, 201, 203]
-    assert state.get(db, "watermark") == today()
+    assert state.WATERMARK.get(db) == today()
 
 
 def test_a_day_too_busy_for_one_listing_is_read_in_parts(settings, services):

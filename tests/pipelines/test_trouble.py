@@ -161,7 +161,7 @@ def test_training_resumes_though_a_book_has_come_and_the_current_model_classifie
     process = trained.start("run")
     assert any("Training" in line for line in process.stderr)
     db = open_database(Settings(home=trained.home))
-    while (planned := state.get(db, "planned model")) == first:
+    while (planned := state.PLANNED_MODEL.get(db)) == first:
         assert process.poll() is None
         time.sleep(0.01)
     begun = trained.home / "models" / planned

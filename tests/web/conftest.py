@@ -6,6 +6,7 @@ import requests
 from playwright.sync_api import sync_playwright
 
 from olclassify import demo
+from tests.predicted import predict
 from tests.program import Program
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -63,3 +64,16 @@ def page(browser):
         yield page
         assert not errors
         assert page.evaluate("window.hacked") is None
+
+
+@pytest.fixture
+def desk(keyed, bot):
+    """A server at which a class and two subjects of one book wait, and then a subject of another."""
+    for edition in (n for n in range(20, 101) if n % 10 in (9, 0)):
+        predict(keyed[0], edition)
+    predict(keyed[0], 19, "Birds", "Zoology", code="QL")
+    predict(keyed[0], 9, unsure=["Mosses", "Gorges"], accepted=False)
+    predict(keyed[0], 10, unsure=["Rivers"])
+    server = Server(bot)
+    yield server
+    server.stop()

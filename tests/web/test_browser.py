@@ -63,6 +63,24 @@ def test_the_widget_reads_the_main_part_and_fills_a_flex_row(embed):
     assert widget.bounding_box()["width"] > 250
 
 
+def test_the_widget_reads_every_article(embed):
+    widget = embed(text=f"<article>Welcome.</article><article>{COMETS * 4}</article>")
+    expect(widget).to_contain_text(ABOUT_ASTRONOMY)
+
+
+@pytest.mark.parametrize(("scheme", "background", "is_ink_dark"), [("dark", "white", True), ("light", "#123", False)])
+def test_the_widgets_ink_follows_its_background(embed, page, scheme, background, is_ink_dark):
+    page.emulate_media(color_scheme=scheme)
+    widget = embed(f'edition="OL1M" style="--plt-background: {background}"')
+    green = """element => {
+        const pen = new OffscreenCanvas(1, 1).getContext("2d");
+        pen.fillStyle = getComputedStyle(element).color;
+        pen.fillRect(0, 0, 1, 1);
+        return pen.getImageData(0, 0, 1, 1).data[1];
+    }"""
+    assert [widget.locator(part).first.evaluate(green) < 128 for part in ("h2", ".title")] == [is_ink_dark] * 2
+
+
 def test_the_widget_reads_again_when_a_notice_gives_way_to_the_page(embed):
     notice = f"<div id=late>{'Please wait a moment while we load this for you. ' * 3}</div>"
     late = f"<script>setTimeout(() => late.textContent = '{COMETS * 4}', 1500)</script>"
@@ -165,6 +183,31 @@ def test_the_map_by_zoom_slider_search_and_click(page, server):
     page.locator("rect.lit").click()
     page.locator("#dots a.lit").click()
     expect(page.locator("h1")).to_have_text("A Walk among Green Things")
+
+
+def test_the_map_keeps_its_zoom_on_back(page, server):
+    page.goto(f"{server.url}/map")
+    expect(page.locator("#shown")).to_have_text("All 100 books")
+    page.get_by_role("button", name="Zoom in").click()
+    page.wait_for_timeout(100)
+    zoomed = page.locator("#cells").get_attribute("transform")
+    page.goto(f"{server.url}/status")
+    page.go_back()
+    expect(page.locator("#cells")).to_have_attribute("transform", zoomed)
+
+
+def test_the_map_keeps_its_lit_book_on_reload(page, server):
+    page.goto(f"{server.url}/map?book=OL9M")
+    expect(page.locator("#dots a.lit")).to_have_count(1)
+    page.reload()
+    expect(page.locator("#dots a.lit")).to_have_count(1)
+
+
+def test_a_chosen_passage_stays_on_the_screen(page, server):
+    page.set_viewport_size({"width": 380, "height": 500})
+    page.goto(f"{server.url}/books/OL9M/passages")
+    page.locator(".passages a").nth(1).click()
+    expect(page.locator("#passage")).to_be_in_viewport()
 
 
 def test_a_passage_lights_the_books_that_it_links_to(page, server):

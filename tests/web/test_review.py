@@ -1,49 +1,13 @@
 """The review page, in real browsers."""
 
-import pytest
 from playwright.sync_api import expect
 
 from olclassify.export.writing import Export
 from olclassify.records import Edition
-from olclassify.store import catalogue, labels, reviews
+from olclassify.store import catalogue, reviews
 from tests.predicted import predict
-from tests.web.conftest import HOSTILE, Server
-
-
-@pytest.fixture
-def desk(keyed, bot):
-    """A server at which a class and two subjects of one book wait, and then a subject of another."""
-    for edition in (n for n in range(20, 101) if n % 10 in (9, 0)):
-        predict(keyed[0], edition)
-    predict(keyed[0], 19, "Birds", "Zoology", code="QL")
-    predict(keyed[0], 9, unsure=["Mosses", "Gorges"], accepted=False)
-    predict(keyed[0], 10, unsure=["Rivers"])
-    server = Server(bot)
-    yield server
-    server.stop()
-
-
-def sign_in(page, desk, name="First reviewer", token=None):
-    page.goto(f"{desk.url}/review")
-    page.get_by_label("Your name").fill(name)
-    page.locator("#token").fill(token or (desk.program.home / "review-token").read_text())
-    page.get_by_role("button", name="Start", exact=True).click()
-    if not token:
-        expect(page.locator("#who")).to_have_text(name)
-
-
-def row(page, proposal):
-    return page.locator("#questions li", has=page.locator(f".proposal:text-is('{proposal}')"))
-
-
-def press(page, *keys):
-    for key, outcome in zip(keys[::2], keys[1::2], strict=True):
-        page.keyboard.press(key)
-        expect(page.locator("#message")).to_contain_text(outcome)
-
-
-def known(keyed, work=9):
-    return labels.of_works(keyed[0], [work])[work]
+from tests.web.conftest import HOSTILE
+from tests.web.reviewing import known, press, row, sign_in
 
 
 def test_a_book_by_keyboard_and_its_page_and_shelf_at_once(page, desk, keyed):
@@ -70,6 +34,7 @@ def test_two_reviewers_do_not_overwrite_each_other_unawares(page, browser, desk,
         other = context.new_page()
         sign_in(page, desk)
         sign_in(other, desk, "Second reviewer")
+        press(other, "s", "Skipped")
         for proposal in ("Mosses", "Gorges"):
             row(page, proposal).get_by_role("button", name="Approve").click()
             expect(row(page, proposal)).to_contain_text("You approved")

@@ -8,7 +8,7 @@ from olclassify.analysis.document import Document
 from olclassify.analysis.reading import analyser_version, read_text
 from olclassify.progress import Progress
 from olclassify.services.archive import cache
-from olclassify.store import Database, scans
+from olclassify.store import Database, runs, scans
 from olclassify.store.database import batches
 from olclassify.store.scans import COUNTED, FETCHED
 
@@ -29,7 +29,7 @@ def count(db: Database, home: Path, wanted: Sequence[str]) -> Counter[str]:
             if data is None:
                 states.append(scan._replace(state="lost", retry="0"))  # due at once
             elif len(packed := (document := read_text(data.decode(errors="replace"))).pack()) > MAX_PACKED_BYTES:
-                states.append(scan._replace(state="too large", retry="9"))  # never due
+                states.append(scan._replace(state="too large", retry=runs.NEVER))
             else:
                 counted = scan._replace(state=COUNTED, analyser=analyser_version())
                 states.append(counted._replace(flaw=flaw_of(document), language=document.language))

@@ -21,7 +21,7 @@ _SECONDS_BETWEEN_WRITES = 1
 _TRIPS_FIREWALL = re.compile(r"""["']\s*--""")  # it looks like SQL
 
 
-class Answer(Enum):
+class SaveOutcome(Enum):
     SAVED = auto()
     REFUSED = auto()  # for something in this record
     BLOCKED = auto()  # for something in this record, or perhaps for every record tonight
@@ -31,7 +31,7 @@ class Answer(Enum):
 
 
 class Reply(NamedTuple):
-    answer: Answer
+    answer: SaveOutcome
     revision: int | None = None
     message: str = ""
 
@@ -95,22 +95,22 @@ class Bot(OpenLibrary):
         try:
             status, body = self._send("PUT", f"{record['key']}.json", {**record, "_comment": comment})
         except Cut as error:
-            return Reply(Answer.UNKNOWN, message=str(error))
+            return Reply(SaveOutcome.UNKNOWN, message=str(error))
         said = _object_in(body)
         if status == 401 or (status == 403 and body.strip().lower().startswith(b"permission denied")):
             return self._denied()
         if status == 200 and "revision" in said:
             self._was_denied = False
-            return Reply(Answer.SAVED, said["revision"])
+            return Reply(SaveOutcome.SAVED, said["revision"])
         if status in (409, 429) or (status == 200 and body.strip() == b"{}"):  # {}: somebody has just saved the same
-            return Reply(Answer.LATER)
+            return Reply(SaveOutcome.LATER)
         if status == 403 and not said:
-            answer = Answer.REFUSED if _TRIPS_FIREWALL.search(json.dumps(record)) else Answer.BLOCKED
+            answer = SaveOutcome.REFUSED if _TRIPS_FIREWALL.search(json.dumps(record)) else SaveOutcome.BLOCKED
             return Reply(answer, message="blocked by Open Library's firewall")
         if 400 <= status < 500:
             cause = said.get("message") or said.get("error") or status
-            return Reply(Answer.BLOCKED, message=f"refused by Open Library: {cause}")
-        return Reply(Answer.UNKNOWN, message=f"status {status}")
+            return Reply(SaveOutcome.BLOCKED, message=f"refused by Open Library: {cause}")
+        return Reply(SaveOutcome.UNKNOWN, message=f"status {status}")
 
     def _denied(self) -> Reply:
         """Handle a refusal.
@@ -118,10 +118,12 @@ class Bot(OpenLibrary):
         An expired session gets the same reply as an account with no rights, so log in once more to tell.
         """
         if self._was_denied:
-            return Reply(Answer.DENIED, message="Open Library does not let this account write; it needs a bot's rights")
+            return Reply(
+                SaveOutcome.DENIED, message="Open Library does not let this account write; it needs a bot's rights"
+            )
         self._was_denied = True
         self.log_in()
-        return Reply(Answer.LATER)
+        return Reply(SaveOutcome.LATER)
 
 
 def _object_in(body: bytes) -> Json:

@@ -19,16 +19,16 @@ from olclassify.store.runs import today
 _KINDS: dict[str, Any] = {"/books/": Edition, "/works/": Work, "/authors/": Author}
 
 
-def catch_up(db: Database, settings: Settings, deadline: float) -> Counter[str]:
+def read_recent(db: Database, settings: Settings, deadline: float) -> Counter[str]:
     """Read the edits since the watermark.
 
     The watermark is the first day not yet read to its end. Today is read too, and again tomorrow.
     """
     counts: Counter[str] = Counter()
-    day, last = state.get(db, "watermark"), today()
+    day, last = state.WATERMARK.get(db), today()
     if settings.dumps or settings.limit or not day:
         return counts
-    service, records = OpenLibrary(settings, deadline), state.get(db, "dump")["records"]
+    service, records = OpenLibrary(settings, deadline), state.DUMP.get(db)["records"]
     while day <= last:
         started = time.time()
         revisions, complete = service.changes(day)
@@ -41,7 +41,7 @@ def catch_up(db: Database, settings: Settings, deadline: float) -> Counter[str]:
         if revisions:
             catalogue.follow_merges(db)
         day = str(date.fromisoformat(day) + timedelta(1))
-        state.put(db, watermark=min(day, last, service.today or last))  # our own clock may be ahead
+        state.WATERMARK.put(db, min(day, last, service.today or last))  # our own clock may be ahead
         if time.time() > deadline - (time.time() - started):  # another day like this one would not fit
             break
     return counts

@@ -120,7 +120,8 @@ class OpenLibrary:
     def known_record(self, key: str, revision: int | None = None) -> Json:
         """Return a record or a revision that is known to exist."""
         if not (record := self.record(key, revision)):
-            raise ServiceError(f"Open Library does not show {f'revision {revision} of ' * bool(revision)}{key}")
+            wanted = f"revision {revision} of {key}" if revision else key
+            raise ServiceError(f"Open Library does not show {wanted}")
         return record
 
 

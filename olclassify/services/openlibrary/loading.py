@@ -34,7 +34,7 @@ MIN_SHARE_OF_LAST = 0.7  # Open Library only grows, so a much shorter dump has l
 
 def load_newest(db: Database, settings: Settings, deadline: float = math.inf) -> Counter[str]:
     """Load the newest dump. If it is broken, load the newest whole one that is newer than ours, and still raise."""
-    last = state.get(db, "dump") or {}
+    last = state.DUMP.get(db)
     if last.get("records"):  # a night without --records must not throw away what earlier nights classified
         settings = settings.model_copy(update={"records": True})
     local = dumps.in_folder(settings.dumps) if settings.dumps else []
@@ -72,14 +72,14 @@ def _load(
         raise DumpError(f"The dump of {date} is older than the one already loaded, of {last['date']}")
 
     if settings.limit:
-        if state.get(db, "sample") == [identity, settings.limit]:
+        if state.SAMPLE.get(db) == [identity, settings.limit]:
             return Counter()
         counts = load_sample(db, settings, settings.limit, local or date, deadline)
-        state.put(db, sample=[identity, settings.limit])
+        state.SAMPLE.put(db, [identity, settings.limit])
         return counts
 
     dump = local or dumps.download(archive, date, settings.home / "dumps")
-    if reason := (state.get(db, "refused dumps") or {}).get(fingerprint(identity, dump.identity)):
+    if reason := state.REFUSED_DUMPS.get(db).get(fingerprint(identity, dump.identity)):
         raise DumpError(reason)  # to read it again would take an hour
     selection = {
         "records": settings.records,
@@ -90,14 +90,14 @@ def _load(
         staged = _read(dump, settings, last, catalogue.works_with_history(db))
         _check_fields(db, staged, dump, last, selection)
     except DumpError as error:
-        refused = (state.get(db, "refused dumps") or {}) | {fingerprint(identity, dump.identity): str(error)}
-        state.put(db, **{"refused dumps": dict(list(refused.items())[-_MAX_OTHERS - 1 :])})
+        refused = state.REFUSED_DUMPS.get(db) | {fingerprint(identity, dump.identity): str(error)}
+        state.REFUSED_DUMPS.put(db, dict(list(refused.items())[-_MAX_OTHERS - 1 :]))
         raise
     counts, facts = _store(db, dump, staged, last)
     # Edits are read anew from the dump's day on, as it may have brought in books whose edits were passed over.
     same_day = (facts["as_of"], settings.records) == (last.get("as_of"), last.get("records"))
-    watermark = state.get(db, "watermark") if same_day else min(facts["as_of"], today())
-    state.put(db, dump={"identity": identity, **selection, **facts}, watermark=watermark)
+    watermark = state.WATERMARK.get(db) if same_day else min(facts["as_of"], today())
+    state.put_together(db, state.DUMP.row({"identity": identity, **selection, **facts}), state.WATERMARK.row(watermark))
     if not local:
         dumps.clear(settings.home / "dumps", keep=date)
     return counts
@@ -183,9 +183,9 @@ def _noting(records: Iterable[Record], ids: BitMap64) -> Iterator[Record]:
 
 def forget_records(db: Database) -> None:
     """Delete what was predicted with no text, and the editions that were kept for it."""
-    if dump := state.get(db, "dump"):
-        state.put(db, dump=dump | {"records": False, "census": {}})
-    state.put(db, sample=None, **{"records queued": False})
+    if dump := state.DUMP.get(db):
+        state.DUMP.put(db, dump | {"records": False, "census": {}})
+    state.put_together(db, state.SAMPLE.row(None), state.RECORDS_QUEUED.row(False))
     said = predictions.remove_of_records(db)
     editions = catalogue.remove_absent(db, Edition, catalogue.bare_editions(db), before="9999")
     log.info("Deleted %s and %s that have no text", amount(said, "predictions"), amount(editions, "editions"))

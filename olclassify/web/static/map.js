@@ -21,10 +21,10 @@ const dot = (main) => make("i", { style: `background: ${COLOURS[main]}` });
 const { rows, columns, cells, classes } = await ask("");
 const view = { x: 0, y: 0, size: 0 };
 const books = new Map(); // by cell; empty while they are on their way
-let lit = [], chosen = null, frame = 0, drawnDots = "";
+let lit = [], hasMore = false, chosen = null, frame = 0, drawnDots = "";
 for (const cell of cells) Object.assign(cell, { x: cell.cell % columns, y: Math.floor(cell.cell / columns) });
 
-const undated = cells.flatMap((cell) => cell.counts).reduce((sum, [, published, count]) => sum + (published === null) * count, 0);
+const undated = cells.flatMap((cell) => cell.counts).reduce((sum, [, published, count]) => (published === null ? sum + count : sum), 0);
 const everyYear = () => !year || year.value === year.max;
 const isShown = (published) => everyYear() || (published !== null && published <= year.valueAsNumber);
 
@@ -129,11 +129,13 @@ function goTo(cell) {
 
 function list() {
   const found = chosen ? booksOf(chosen) : lit.filter((book) => isShown(book.year)), asked = $("find")?.value.trim();
-  const heading = chosen ? chosen.keywords.join("; ") : asked ? `${found.length || "No"} book${found.length === 1 ? "" : "s"} for “${asked}”` : "Choose a cell, or search";
+  const count = `${hasMore ? "Over " : ""}${found.length || "No"} book${found.length === 1 ? "" : "s"}`;
+  let heading = asked ? `${count} for “${asked}” with a text` : "Choose a cell, or search";
+  if (chosen) heading = chosen.keywords.join("; ");
   const item = (book) => make("li", {}, dot(book.class), make("a", { href: book.edition }, book.title || "Untitled"), " ",
     make("span", { class: "soft" }, book.year ?? ""));
   $("listed")?.replaceChildren(make("h2", {}, heading), make("ul", { class: "books" }, ...found.slice(0, 100).map(item)));
-  const state = { book: !asked && !chosen && address.get("book"), q: asked, year: !everyYear() && year.value, cell: chosen && String(chosen.cell) };
+  const state = { book: !asked && lit.length && address.get("book"), q: asked, year: !everyYear() && year.value, cell: chosen && String(chosen.cell) };
   if (year) history.replaceState(null, "", `/map?${new URLSearchParams(Object.entries(state).filter(([, value]) => value))}`.replace(/\?$/, ""));
 }
 
@@ -148,7 +150,7 @@ function goToLit() {
 async function light(query) {
   const asked = (light.asked = query), found = await ask("/places", query);
   if (asked !== light.asked) return;
-  [lit, chosen] = [found.books, null];
+  [lit, hasMore, chosen] = [found.books, found.more, null];
   drawCells();
   if (year && lit.length) goToLit();
   list();
@@ -193,10 +195,18 @@ if (year) {
 drawCells();
 if (map.dataset.lit) {
   await light(map.dataset.lit.split(" ").map((edition) => ["edition", edition]));
-  if (year && lit.length) goTo(cells.find((cell) => cell.cell === lit[0].cell));
+  if (year && lit.length) goTo(cells.find((cell) => cell.cell === Number(address.get("cell") ?? lit[0].cell)) ?? cells[0]);
 } else if (year) {
   $("find").value = address.get("q") ?? "";
   await light({ q: $("find").value });
   const cell = cells.find((other) => String(other.cell) === address.get("cell"));
   if (cell) goTo(cell);
 }
+
+// Back and reload come to the view that was left.
+const left = JSON.parse(sessionStorage.mapView ?? "{}");
+if (left.address === location.href && performance.getEntriesByType("navigation")[0].type !== "navigate") {
+  Object.assign(view, left.view);
+  move();
+}
+addEventListener("pagehide", () => { sessionStorage.mapView = JSON.stringify({ address: location.href, view }); });

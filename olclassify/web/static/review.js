@@ -10,14 +10,20 @@ let waiting = 0; // books, in the whole queue
 let cursor = "";
 let met = new Set(); // works
 let marked = null; // the question that the keys answer
+let shown = null; // the book on the screen
 let busy = false;
 const done = []; // what can be undone: a skipped book, or an answer with its decision's id
 
 async function call(path, body) {
   const headers = { Authorization: `Bearer ${encodeURIComponent(sessionStorage.token)}`, "Content-Type": "application/json" };
   const sent = body && { method: "POST", body: JSON.stringify({ reviewer: sessionStorage.reviewer, ...body }) };
-  const reply = await fetch(`/review/${path}`, { headers, ...sent });
-  const found = await reply.json();
+  let reply, found;
+  try {
+    reply = await fetch(`/review/${path}`, { headers, ...sent });
+    found = await reply.json();
+  } catch {
+    throw new Error("The server did not answer. Check that it is running, and try again.");
+  }
   if (reply.status === 401) signOut();
   if (!reply.ok) throw Object.assign(new Error(found.detail), { status: reply.status });
   return { found, headers: reply.headers };
@@ -32,26 +38,35 @@ function signOut() {
   part(part("name").value ? "token" : "name").focus();
 }
 
+const filterQuery = () => new URLSearchParams([...new FormData(part("filter"))].filter(([, value]) => value)).toString();
+
 async function start() {
   [books, cursor, met] = [[], "", new Set()];
   done.length = 0;
   say("");
   part("book").hidden = true;
-  await show();
-  part("who").textContent = sessionStorage.reviewer;
-  part("sign-in").hidden = true;
-  part("desk").hidden = part("after").hidden = false;
+  history.replaceState(null, "", filterQuery() ? `?${filterQuery()}` : location.pathname);
+  try {
+    await show();
+  } finally { // a wrong filter can only be put right from inside
+    if (sessionStorage.token) {
+      part("who").textContent = sessionStorage.reviewer;
+      part("sign-in").hidden = true;
+      part("desk").hidden = part("after").hidden = false;
+    }
+  }
 }
 
 async function load() {
-  const filter = new URLSearchParams(new FormData(part("filter")));
-  const { found, headers } = await call(`queue?${filter}&after=${cursor}`);
+  const { found, headers } = await call(`queue?${filterQuery()}&${new URLSearchParams({ after: cursor, reviewer: sessionStorage.reviewer })}`);
   waiting = Number(headers.get("X-Total-Count"));
-  for (const questions of Map.groupBy(found, (question) => question.edition).values()) {
+  const groups = [...Map.groupBy(found, (question) => question.edition).values()];
+  if (found[0]?.shared) groups.reverse(); // another reviewer has these too, and starts from the other end
+  for (const questions of groups) {
     if (!met.has(questions[0].edition)) books.push({ ...questions[0], questions });
     met.add(questions[0].edition);
-    cursor = questions[0].position;
   }
+  cursor = found.at(-1)?.position ?? cursor;
   return found.length;
 }
 
@@ -62,17 +77,26 @@ async function show() {
   part("again").hidden = Boolean(book) || !waiting;
   part("overrule").hidden = part("keep").hidden = true;
   document.activeElement.blur();
-  const isFiltered = [...new FormData(part("filter")).values()].some(Boolean);
-  if (!book && !waiting) return say(isFiltered ? "No waiting book matches the filter." : "Nothing is waiting for review.");
+  const isNewBook = book !== shown;
+  shown = book;
+  if (!book && !waiting) return say(filterQuery() ? "No waiting book matches the filter." : "Nothing is waiting for review.");
   if (!book) return say(`That was the last book. ${waiting} that you skipped or met before still wait.`);
-  if (!book.questions.includes(marked) || marked.answer) marked = book.questions.find((question) => !question.answer);
+  if (isNewBook && !book.questions.includes(marked)) marked = openQuestions()[0];
   part("place").textContent = `${done.filter((step) => step.id).length} done · ${waiting.toLocaleString("en")} books waiting`;
   Object.assign(part("title"), { textContent: book.title || "Untitled", href: book.edition });
   part("authors").textContent = book.authors.join(", ");
   const present = book.subjects.map((textContent) => make("span", { textContent }));
   part("subjects").replaceChildren(make("small", { textContent: present.length ? "Has or will get:" : "It has no subjects yet." }), ...present);
   part("questions").replaceChildren(...book.questions.map(row));
-  if (!part("desk").hidden) marked?.item.scrollIntoView({ block: "nearest" });
+  marked?.item.scrollIntoView({ block: "nearest" });
+  if (isNewBook) part("title").scrollIntoView({ block: "nearest" });
+}
+
+const openQuestions = () => books[0]?.questions.filter((question) => !question.answer) ?? [];
+
+function cancelCorrections() {
+  for (const question of openQuestions()) delete question.draft;
+  return show();
 }
 
 function row(question) {
@@ -85,7 +109,12 @@ function row(question) {
   within(".caption").textContent = question.caption;
   within("em").textContent = question.evidence.join(", ");
   within(".answer").textContent = question.answer ?? "";
-  within(".answers").hidden = Boolean(question.answer);
+  // Approve goes away during a correction, since it would approve the proposal and not what is typed.
+  within(".answers").hidden = Boolean(question.answer || question.draft);
+  form.hidden = !question.draft;
+  form.correction.value = question.draft?.text ?? "";
+  form.new.checked = question.draft?.isNew;
+  form.addEventListener("input", () => { question.draft = { text: form.correction.value, isNew: form.new.checked }; });
   within(".new").hidden = question.kind === "class";
   for (const { code, caption, score } of question.answer ? [] : question.alternatives) {
     const button = make("button", { className: "link", textContent: `Take ${code} ${caption} (${percent(score)})` });
@@ -98,17 +127,17 @@ function row(question) {
     if (!typed.length) return say("Type the right one first, or cancel.");
     return answer(question, { correction: typed.map((text) => (form.new.checked ? `new: ${text}` : text)).join("; ") });
   });
-  form.addEventListener("reset", () => attempt(show));
+  form.addEventListener("reset", () => { delete question.draft; attempt(show); });
   return item;
 }
 
 const answers = {
   y: (question) => answer(question, { approve: true }),
   n: (question) => answer(question, { approve: false }),
-  c({ item }) { // Approve goes away meanwhile, since it would approve the proposal and not what is typed
-    item.querySelector(".answers").hidden = true;
-    item.querySelector("form").hidden = false;
-    item.querySelector("input").focus();
+  async c(question) {
+    question.draft = { text: "" };
+    await show();
+    question.item.querySelector("input").focus();
   },
 };
 
@@ -123,39 +152,55 @@ async function answer(question, decision, seen = question.seen) {
     part("keep").onclick = () => attempt(() => advance(question, `${error.message}.`));
     return say(`${error.message}. Yours was not saved.`);
   }
-  done.push({ book: books[0], question, id: found.decision });
+  const duplicates = openQuestions().filter((other) => other !== question && found.decided.includes(other.id));
+  for (const other of duplicates) other.answer = "Approved by your correction.";
+  done.push({ book: books[0], answered: [question, ...duplicates], id: found.decision });
   question.seen = found.decision;
   await advance(question, `You ${found.summary}.`);
 }
 
+// The mark only moves down, so a row that was passed over is never answered by the next key.
 async function advance(question, outcome) {
   question.answer = outcome;
+  delete question.draft;
   say(outcome);
-  if (books[0].questions.every((other) => other.answer)) {
+  const { questions } = books[0];
+  if (marked?.answer) marked = questions.slice(questions.indexOf(marked)).find((other) => !other.answer) ?? null;
+  if (!openQuestions().length) {
     books.shift();
     waiting -= 1;
   }
   await show();
+  await refreshHistory();
 }
 
 async function skip() {
   if (!books.length) return;
-  done.push({ book: books.shift() });
+  if (openQuestions().some((question) => question.draft?.text.trim())) return say("Save or cancel your correction first.");
+  done.push({ book: books.shift(), answered: [] });
   say("Skipped.");
   await show();
 }
 
 async function undo() {
-  const { book, question, id } = done.pop() ?? {};
-  if (!book) return say("There is nothing to undo here. The history has earlier decisions.");
-  if (id) await call(`history/${id}/take-back`, {});
+  if (!done.length) return say("There is nothing to undo here. The history has earlier decisions.");
+  const { book, answered, id } = done.at(-1); // it stays there until the server has taken it back
+  try {
+    if (id) await call(`history/${id}/take-back`, {});
+  } catch (error) {
+    if (error.status !== 409) throw error; // which says that it has been taken back already
+  }
+  done.pop();
   if (book.questions.every((other) => other.answer)) waiting += 1;
-  if (question) delete question.answer;
+  for (const question of answered) delete question.answer;
   books = [book, ...books.filter((other) => other !== book)];
-  marked = question;
+  marked = answered[0];
   say("Taken back.");
   await show();
+  await refreshHistory();
 }
+
+const refreshHistory = () => part("history").open && listHistory();
 
 async function listHistory(before) {
   const { found } = await call(`history${before ? `?before=${before}` : ""}`);
@@ -179,9 +224,14 @@ async function listHistory(before) {
 }
 
 function move(step) {
-  const open = books[0]?.questions.filter((question) => !question.answer) ?? [];
-  marked = open[open.indexOf(marked) + step] ?? marked;
+  const open = openQuestions();
+  marked = marked ? open[open.indexOf(marked) + step] ?? marked : open.at(-1);
   return show();
+}
+
+function answerMarked(action) {
+  if (marked && books.length) return action(marked);
+  if (books.length) say("No row is marked. Press ↑ for the rows that you passed over, or S for the next book.");
 }
 
 async function attempt(action) {
@@ -205,7 +255,7 @@ function onSubmit(form, action) {
 }
 
 const keys = { s: skip, u: undo, arrowdown: () => move(1), arrowup: () => move(-1) };
-for (const [key, action] of Object.entries(answers)) keys[key] = () => books.length && action(marked);
+for (const [key, action] of Object.entries(answers)) keys[key] = () => answerMarked(action);
 
 onSubmit(part("sign-in"), () => {
   sessionStorage.reviewer = part("name").value.trim();
@@ -219,11 +269,14 @@ part("history").addEventListener("toggle", () => part("history").open && listHis
 for (const button of document.querySelectorAll("[data-key]")) onClick(button, keys[button.dataset.key]);
 addEventListener("keydown", (event) => {
   if (!sessionStorage.token || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === "Escape") return attempt(show);
+  if (event.key === "Escape") return attempt(cancelCorrections);
   const action = keys[event.key.toLowerCase()];
   const isTyping = event.target.matches("input, select") || document.querySelector("#questions form:not([hidden])");
   if (!action || event.repeat || isTyping) return;
   event.preventDefault();
   attempt(action);
 });
+for (const [name, value] of new URLSearchParams(location.search)) {
+  if (part("filter").elements[name]) part("filter").elements[name].value = value;
+}
 if (sessionStorage.token) attempt(start); else signOut();
