@@ -11,7 +11,9 @@ from pathlib import Path
 from benchmarks.bench import Bench
 
 NAMES = "accuracy nights storage ngrams dump server similar scale faults cluster discovery".split()
-OF_RECORDS = "records backlog curve tenfold members growth".split()  # asked for by name; they want no texts
+OF_RECORDS = (
+    "records own_catalogue backlog curve tenfold members growth".split()
+)  # asked for by name; they want no texts
 
 
 def main() -> None:

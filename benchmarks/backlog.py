@@ -5,29 +5,23 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
-from pymarc import Record
 
+from benchmarks import marc
 from benchmarks.bench import Bench
 from benchmarks.records import nightly_rate, stored_books
 from benchmarks.timing import OLCLASSIFY, measure, print_table
 from olclassify.book import Book
 
-_TAGS = {"authors": "720", "dewey": "082", "isbns": "020", "series": "490", "subjects": "653"}
+_LISTS = ("authors", "dewey", "isbns", "series", "subjects")
 
 
 def _write(books: Sequence[Book], path: Path) -> None:
     if path.suffix == ".mrc":
-        path.write_bytes(b"".join(map(_as_marc, books)))
+        marc.write(((str(n), book) for n, book in enumerate(books)), path)
         return
-    rows = ({"title": b.title, "summary": b.description} | {n: "; ".join(getattr(b, n)) for n in _TAGS} for b in books)
+    rows = ({"title": b.title, "summary": b.description} | {n: "; ".join(getattr(b, n)) for n in _LISTS} for b in books)
     table = pd.DataFrame(rows).replace(r"[\x00-\x1f]", " ", regex=True)
     table.to_csv(path, index=False) if path.suffix == ".csv" else table.to_excel(path, index=False)
-
-
-def _as_marc(book: Book) -> bytes:
-    values = [("245", book.title), ("520", book.description)]
-    values += [(tag, value) for name, tag in _TAGS.items() for value in getattr(book, name)]
-    return Record(fields=[data_field(tag, "  ", ("a", value)) for tag, value in sorted(values) if value]).as_marc()
 
 
 def run(bench: Bench) -> None:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from olclassify.registry.sources import read
     from olclassify.training.train import train
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Book", "Example", "Model", "Prediction", "TrainingConfig", "evaluate", "load", "read", "train"]
 
 _MODULES = {

@@ -216,7 +216,7 @@ class Model:
     def as_record(self, book: Book) -> Book:
         """Return a book with the keywords of its text, if that is of use, in place of the text."""
         if book.text is not None and not self.rejection_reason(book.text) and self._reader.share_known(book.text)[1]:
-            book = self._reader.as_record(book, self._reader.leaning_of(book.text))
+            book = self._reader.as_record(book, self._reader.leaning_of(book))
         return structs.replace(book, text=None)
 
     def precedents_of(self, record: Book, said: Prediction | None) -> list[Line]:
@@ -232,7 +232,7 @@ class Model:
         design, vocabularies = self.spec.design, self.catalogue.vocabularies
         texts, leanings, leaning = {}, [], None
         if basis == KEYWORDS:
-            leanings = [self._reader.leaning_of(book.text) for book in books]
+            leanings = list(map(self._reader.leaning_of, books))
             odds = np.array([[inputs.literary_odds(book.text, design)] for book in books], np.float32)
             leaning = (
                 np.array([own.logits for own in leanings])

@@ -57,9 +57,10 @@ class KeywordReader:
         odds = np.exp(logits - logits.max(axis=1, keepdims=True)) + np.float32(1e-6)
         return odds / odds.sum(axis=1, keepdims=True)
 
-    def leaning_of(self, text: Document) -> Leaning:
-        """Return what a text says of its subclass. Some of its words must be known."""
-        reading, total = self._reading, len(text.stem_keys)
+    def leaning_of(self, book: Book) -> Leaning:
+        """Return what a book's text says of its subclass. Some of its words must be known."""
+        reading, text = self._reading, book.text
+        total = len(text.stem_keys)
         common = np.arange(min(total, reading.words))
         others = np.unique(np.linspace(0, total - 1, len(common)).astype(np.intp))
         (stems, words), (_, other_words) = (self._known(text, own) for own in (common, np.union1d(common[::8], others)))
@@ -71,6 +72,9 @@ class KeywordReader:
         usual = found[len(words) + 1 :].mean(axis=0)
         logits = reading.of_words * np.log(weights @ of_words / weights.sum() / usual)
         logits += reading.of_keywords * np.log(of_keywords)
+        if not book.title:
+            opening = [word for word in text.words(text.sequence[: reading.opening]) if len(word) > 2]
+            logits += reading.of_opening * np.log(self._probabilities([" ".join(opening)])[0])
         support = np.sqrt(weights)[:, None] * (of_words - usual)
         return Leaning(logits.astype(np.float32), keywords, words, support.astype(np.float32))
 
@@ -80,10 +84,17 @@ class KeywordReader:
         return stems[is_known], [word for word, own in zip(words, is_known.tolist(), strict=True) if own]
 
     def as_record(self, book: Book, leaning: Leaning) -> Book:
-        """Return a book with its text's keywords and language. With no title, its opening words stand for one."""
-        opening = " ".join(book.text.words(book.text.sequence[: self._reading.opening]))
+        """Return a book with its text's keywords and language, and with something for a title if it has none."""
+        title = book.title or " ".join([*_title_words(book.text), *leaning.keywords[:3]])
         languages = book.languages or [book.text.language]
-        return structs.replace(book, title=book.title or opening, languages=languages, keywords=leaning.keywords)
+        return structs.replace(book, title=title, languages=languages, keywords=leaning.keywords)
+
+
+def _title_words(text: Document) -> list[str]:
+    """Return those of a text's first words that it uses again, unlike a library's stamp or the noise of a cover."""
+    first = text.sequence[:20]
+    words = text.words(first[np.bincount(text.sequence)[first] >= 3])
+    return [word for word in dict.fromkeys(words) if len(word) > 2][:6]
 
 
 def _weights(text: Document) -> np.ndarray:

@@ -71,6 +71,7 @@ class KeywordSpec(Struct, frozen=True):
     # The weights, beside the record's own logits:
     of_words: float
     of_keywords: float
+    of_opening: float
     of_form: float
     temperature: float  # by which the probabilities are then flattened
 
@@ -92,9 +93,7 @@ class Design(Struct, frozen=True):
     ridge_headings: int  # the commonest, which have a ridge regression too
     keywords: Count  # of a text
     reading: KeywordSpec
-    style_weights: list[
-        float
-    ]  # of each part of a text's style, and then a constant: the log odds that it is literature
+    style_weights: list[float]  # of each part of a style, and a constant: the log odds that a text is literature
     form_weight: float  # of those odds, in what the members say of a text
     forests: bool
     network_says_classes: bool  # otherwise the forests alone do

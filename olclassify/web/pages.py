@@ -159,7 +159,7 @@ def _classified(library: Library, form: dict[str, str], upload: tuple[str, bytes
     if book.text is None and not (book.title or book.subjects or book.dewey):
         return render(library, "classify", 400, form=form, missing="Give a title, subjects, a Dewey number or a text.")
     text, said = book.text, library.classify(book)
-    if said["basis"] in (BOOK, TEXT_ALONE) and not said["note"] and not said["reason"]:
+    if said["basis"] in (BOOK, TEXT_ALONE) and not said["reason"]:
         with suppress(NotFound):  # where nothing has been discovered
             literature = library.literature(text)
     return render(library, "classify", form=form, read=read, said=said, literature=literature)

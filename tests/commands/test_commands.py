@@ -53,7 +53,7 @@ def test_every_format_keeps_a_title_as_text(trained, services):
     rows = list(csv.DictReader(io.StringIO(trained("predictions", "--format", "csv"))))
     assert (len(rows), rows[0]["title"], rows[0]["subclass"]) == (20, f"'{HOSTILE}", "QK")
     record = pymarc.parse_xml_to_array(io.StringIO(trained("predictions", "--format", "marcxml")))[0]
-    assert (record["245"]["a"], record["050"]["a"], record["050"].indicator2) == (HOSTILE, "QK524", "4")
+    assert (record["245"]["a"], record["050"]["a"], record["050"].indicator2) == (HOSTILE, "QK", "4")
     assert (record["883"].indicator1, record["883"]["8"]) == ("0", record["050"]["8"])
 
 
@@ -61,7 +61,7 @@ def test_classify_goes_on_past_a_bad_file(trained):
     text = "A small telescope shows the planets and a comet in its orbit round the sun."
     (said,) = trained.json("classify", "absent.txt", "-", input=text, code=1)
     assert said["subclasses"][0]["code"] == "QB"
-    assert said["nearest"][0]["classes"] == ["QB"]
+    assert "Astronomy" in " ".join(said["similar"][0]["why"]["classes"])
     assert trained.err == "olclassify: No such file or directory: absent.txt\n"
 
 

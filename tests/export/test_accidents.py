@@ -10,7 +10,7 @@ from olclassify.errors import ServiceError
 from olclassify.export.undoing import undo
 from olclassify.export.writing import Export
 from olclassify.listing.status import status_of
-from olclassify.services.openlibrary.changes import catch_up
+from olclassify.services.openlibrary.changes import read_recent
 from olclassify.store import alerts, ledger, state
 from olclassify.store.runs import days_from_today, today
 from tests.export.test_writing import BIRDS, FERNS, MORE_FERNS, apply, content, record_in
@@ -136,7 +136,7 @@ def test_undo_leaves_the_own_subjects_of_a_work_that_ours_was_merged_into(keyed,
     services.edit(BIRDS, subjects=["Ferns", "Botany"])
     services.save({"key": FERNS, "type": {"key": "/type/redirect"}, "location": BIRDS})
     state.WATERMARK.put(keyed[0], today())
-    catch_up(*keyed, math.inf)
+    read_recent(*keyed, math.inf)
     list(undo(*keyed, job.run))
     assert services.records[BIRDS]["subjects"] == ["Ferns"]
 

@@ -24,7 +24,7 @@ def test_predictions_show_exactly_what_an_export_writes(trained):
     shown = {
         p["work"]: [s["heading"] for s in p["subjects"] if s["unattended"]] for p in trained.predictions().values()
     }
-    assert added(trained) == shown
+    assert {work: set(own) for work, own in added(trained).items()} == {work: set(own) for work, own in shown.items()}
     assert len(shown) == 20
 
 

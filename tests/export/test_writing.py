@@ -6,7 +6,7 @@ import threading
 from olclassify.export.undoing import undo
 from olclassify.export.writing import Export
 from olclassify.records import Edition, Work
-from olclassify.services.openlibrary.changes import catch_up
+from olclassify.services.openlibrary.changes import read_recent
 from olclassify.store import catalogue, ledger, models, reviews, state
 from olclassify.store.runs import today
 from tests.books import learned_from
@@ -100,7 +100,7 @@ def test_nor_is_a_subject_that_somebody_else_had_put_there(keyed, services):
     state.WATERMARK.put(keyed[0], today())
     for subjects in (["Botany"], []):
         services.edit(FERNS, subjects=subjects)
-        catch_up(*keyed, math.inf)
+        read_recent(*keyed, math.inf)
     apply(keyed)
     assert services.records[FERNS]["subjects"] == ["Ferns"]
 
@@ -143,7 +143,7 @@ def test_what_we_wrote_is_no_label_unless_a_person_approved_it(keyed, services):
     apply(keyed)
     services.edit("/books/OL9M", lc_classifications=["QK524"])
     state.WATERMARK.put(db, today())
-    catch_up(*keyed, math.inf)
+    read_recent(*keyed, math.inf)
     assert [example.subjects for example in learned_from(db, 9)] == [["Ferns"]]
 
 

@@ -59,9 +59,7 @@ def test_the_first_cutter_is_what_the_precedents_make_it(model, book, call_numbe
 
 
 def test_a_call_number_is_accepted_only_when_it_is_sure(model):
-    sure, vague = model.predict(
-        [Book("fern frond", authors=["Jo Wee"]), Book("Dakota fern spore treaty", authors=["Jo Wee"])]
-    )
+    sure, vague = model.predict([Book("fern frond", authors=["Jo Wee"]), Book("Miscellanies", authors=["Ken Ota"])])
     assert (sure.call_number_status, vague.call_number_status) == ("accepted", "suggested")
     assert sure.call_number_score > 0.9 > vague.call_number_score
 

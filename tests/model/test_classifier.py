@@ -47,16 +47,22 @@ def test_a_prediction_agrees_along_the_tree(model, book):
         ("the of and the", "too short"),
         (" ".join("".join(random.Random(n).choices("qwxzkjv^~", k=6)) for n in range(300)), "noise"),
         (
-            "Les fougères sont des plantes sans fleurs qui se reproduisent par des spores sous la fronde.",
-            "not in English",
+            "Saniaiset ovat itiökasveja, joilla ei ole kukkia eikä siemeniä, ja ne kasvavat varjoisissa metsissä.",
+            "in Finnish, of which the model knows too little",
         ),
     ],
     ids=lambda value: value[:9],
 )
-def test_what_is_no_english_text_gets_no_class(model, text, reason):
-    (said,) = model.predict([Book("Ferns", text)])
-    assert (said.subclasses, said.best, said.accepted, said.subjects) == ([], None, None, [])
-    assert reason in said.reason
+def test_a_text_of_no_use_gets_no_class_and_never_spoils_its_record(model, text, reason):
+    alone, with_record, record = model.predict([Book(text=text), Book("Ferns", text), Book("Ferns")])
+    assert (alone.subclasses, alone.best, alone.accepted, alone.subjects) == ([], None, None, [])
+    assert reason in alone.reason
+    assert (with_record.basis, with_record.subclasses, with_record.accepted) == (
+        "record",
+        record.subclasses,
+        record.accepted,
+    )
+    assert reason in with_record.note
 
 
 def test_a_text_about_nothing_is_not_accepted(model):

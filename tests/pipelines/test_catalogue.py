@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from lcc_mapping import CallNumber, builtin_outline
 from lcc_mapping.sorting import key_range, shelf_key
 from olclassify import demo
-from olclassify.listing import relisting
+from olclassify.listing import finding, relisting
 from olclassify.prediction import ClassNumber, PathNode, Precedent, Prediction, Subclass, Subject
 from olclassify.records import Edition
 from olclassify.services.lists import load_curator
@@ -93,7 +93,7 @@ def test_a_new_dump_costs_its_changes_and_totals_stay_as_a_recount_gives_them(ho
     relisting.catch_up(db, load_curator(settings))
     assert kept == (counts.starting(db, listings.TOTALS), listings.on_shelf(db, "A", "~", listings.SOURCES, 9_999))
     assert "/books/OL401M" not in home.predictions()
-    assert home.json("similar", "OL400M")[0]["similar"][0]["why"]["classes"][0] == "Birds"
+    assert 400 in finding.by_words(db, "warbler nest plumage").editions
 
 
 def test_predictions_in_bulk(home, tmp_path):

@@ -7,7 +7,7 @@ from olclassify.files import locked
 from olclassify.records import Edition
 from olclassify.services.openlibrary import client
 from olclassify.services.openlibrary.budget import Budget
-from olclassify.services.openlibrary.changes import catch_up
+from olclassify.services.openlibrary.changes import read_recent
 from olclassify.store import catalogue, profiles, state
 from olclassify.store.books import stored_works
 from olclassify.store.runs import today
@@ -66,9 +66,9 @@ def test_missed_nights_are_caught_up_and_today_is_read_again(db, settings, servi
     add_book(services, 200, 0, at=f"{day(-39)}T10:00:00")
     add_book(services, 201, 0)
     services.edit("/books/OL202M", title="No scan, and no business of ours")
-    catch_up(db, settings, math.inf)
+    read_recent(db, settings, math.inf)
     add_book(services, 203, 0)
-    catch_up(db, settings, math.inf)
+    read_recent(db, settings, math.inf)
     assert sorted(catalogue.find(db, Edition, range(300))) == [200, 201, 203]
     assert state.WATERMARK.get(db) == today()
 

@@ -140,7 +140,7 @@ def test_a_decision_is_the_truth_in_every_format_until_it_is_taken_back(bot, row
     row = next(csv.DictReader(io.StringIO(bot("predictions", "--format", "csv"))))
     assert (row["subclass"], row["reviewed"], row["reviewed_subjects"]) == ("SB", "True", "Gorges")
     record = pymarc.parse_xml_to_array(io.StringIO(bot("predictions", "--format", "marcxml")))[0]
-    assert (record["050"]["a"][:2], record["650"]["a"], record["883"].indicator1) == ("SB", "Gorges", "1")
+    assert (record["050"]["a"][:2], record["650"]["a"], record["883"].indicator1) == ("SB", "Gorges.", "1")
 
     (corrected,) = [decision for decision in bot.json("review", "history") if decision["kind"] == "class"]
     assert (corrected["reviewer"], corrected["summary"]) == ("tester", "corrected “QK” to “SB429”")

@@ -56,7 +56,7 @@ def test_the_reported_precision_can_miss_its_target():
     """One fold is all wrong, and as sure as the others, which chose its threshold."""
     spec = olclassify.train(records(60), LINEAR).spec
     said = LabelProbabilities([("QK", 0.99)], [("Q", 0.99), ("QK", 0.99)], [], [])
-    books = [HeldOut(str(n), "", ["QK" if n % 5 else "TX"], [], [], n % 5, said) for n in range(200)]
+    books = [HeldOut(str(n), "", ["QK" if n % 5 else "TX"], [], [], "", "", n % 5, said) for n in range(200)]
     assert choose_thresholds(books, spec).levels[1] > 1
     assert {book.classes[0] for book in books if book.accepted} == {"TX"}
 

@@ -21,7 +21,7 @@ def test_a_book_by_keyboard_and_its_page_and_shelf_at_once(page, desk, keyed):
     assert (known(keyed).approved_subjects, known(keyed).refused_subjects) == (["Mosses"], ["Gorges"])
 
     page.goto(f"{desk.url}/books/OL9M")
-    expect(page.locator("h2", has_text="reviewed")).to_have_count(2)
+    expect(page.locator("h2", has_text="reviewed")).to_have_count(3)
     expect(page.locator(".path")).to_contain_text("SB")
     expect(page.locator("main section").first).not_to_contain_text("Gorges")
     page.goto(f"{desk.url}/shelves/SB?source=reviewed")
