@@ -29,6 +29,7 @@ class _LabelCounter:
     def __init__(self, authority: Authority) -> None:
         self.subclasses, self.numbered = Counter[str](), Counter[str]()
         self.texts, self.numbers = Counter[str](), set[str]()  # texts are counted by language
+        self.titled_texts = 0
         self.subclasses_of_texts: defaultdict[str, set[str]] = defaultdict(set)
         self.headings = HeadingCounter(authority)
 
@@ -42,6 +43,7 @@ class _LabelCounter:
                 self.subclasses_of_texts[example.text_language].add(letters)
             if example.text_key:
                 self.texts[example.text_language] += 1
+                self.titled_texts += bool(example.title)
             if example.subjects:
                 self.headings.add(example)
         self.headings.forget_rare_ones()
@@ -81,11 +83,12 @@ def specify(
         NUMBERS: sorted(counter.numbers - {""}),
         HEADINGS: list(headings),
     }
+    of_a_text = [BOOK, TEXT_ALONE] if counter.titled_texts > texts / 2 else [TEXT_ALONE, BOOK]
     return ModelSpec(
         config=config,
         design=design_for(config, books, has_texts),
         origin=origin,
-        bases=[BOOK, TEXT_ALONE, RECORD] if has_texts else [RECORD],
+        bases=[*of_a_text, RECORD] if has_texts else [RECORD],
         text_languages=sorted(languages),
         texts=texts,
         records=books - texts,

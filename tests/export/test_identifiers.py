@@ -95,3 +95,12 @@ def test_kills_and_a_race_lose_nothing(bot, services, tmp_path):
 )
 def test_only_a_name_that_open_library_shows_is_written(program, name, cause):
     assert cause in program.fails("identifiers", "ids.csv", "--name", name, "--column", "x")
+
+
+def test_every_isbn_of_a_cell_counts_and_an_option_names_its_column(bot, services, tmp_path):
+    for n in (1, 3):
+        services.edit(f"/books/OL{n}M", isbn_10=[ISBNS[n]])
+    services.publish("2026-12-31")
+    (tmp_path / "ids.csv").write_text(f"Numbers,Goodreads Book ID\n{ISBNS[1]} {ISBNS[3]},7\n")
+    change, _ = bot.json(*ARGUMENTS, "--isbn-column", "Numbers")
+    assert "several editions" in change["outcome"]

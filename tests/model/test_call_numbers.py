@@ -41,7 +41,11 @@ def made_up(count):
 
 @pytest.fixture(scope="module")
 def model():
-    return olclassify.train([*made_up(1_200), HELD, replace(HELD, isbns=["9780198526636"])], LINEAR)
+    vague = [
+        replace(own, title=f"Collected papers c{n}x", year=None)
+        for n, own in enumerate(list(made_up(1_300))[1_200:1_300])
+    ]
+    return olclassify.train([*made_up(1_200), *vague, HELD, replace(HELD, isbns=["9780198526636"])], LINEAR)
 
 
 @pytest.mark.parametrize(
@@ -59,7 +63,7 @@ def test_the_first_cutter_is_what_the_precedents_make_it(model, book, call_numbe
 
 
 def test_a_call_number_is_accepted_only_when_it_is_sure(model):
-    sure, vague = model.predict([Book("fern frond", authors=["Jo Wee"]), Book("Miscellanies", authors=["Ken Ota"])])
+    sure, vague = model.predict([Book("fern frond", authors=["Jo Wee"]), Book("Collected papers", authors=["Jo Wee"])])
     assert (sure.call_number_status, vague.call_number_status) == ("accepted", "suggested")
     assert sure.call_number_score > 0.9 > vague.call_number_score
 

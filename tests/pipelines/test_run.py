@@ -141,3 +141,10 @@ def test_an_encoder_that_cannot_be_downloaded_names_the_setting(program, first_n
     program.settings["encoder"], program.environment["HF_ENDPOINT"] = "nobody/nothing", services.url
     assert "OLCLASSIFY_ENCODER=none" in program.fails("run", *local(first_night / "library"))
     assert program.json("status", code=1)[0]["dump"] is None, "before the long downloads"
+
+
+def test_a_first_run_says_what_its_limit_bounds_and_why_nothing_is_due(program, first_night):
+    del program.settings["authority"]
+    assert "--limit bounds the editions" in program("run", *local(first_night / "library"), "--limit", 60) + program.err
+    program("export", "--offline")
+    assert "Nothing is due. " in program.err and "no list of headings" in program.err
