@@ -106,7 +106,8 @@ def parse_whole(text: str) -> WholeCallNumber | None:
     if number is None or not (rest := _AFTER_NUMBER.match(found.string, found.end("number"))):
         return WholeCallNumber(subclass)
     cutters = tuple(map(str.capitalize, _CUTTER.findall(rest["cutters"])))
-    date, period = (rest["date"] or "").lower(), (rest["period"] or "").lower()
+    date = (rest["date"] or "").lower()
+    period = (rest["period"] or "").lower()
     return WholeCallNumber(str(CallNumber(subclass, number)), cutters, date, period)
 
 

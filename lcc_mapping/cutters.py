@@ -36,7 +36,8 @@ def cutter_for(letters: str) -> str:
     if first == "q" and not rest.startswith("u"):
         return f"Q2{_digit(_EXPANSION, rest)}"
     if first == "q":
-        row, rest = _AFTER_QU, rest[1:]
+        row = _AFTER_QU
+        rest = rest[1:]
     else:
         row = _AFTER_VOWEL if first in "aeiou" else _AFTER_S if first == "s" else _AFTER_CONSONANT
     following = rest[2:] if first == "s" and rest.startswith("ch") else rest[1:]

@@ -73,7 +73,8 @@ class Outline:
 
     def locate(self, call_number: CallNumber) -> Node:
         """Return the narrowest node that holds a call number."""
-        letters, whole = call_number.subclass, int(call_number.number or 0)
+        letters = call_number.subclass
+        whole = int(call_number.number or 0)
         if (letters, whole) not in self._near:
             spans = reversed(self._spans.get(letters, []))
             self._near[letters, whole] = [(s, node) for s, node in spans if s.low[0] < whole + 1 and whole <= s.high[0]]

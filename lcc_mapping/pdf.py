@@ -37,7 +37,8 @@ def read_page(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
             yield code, caption
         code = ""
         if entry and span and span.subclass in subclasses():
-            code, caption = plain_code(entry["code"]), entry["caption"]
+            code = plain_code(entry["code"])
+            caption = entry["caption"]
 
 
 def _continues(caption: str, line: str) -> bool:

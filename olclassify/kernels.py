@@ -40,7 +40,8 @@ def _prefetch(_: object, array: Any, place: Any) -> tuple[Any, Callable[..., Non
     """
 
     def generate(context: Any, builder: Any, _: object, arguments: Any) -> None:
-        byte, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        byte = ir.IntType(8).as_pointer()
+        number = ir.IntType(32)
         start = context.make_array(array)(context, builder, arguments[0]).data
         address = builder.bitcast(builder.gep(start, [context.cast(builder, arguments[1], place, numba.intp)]), byte)
         signature = ir.FunctionType(ir.VoidType(), [byte, number, number, number])
@@ -145,7 +146,8 @@ def insert(ids: Ints, scores: Floats, id: int, score: float | np.floating) -> No
     """Put an id in its place in one row of a ranking. The caller has checked that it beats the last."""
     place = len(ids) - 1
     while place > 0 and scores[place - 1] < score:
-        ids[place], scores[place] = ids[place - 1], scores[place - 1]
+        ids[place] = ids[place - 1]
+        scores[place] = scores[place - 1]
         place -= 1
     ids[place], scores[place] = id, score
 
@@ -164,7 +166,8 @@ def top_columns(scores: Floats, width: int) -> Ranking:
 @kernel
 def top_sums(ids: Ints, scores: Floats, size: int, width: int) -> Ranking:
     """Add up the scores of equal ids in each row, and rank them. Ids are below `size`."""
-    best, sums = new_ranking(len(ids), width), np.zeros(size, np.float32)
+    best = new_ranking(len(ids), width)
+    sums = np.zeros(size, np.float32)
     for row in range(len(ids)):
         for place in range(ids.shape[1]):
             if ids[row, place] != NONE:

@@ -17,7 +17,10 @@ class Progress:
     """Logs lines such as "Fetching texts 340/500, 2 min left", at most one in ten seconds."""
 
     def __init__(self, doing: str, total: int | None = None, unit: str = "") -> None:
-        self._doing, self._total, self._unit, self._done = doing, total, unit, 0
+        self._doing = doing
+        self._total = total
+        self._unit = unit
+        self._done = 0
         self._started = self._last = time.monotonic()
 
     def advance(self, done: int = 1) -> None:

@@ -24,7 +24,11 @@ ANALYSER = "olclassify.analysis.analyser"
 _MIN_SHARD = 50
 _MIN_SECONDS = 5
 # When each stage stops, as a share of the night's hours.
-DUMP_SHARE, CATCHING_UP_SHARE, FETCHING_SHARE, TRAINING_SHARE, CLASSIFYING_SHARE = 0.25, 0.35, 0.6, 0.8, 0.95
+DUMP_SHARE = 0.25
+CATCHING_UP_SHARE = 0.35
+FETCHING_SHARE = 0.6
+TRAINING_SHARE = 0.8
+CLASSIFYING_SHARE = 0.95
 
 Counts = Mapping[str, int] | None
 
@@ -89,12 +93,15 @@ class Step(luigi.Task):
 
     def run(self) -> None:
         die_with_parent()
-        started, counts, problem = time.monotonic(), None, None
+        started = time.monotonic()
+        counts = None
+        problem = None
         try:
             with threadpool_limits(1):  # results must not depend on how many workers share the cores
                 counts = self.work()
         except self.non_fatal_errors as error:
-            problem, counts = describe(error), getattr(error, "counts", None)
+            problem = describe(error)
+            counts = getattr(error, "counts", None)
         counts = {name: count for name, count in (counts or {}).items() if count}
         seconds = time.monotonic() - started
         if not (problem and runs.is_done(self.db, self.task_id)):  # by another machine, while this one was cut off

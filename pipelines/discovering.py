@@ -36,7 +36,8 @@ class VersionStep(Step):
 
 class TrainEmbedding(VersionStep):
     title = "Training the embedding"
-    stage, file = "embed", EMBEDDING
+    stage = "embed"
+    file = EMBEDDING
 
     def work(self) -> None:
         stages.train(self.db, _folder(self))
@@ -44,7 +45,8 @@ class TrainEmbedding(VersionStep):
 
 class DrawMap(VersionStep):
     title = "Drawing the map"
-    stage, file = "map", MAP
+    stage = "map"
+    file = MAP
 
     def requires(self) -> Step:
         return TrainEmbedding(self.run_id)

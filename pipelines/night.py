@@ -60,7 +60,8 @@ def run(settings: Settings, command: str = "run", forget_records: bool = False) 
             log.warning("An earlier run's clock was ahead; the times that it stored have been moved back")
         if forget_records:
             loading.forget_records(db)
-        run_id, failure = _start_or_join(db, settings, command), None
+        run_id = _start_or_join(db, settings, command)
+        failure = None
         try:
             for phase in UPGRADE_PHASES if command == "upgrade" else _phases(settings):
                 (_train if phase is Promote else _build)(phase(run_id), settings)

@@ -17,7 +17,8 @@ _MAX_SHARE = 0.4  # a book that is mostly such lists is a catalogue itself
 def without_price_lists(text: str) -> str:
     """Cut runs of prices and bindings off both ends of a text."""
     reach = int(len(text) * _MAX_SHARE)
-    back, front = _list_length(text[len(text) - reach :], len(text), True), _list_length(text[:reach], len(text), False)
+    back = _list_length(text[len(text) - reach :], len(text), True)
+    front = _list_length(text[:reach], len(text), False)
     return text[front : len(text) - back] if front or back else text
 
 

@@ -67,7 +67,8 @@ def _analyse(tokens: Tokens, lexicon: Lexicon) -> Document:
     content = np.flatnonzero(words > MARKER)
     stem_of, stems = pd.factorize(lexicon.stems_of(words[content]))
     by_use = _commonest_first(np.bincount(stem_of, counts[content]))
-    line_of_stem, line_of_word = np.empty(len(stems), np.uint32), np.zeros(len(words), np.uint32)
+    line_of_stem = np.empty(len(stems), np.uint32)
+    line_of_word = np.zeros(len(words), np.uint32)
     line_of_stem[by_use] = np.arange(len(stems))
     line_of_word[content] = line_of_stem[stem_of]
 
@@ -78,7 +79,8 @@ def _analyse(tokens: Tokens, lexicon: Lexicon) -> Document:
     listed = listed[np.argsort(line_of_word[listed], kind="stable")]
     is_first = np.diff(line_of_word[listed].astype(np.intp), prepend=-1) > 0
     kept = is_first | (np.bincount(word_at[places[spelled]], minlength=len(words)) > 0)[listed]
-    listed, is_first = listed[kept], is_first[kept]
+    listed = listed[kept]
+    is_first = is_first[kept]
     form_of_word = np.zeros(len(words), np.intp)
     form_of_word[listed] = np.arange(len(listed)) - np.flatnonzero(is_first)[line_of_word[listed]]
     return Document(

@@ -61,7 +61,8 @@ def _without_notice(text: str) -> str:
     front, rest = text[:_FRONT_CHARACTERS], text[_FRONT_CHARACTERS:]
     if "oogle" not in front and "JSTOR" not in front:
         return text
-    start, ends = _GOOGLE_START.search(front), list(_GOOGLE_END.finditer(front))
+    start = _GOOGLE_START.search(front)
+    ends = list(_GOOGLE_END.finditer(front))
     if start and ends and start.start() < ends[-1].start():
         front = front[: front.rfind("\n", 0, start.start()) + 1] + front[ends[-1].end() :]
     return _JSTOR.sub("", front) + rest

@@ -91,7 +91,8 @@ class Document:
         return {}
 
     def _count(self, order: int, limit: int | None) -> NGrams:
-        sequence, joined = self.sequence[:limit], self.joined[:limit]
+        sequence = self.sequence[:limit]
+        joined = self.joined[:limit]
         if order == 1 and limit is None:
             by_key = np.argsort(self.stem_keys)
             places = np.empty(len(by_key), np.intp)
@@ -135,7 +136,8 @@ class Document:
         return [self._word(stem, 0).removesuffix("'s") for stem in stems.tolist()]
 
     def _word(self, number: int, form: int) -> str:
-        stem, ending = self._stems[number], self._endings[number].split("/")[form]
+        stem = self._stems[number]
+        ending = self._endings[number].split("/")[form]
         return stem[: len(stem) - ending.count("<")] + ending.lstrip("<")
 
     def pack(self) -> bytes:

@@ -49,7 +49,8 @@ class PackedWords:
     """Numbered lines in one buffer, so that thousands are picked out with no Python object for any."""
 
     def __init__(self) -> None:
-        self._data, self._starts = bytearray(), array("q", [0])
+        self._data = bytearray()
+        self._starts = array("q", [0])
 
     def append(self, line: str) -> None:
         self._data += f"{line}\n".encode()
@@ -89,7 +90,8 @@ class Lexicon:
         keys = tokens.keys[places]
         slots = (keys * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - _SLOT_BITS)).astype(np.intp)
         found = self._recent.take(slots, axis=0)
-        missed, numbers = np.flatnonzero(found[:, 0] != keys), []
+        missed = np.flatnonzero(found[:, 0] != keys)
+        numbers = []
         spans = tokens.starts[places[missed]].tolist(), tokens.ends[places[missed]].tolist()
         for key, start, end in zip(keys[missed].tolist(), *spans, strict=True):
             if (number := self._word_numbers.get(key)) is None:

@@ -45,7 +45,8 @@ def style_of(text: str) -> Style | None:
     filled = [line for line in lines if line]
     paragraphs = [line for before, line in zip(["", *lines], lines, strict=False) if line and not before]
     sample = " ".join(filled)
-    words, forms = sample.split(), list(_FORM.finditer(text, 0, _OPENING))
+    words = sample.split()
+    forms = list(_FORM.finditer(text, 0, _OPENING))
     if len(words) < _MIN_WORDS:
         return None
     verse = sum(line[0].isupper() and 15 < len(line) < 58 and not line.isupper() and line[-1] != "." for line in filled)

@@ -32,7 +32,8 @@ def book_named(db: Database | None, settings: Settings, name: str) -> tuple[int,
         raise InputError(f"{name[:80]} can be looked up only in a home; give an edition's key, such as OL123M")
     id = edition_of(db, name) if db else parse_key(name)
     if db and (edition := catalogue.find(db, Edition, [id]).get(id)) and edition.title:
-        stored, packed = stored_works(db, [edition.work])[edition.work], next(scans.packed_ngrams(db, [edition.scan]))
+        stored = stored_works(db, [edition.work])[edition.work]
+        packed = next(scans.packed_ngrams(db, [edition.scan]))
         text = Document.unpack(packed) if packed else None
     else:
         edition, stored = _fetched(OpenLibrary(settings), id)
@@ -78,7 +79,8 @@ def read_chosen(path: Path) -> list[str]:
 
 def put_first(db: Database, settings: Settings, deadline: float) -> Counter[str]:
     """Note the editions of the setting `editions` as the first for tonight, fetching any that are not stored."""
-    ids, counts = [], Counter[str]()
+    ids = []
+    counts = Counter[str]()
     for name in read_chosen(settings.editions) if settings.editions else []:
         try:
             ids.append(edition_of(db, name))

@@ -61,14 +61,18 @@ def classify_items(model: Model, curator: Curator, items: Iterable[Item]) -> Ite
 
 
 def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
-    batch, records, size = [], 0, 0
+    batch = []
+    records = 0
+    size = 0
     for item in items:
         batch.append(item)
         records += bool(item.book)
         size += 100 + len(item.book.text or "") if item.book else 1_000
         if records == _RECORDS_AT_ONCE or size > _BYTES_AT_ONCE:
             yield batch
-            batch, records, size = [], 0, 0
+            batch = []
+            records = 0
+            size = 0
     yield batch
 
 

@@ -81,7 +81,8 @@ def classify(db: Database, settings: Settings, wanted: Sequence[int], deadline: 
     for batch in batches(wanted, _TEXTS_AT_ONCE if with_text else _RECORDS_AT_ONCE):
         if time.time() > deadline:
             break
-        tickets, works = backlog.tickets(db, [backlog.NEW, backlog.CHANGED], batch), stored_works(db, batch)
+        tickets = backlog.tickets(db, [backlog.NEW, backlog.CHANGED], batch)
+        works = stored_works(db, batch)
         editions = [edition for stored in works.values() for edition in stored.editions]
         counted = scans.counted(db, {edition.scan for edition in editions if edition.scan})
         lacking = [edition for edition in editions if works[edition.work].lacks_labels]

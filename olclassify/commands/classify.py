@@ -74,7 +74,8 @@ def classify(
     settings, db = store_if_any(context)
     current_model(db, settings)
     typed = Book(title, authors=author or [], subjects=subject or [], dewey=dewey or [], genres=genre or [])
-    job, failed = _Job(db, settings, typed, options, output, unsure, as_json), False
+    job = _Job(db, settings, typed, options, output, unsure, as_json)
+    failed = False
     if any(Path(name).is_dir() for name in inputs or []) or (output and len(inputs or []) > 1):
         job.classify_corpus(list(map(Path, inputs or [])))
         return
@@ -111,14 +112,14 @@ class _Job:
         from olclassify.formats.texts import MAX_FILE_BYTES, extract_text
         from olclassify.records import edition_key
 
-        known, is_key = (
-            None,
-            (NAME.fullmatch(name.rpartition("/")[2]) or "openlibrary.org/" in name) and not Path(name).exists(),
-        )
+        known = None
+        is_key = (NAME.fullmatch(name.rpartition("/")[2]) or "openlibrary.org/" in name) and not Path(name).exists()
         if not name:
-            about, book = {"title": self.typed.title}, self.typed
+            about = {"title": self.typed.title}
+            book = self.typed
         elif is_key and not self.db and (by_isbn := replace(self.typed, isbns=isbns_in(name))).isbns:
-            about, book = {"title": name}, by_isbn
+            about = {"title": name}
+            book = by_isbn
         elif is_key:
             id, book, known = book_named(self.db, self.settings, name)
             about = {"edition": edition_key(id), "title": book.title}
@@ -133,10 +134,8 @@ class _Job:
                 if self.output and name != "-":
                     self.classify_corpus([Path(name)])
                     return
-                about, book = (
-                    {"file": name},
-                    replace(self.typed, text=extract_text(file.read(MAX_FILE_BYTES + 1), name)),
-                )
+                about = {"file": name}
+                book = replace(self.typed, text=extract_text(file.read(MAX_FILE_BYTES + 1), name))
         if self.output:
             raise InputError(f"--output is for a file of records, which {name} is not")
         (print_json if self.as_json else _print_book)(about | classify_book(self.db, self.settings, book, known=known))
@@ -150,7 +149,9 @@ class _Job:
         if self.output and self.output.suffix.lower() not in (".csv", ".tsv"):
             raise InputError("--output takes one file of records at a time; for texts, name a .csv or .tsv file")
         _check_new(self.output)
-        model, files, counts = current_model(self.db, self.settings), texts_in(paths), Counter[str]()
+        model = current_model(self.db, self.settings)
+        files = texts_in(paths)
+        counts = Counter[str]()
 
         def shown() -> Iterator[TextResult]:
             for result in classify_texts(model, curator_for(model, self.settings), files, self.settings.workers):
@@ -184,7 +185,8 @@ class _Job:
         from olclassify.registry.home_models import current_model
 
         outputs = self._outputs_for(records)
-        model, tally = current_model(self.db, self.settings), Tally()
+        model = current_model(self.db, self.settings)
+        tally = Tally()
 
         def shown() -> Iterator[Any]:
             for item, said in classify_items(model, curator_for(model, self.settings), records.items()):

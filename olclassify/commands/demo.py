@@ -46,7 +46,8 @@ def show(settings: Settings) -> None:
     ]
     print_table("Predictions for the books with no class", ["Title", "Class", "Subjects", "Evidence"], rows)
     program = "olclassify" if shutil.which("olclassify") == sys.argv[0] else shlex.quote(sys.argv[0])
-    command, book = f"{program} --home {shlex.quote(str(settings.home))}", edition_key(predicted[0][0].id)[7:]
+    command = f"{program} --home {shlex.quote(str(settings.home))}"
+    book = edition_key(predicted[0][0].id)[7:]
     print(f"""
 These books are model-written, so they say nothing about accuracy. Try next:
 

@@ -38,7 +38,8 @@ def embeddings(
     settings, db = store_of(context)
     rivals = [*(names or comparison.GRID), state.EMBEDDING.get(db) or DEFAULT]  # the last best has to be beaten
     names = list(dict.fromkeys("{}-{}".format(*parse_name(name)) for name in rivals))
-    reference, sample = TopTerms(home_model(db, settings)), discovery.fair_sample(db, books)
+    reference = TopTerms(home_model(db, settings))
+    sample = discovery.fair_sample(db, books)
     words = word or ["oxygen", "ship", "church", "fern"]
     trial = comparison.Contestant(settings, sample, eval_sets.read_pairs(pairs) if pairs else [], questions, words)
     marks = comparison.compare(trial, names, reference)
@@ -75,7 +76,8 @@ def words(
     from olclassify.services.lists import load_blocklist
 
     settings, db = store_of(context)
-    embedding, outline = current_folder(db, settings.home).embedding, settings.load_outline()
+    embedding = current_folder(db, settings.home).embedding
+    outline = settings.load_outline()
     blocklist = load_blocklist(settings)
     found = {} if classes else {"All books": senses.nearest_words(embedding, blocklist, word, limit)}
     for code in classes or []:

@@ -96,7 +96,8 @@ def identifiers(
     from olclassify.store import open_database
 
     check_name(name)
-    settings, matches = settings_of(context, dumps=dumps), read_ids(file, column, isbn_column or [])
+    settings = settings_of(context, dumps=dumps)
+    matches = read_ids(file, column, isbn_column or [])
     db = open_database(settings, create=True)
     find_editions(matches, editions_dump(settings))
     job = IdentifierExport(db, settings, name, matches, limit)
@@ -120,7 +121,8 @@ def _conclude(
     from olclassify.export.job import CAPPED, UNAPPROVED_WORKS
     from olclassify.files import atomic
 
-    done, reasons = [c for c in changes if c.added], Counter(change.outcome for change in changes if not change.added)
+    done = [c for c in changes if c.added]
+    reasons = Counter(change.outcome for change in changes if not change.added)
     path = settings.home / "exports" / f"{name}.jsonl"
     if name:
         with atomic(path) as file:

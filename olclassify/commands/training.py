@@ -56,7 +56,8 @@ def train(
         workers=settings.workers,
     )
     trained.save(output)
-    card, used = card_of(trained.files), trained.spec.texts + trained.spec.records
+    card = card_of(trained.files)
+    used = trained.spec.texts + trained.spec.records
     skipped = examples.skipped + Counter({"it is a copy of another": trained.spec.copies})
     if as_json:
         print_json(card | {"used": used, "skipped": skipped, "file": str(output)})
@@ -114,7 +115,8 @@ def evaluate(
         raise InputError("--refit needs a file of classed records to fit the thresholds to")
     settings, db = store_if_any(context)
     model = current_model(db, settings)
-    curator, name = curator_for(model, settings), f"{model.version}{'-on-files' if files else ''}.html"
+    curator = curator_for(model, settings)
+    name = f"{model.version}{'-on-files' if files else ''}.html"
     path = output or (settings.home / "reports" / name if db or not files else Path(name))
     if any(path.exists() and path.samefile(own) for own in [*(files or []), *filter(None, [settings.model_file])]):
         raise InputError(f"{path} is an input; name another file for the report")

@@ -39,12 +39,14 @@ def _compose(
             continue
         if len(keys) == 1 and (key in subdividing or _only_narrows(subject, authority)):
             continue
-        whole, parts = _in_its_tag(subject, known, authority), [by_key[own] for own in keys]
+        whole = _in_its_tag(subject, known, authority)
+        parts = [by_key[own] for own in keys]
         # A novel is not about its setting, and its form says so.
         if form and form not in parts and not is_genre(subject.heading) and whole.tag != UNCONTROLLED:
             whole.subfields.append(("v", form.heading))
             parts.append(form)
-        whole.heading, whole.score = text_of(whole.subfields), min(part.score for part in parts)
+        whole.heading = text_of(whole.subfields)
+        whole.score = min(part.score for part in parts)
         whole.reviewed = all(part.reviewed for part in parts)
         whole.unattended = not whole.reviewed and all(part.unattended or part.reviewed for part in parts)
         whole.uri = subject.uri if len(parts) == 1 else None

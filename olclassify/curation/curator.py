@@ -105,7 +105,8 @@ class Curator:
         elif top in known.rejected_classes:  # the next guess takes its place, but is not accepted
             path = self.outline.subclass(others[0].code).path if others else ()
             curated.path = [PathNode(node.code, node.caption, others[0].score) for node in path]
-            curated.best, curated.accepted = path[-1].code if path else None, None
+            curated.best = path[-1].code if path else None
+            curated.accepted = None
             curated.reason = None if others else "a reviewer rejected each likely class"
         if not curated.subclasses or curated.subclasses[0].code != top:
             curated.evidence = []  # it spoke for another class

@@ -40,7 +40,8 @@ def books() -> Iterator[tuple[Record, Record, Record, str]]:
             "ocaid": f"demobook{n:03}",
         }
         if title not in shelf["titles"][-_UNCLASSED:]:
-            edition["lc_classifications"], work["subjects"] = [shelf["class"]], shelf["subjects"]
+            edition["lc_classifications"] = [shelf["class"]]
+            work["subjects"] = shelf["subjects"]
         yield edition, work, author, "\n\n".join([title.upper(), *paragraphs]) + "\n"
 
 

@@ -43,7 +43,8 @@ class Titles:
 
     def _candidates(self, words: list[re.Match[str]]) -> Iterator[tuple[re.Match[str], re.Match[str], int]]:
         """Return a surname, a title's first word near it, and that title's row in the index."""
-        hashes, keys = np.array([hashed(without_accents(word[0])) for word in words], np.uint64), self._index["keys"]
+        hashes = np.array([hashed(without_accents(word[0])) for word in words], np.uint64)
+        keys = self._index["keys"]
         names = np.flatnonzero(np.diff(np.searchsorted(keys, [hashes << 32, hashes << 32 | 0xFFFFFFFF]), axis=0))
         for step in (step for step in range(-_REACH, _REACH + 1) if step):
             near = names[(names + step >= 0) & (names + step < len(words))]
@@ -101,7 +102,8 @@ def _citation(
     if not (found := _title_end(text, start, title)) or start <= name.start() < found[0]:
         return None
     end, words = found
-    left, right = min(start, name.start()), max(end, name.end())
+    left = min(start, name.start())
+    right = max(end, name.end())
     is_tied = _follows if name.start() < start else _precedes
     is_marked = bool(_MARKED.search(text, max(start - 12, 0), start))  # by quotation marks or italics
     if (

@@ -84,7 +84,8 @@ class Contestant:
         topics = (works[e.work].headings if e.work in works else [] for e in self.editions)
         headings = _indicator([[heading_key(h) for h in own if not is_subdivision(h)] for own in topics])
         authors = _indicator([[*edition.authors.split(), str(-edition.id)] for edition in self.editions])
-        judged, shares = np.flatnonzero(np.diff(headings.indptr)), []
+        judged = np.flatnonzero(np.diff(headings.indptr))
+        shares = []
         for rows in (judged[part] for part in slices(len(judged), 500)):
             similarity = dense(books[rows] @ books[judged].T) - 9 * dense(authors[rows] @ authors[judged].T)
             nearest = top_k_by_row(similarity, min(_NEIGHBOURS, len(judged) - 1))
@@ -93,10 +94,13 @@ class Contestant:
 
     def train_and_mark(self, words: Words, name: str) -> Marks:
         log.info("Training %s on %s texts", name, f"{len(self.scans):,}")
-        embedding, started = new_embedding(name, words), process_time()
-        books, seconds = embedding.fit(self.documents()), process_time() - started
+        embedding = new_embedding(name, words)
+        started = process_time()
+        books = embedding.fit(self.documents())
+        seconds = process_time() - started
         marks = self.mark(name, embedding, books)
-        marks.analogies, marks.seconds = _solved(embedding, self.analogies), round(seconds)
+        marks.analogies = _solved(embedding, self.analogies)
+        marks.seconds = round(seconds)
         for word in self.words_to_read:
             with suppress(NotFound):
                 marks.nearest[word] = [
@@ -135,7 +139,8 @@ def _indicator(rows: list[list[str]]) -> Sparse:
 
 def _solved(embedding: Embedding, analogies: list[list[str]]) -> float | None:
     """Return the share of those whose words are four known stems; "walk" and "walked" are one."""
-    column, vectors = cache(embedding.words.column), embedding.directions
+    column = cache(embedding.words.column)
+    vectors = embedding.directions
     asked: Array = np.array([row for words in analogies if len(set(row := list(map(column, words))) - {None}) == 4])
     right = 0
     for rows in (asked[part] for part in slices(len(asked), 500)):

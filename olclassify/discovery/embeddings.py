@@ -65,10 +65,8 @@ class Embedding(Vectoriser):
     @cached_property
     def directions(self) -> Array:
         """The words' vectors, less what all words have in common."""
-        vectors, shares = (
-            l2_normalize(self.arrays["vectors"]),
-            self.words.vocabulary.doc_freq / self.words.vocabulary.doc_freq.sum(),
-        )
+        vectors = l2_normalize(self.arrays["vectors"])
+        shares = self.words.vocabulary.doc_freq / self.words.vocabulary.doc_freq.sum()
         return l2_normalize(vectors - (shares @ vectors).astype(np.float32)) * vectors.any(axis=1, keepdims=True)
 
     def averages(self, documents: Iterable[Document]) -> Array:
@@ -124,7 +122,8 @@ class Paragraphs(Embedding):
         texts = self._texts(documents)
         options = training_options(texts)
         model = self._new(documents=[TaggedDocument(text, [n]) for n, text in enumerate(texts)], **options)
-        output, books = self.by_stem(model, model.syn1neg), l2_normalize(model.dv.vectors)
+        output = self.by_stem(model, model.syn1neg)
+        books = l2_normalize(model.dv.vectors)
         self.arrays = {
             "vectors": self.by_stem(model, model.wv.vectors) if self.kind == "dm" else output,
             "output": output,
@@ -137,19 +136,23 @@ class Paragraphs(Embedding):
     @cached_property
     def _model(self) -> Any:
         passes, sample = self.arrays["options"]
-        model, met = self._new(epochs=int(passes), sample=sample, min_count=1), np.flatnonzero(self.arrays["counts"])
+        model = self._new(epochs=int(passes), sample=sample, min_count=1)
+        met = np.flatnonzero(self.arrays["counts"])
         stems = self.words.stems[met].tolist()
         model.build_vocab_from_freq(dict(zip(stems, self.arrays["counts"][met].tolist(), strict=True)))
         places = [model.wv.key_to_index[stem] for stem in stems]
-        model.wv.vectors[places], model.syn1neg[places] = self.arrays["vectors"][met], self.arrays["output"][met]
+        model.wv.vectors[places] = self.arrays["vectors"][met]
+        model.syn1neg[places] = self.arrays["output"][met]
         return model
 
     def _infer(self, text: list[str]) -> Array:
         """Infer a vector as gensim's `infer_vector` does, but from a start that is the same in every process."""
         from gensim.models.doc2vec_inner import train_document_dbow, train_document_dm
 
-        model, train = self._model, train_document_dm if self.kind == "dm" else train_document_dbow
-        vector, free = np.zeros((1, self.size), np.float32), np.ones(1, np.float32)
+        model = self._model
+        train = train_document_dm if self.kind == "dm" else train_document_dbow
+        vector = np.zeros((1, self.size), np.float32)
+        free = np.ones(1, np.float32)
         model.random.seed(0)
         for alpha in np.linspace(model.alpha, model.min_alpha, model.epochs):
             train(

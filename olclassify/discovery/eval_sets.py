@@ -45,7 +45,8 @@ def _rows(text: str, separator: str) -> list[list[str]]:
 
 def _pairs(rows: list[list[str]]) -> list[Pair]:
     numeric = Counter(n for row in rows for n, cell in enumerate(row) if _NUMBER.fullmatch(cell))
-    column, pairs = max((n for n in numeric if 2 * numeric[n] >= max(numeric.values())), default=0), []
+    column = max((n for n in numeric if 2 * numeric[n] >= max(numeric.values())), default=0)
+    pairs = []
     for row in (row for row in rows if len(row) > column and _NUMBER.fullmatch(row[column])):
         sentences = sorted((cell for cell in row if cell and not _NUMBER.fullmatch(cell)), key=len)[-2:]
         if len(sentences) == 2:

@@ -73,7 +73,8 @@ def _literature(
     cited: Mapping[int, str],
     own: list[int],
 ) -> Literature:
-    known, books = {*cited, *own}, folder.arrays(CITING)
+    known = {*cited, *own}
+    books = folder.arrays(CITING)
     nearest = {int(books["editions"][row]): vote for row, vote in votes(books["vectors"], vector).items()}
     rows = sorted(discovery.cited_by(db, folder.version, list(nearest)), key=lambda row: nearest[row.edition])
     once_a_work = {(row.work, row.cited): row for row in rows if row.work not in own}

@@ -45,7 +45,8 @@ def _paragraphs(text: str) -> Iterator[str]:
         if paragraph.isupper():  # a heading
             held = ""
             continue
-        held, start = " ".join([*held.split(), *paragraph.replace("_", "").split()]), 0
+        held = " ".join([*held.split(), *paragraph.replace("_", "").split()])
+        start = 0
         while len(held) - start >= _SHORTEST:
             ends = [end.end() for end in _SENTENCE_END.finditer(held, start + _SHORTEST - 1, start + _LONGEST)]
             if ends:
@@ -114,7 +115,8 @@ def linked(db: Database, folder: DiscoveryFolder, curator: Curator, edition: int
         divmod(int(key), _KEYS_PER_BOOK): 1 - float(d) for key, d in zip(found.keys, found.distances, strict=True)
     }
     ids = sorted({edition, *(book for book, _ in cosines)})
-    texts, profiles = discovery.passages_of(db, folder.version, ids), Finder(db, folder.home, curator).profiles(ids)
+    texts = discovery.passages_of(db, folder.version, ids)
+    profiles = Finder(db, folder.home, curator).profiles(ids)
     query = profiles[edition]
     others = {id for id, other in profiles.items() if other.work != query.work and not other.is_same_text(query)}
     near = [key for key in cosines if key[0] in others and key in texts and cosines[key] >= _MIN_COSINE][:_CANDIDATES]
@@ -125,9 +127,12 @@ def linked(db: Database, folder: DiscoveryFolder, curator: Curator, edition: int
     rows = words.vocabulary.rows(((keys, counts) for keys, counts, _ in counted), 200)
     shared = (rows[1:] * rows[:1]).tocsr()
     scores = (shared.sum(axis=1) + np.array([cosines[key] for key in near])) / 2
-    titles, links, by_work = catalogue.find(db, Edition, others), [], Counter[int]()
+    titles = catalogue.find(db, Edition, others)
+    links = []
+    by_work = Counter[int]()
     for n in np.argsort(-scores, kind="stable").tolist():
-        (book, place), common = near[n], shared[n : n + 1]
+        (book, place) = near[n]
+        common = shared[n : n + 1]
         by_work[titles[book].work] += 1
         if by_work[titles[book].work] <= _LINKS_PER_BOOK:
             at, _ = locate(counted[n + 1].keys, words.vocabulary.keys[common.indices[top_k(common.data, 5)]])

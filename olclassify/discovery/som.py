@@ -46,7 +46,8 @@ def label(db: Database, folder: DiscoveryFolder, books: Iterable[Any]) -> None:
     members = defaultdict(list)
     for book in books:
         members[book.cell].append(book.edition)
-    known, labels = read_json(folder / LABELS, CellLabels) if (folder / LABELS).exists() else {}, {}
+    known = read_json(folder / LABELS, CellLabels) if (folder / LABELS).exists() else {}
+    labels = {}
     for cell, ids in members.items():
         sample = sorted(ids, key=sample_hash)[:_LABELLING_BOOKS]
         if cell not in known or known[cell][0] != fingerprint(sample, _LABELLING):
@@ -60,7 +61,9 @@ def label(db: Database, folder: DiscoveryFolder, books: Iterable[Any]) -> None:
 
 def keywords(books_of_cell: Sequence[Profile]) -> list[str]:
     """Return the headings that a cell's books share, and then their classes' captions."""
-    weights, books, names = defaultdict[int, float](float), Counter[int](), {}
+    weights = defaultdict[int, float](float)
+    books = Counter[int]()
+    names = {}
     for profile in books_of_cell:
         for key, weight, name in zip(profile.keys.tolist(), profile.weights.tolist(), profile.names, strict=True):
             if key & 3 != TERM:
@@ -74,7 +77,8 @@ def keywords(books_of_cell: Sequence[Profile]) -> list[str]:
 
 def overview(db: Database, folder: DiscoveryFolder, blocklist: Blocklist) -> dict[str, Any]:
     """Return the whole map. Its size does not grow with the books, but only with the cells, classes and years."""
-    labels, counts = read_json(folder / LABELS, CellLabels), defaultdict(list)
+    labels = read_json(folder / LABELS, CellLabels)
+    counts = defaultdict(list)
     for cell, main, year, books in discovery.census(db, folder.version):
         counts[cell].append((main, year, books))
     cells = [

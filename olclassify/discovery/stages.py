@@ -63,7 +63,8 @@ def train(db: Database, folder: DiscoveryFolder) -> None:
 
 def read_books(db: Database, folder: DiscoveryFolder, wanted: Sequence[int], deadline: float) -> Counter[str]:
     """Give each its vector and its cell, and find its passages and its citations."""
-    titles, counts = Titles(db, folder.arrays(TITLES)), Counter[str]()
+    titles = Titles(db, folder.arrays(TITLES))
+    counts = Counter[str]()
     progress = Progress("Discovering", len(wanted), "books")
     for batch in batches(wanted, 50):
         if time.time() > deadline:

@@ -44,13 +44,15 @@ def votes(vectors: Array, book: Array) -> dict[int, float]:
 
 def boosts(folder: DiscoveryFolder, document: Document, works: Sequence[int]) -> Array:
     """Return what each work's votes are multiplied by. A rare surname says more than one that is also a word."""
-    index, vocabulary = folder.arrays(CITING), folder.embedding.words.vocabulary
+    index = folder.arrays(CITING)
+    vocabulary = folder.embedding.words.vocabulary
     rows, is_indexed = locate(index["works"], np.array(works, np.int64))
     surnames = np.zeros(len(works), np.uint64)
     surnames[is_indexed] = index["surnames"][rows[is_indexed]]
     keys, counts, _ = document.ngrams(1)
     places, is_named = locate(keys, surnames)
-    mentions, rarity = np.zeros(len(works)), np.full(len(works), vocabulary.idf.max())
+    mentions = np.zeros(len(works))
+    rarity = np.full(len(works), vocabulary.idf.max())
     mentions[is_named] = counts[places[is_named]]
     columns, known = vocabulary.known(surnames)
     rarity[known] = vocabulary.idf[columns]

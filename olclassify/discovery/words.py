@@ -38,7 +38,8 @@ class Words:
             keys, counts, places = document.ngrams(1)
             columns, known = vocabulary.known(keys)
             more = counts[known] > 2 * most[columns]
-            columns, known = columns[more], known[more]
+            columns = columns[more]
+            known = known[more]
             most[columns] = counts[known]
             stems[columns] = [document.term(place, 1) for place in places[known].tolist()]
             spellings[columns] = [document.phrase(place, 1) for place in places[known].tolist()]

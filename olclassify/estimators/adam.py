@@ -9,7 +9,9 @@ from olclassify.kernels import Floats, kernel
 
 class Adam:
     def __init__(self, parameters: Sequence[Floats], weight_decay: float = 0) -> None:
-        self._parameters, self._weight_decay, self._steps = parameters, weight_decay, 0
+        self._parameters = parameters
+        self._weight_decay = weight_decay
+        self._steps = 0
         self._moments = [np.zeros((2, own.size), np.float32) for own in parameters]
 
     def step(self, gradients: Sequence[Floats], rate: float) -> None:

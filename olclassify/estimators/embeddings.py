@@ -20,13 +20,15 @@ class Embeddings(NamedTuple):
     names: NDArray[np.int8]
 
     def check(self, books: int, labels: int) -> None:
-        (dimensions,), (_, short) = self.projection.mean.shape, self.books.shape
+        (dimensions,) = self.projection.mean.shape
+        (_, short) = self.books.shape
         require(self.projection.components.shape == (dimensions, short), "its embeddings' dimensions")
         require(self.books.shape == (books, short) and self.names.shape == (labels, short), "its embeddings")
 
     def search(self, queries: NDArray[np.int8], count: int, barred: Flags | None) -> Ranking:
         """Return each query's nearest books by cosine, having compared it with them all."""
-        found, scaled = new_ranking(len(queries), count), queries * np.float32(1 / SCALE**2)
+        found = new_ranking(len(queries), count)
+        scaled = queries * np.float32(1 / SCALE**2)
         for some in slices(len(self.books), _BLOCK):
             block = self.books[some].astype(np.float32)
             if barred is not None:
@@ -42,7 +44,9 @@ class Embeddings(NamedTuple):
 @kernel
 def _keep_best(best: Ranking, scores: Floats, first: int) -> None:
     for row in range(len(scores)):
-        own, least, better = scores[row], best.scores[row, -1], 0
+        own = scores[row]
+        least = best.scores[row, -1]
+        better = 0
         for column in range(len(own)):  # with no branch this is quick, and most blocks have nothing better
             better += own[column] > least
         for column in range(len(own) if better else 0):

@@ -42,7 +42,8 @@ class Exemplars(NamedTuple):
     vectors: NDArray[np.int8]  # in the order of the cells' books
 
     def check(self, cells: int, books: int, dimensions: int) -> None:
-        (_, short), (mean, components) = self.vectors.shape, self.projection
+        (_, short) = self.vectors.shape
+        (mean, components) = self.projection
         require(self.cells.fits(cells, books) and len(self.vectors) == len(self.cells.items), "its exemplars")
         require((mean.shape, components.shape) == ((dimensions,), (dimensions, short)), "its exemplars' vectors")
 
@@ -65,7 +66,9 @@ def _search(
 ) -> Ranking:
     found = new_ranking(len(queries), count)
     for row, query in enumerate(queries):
-        left, ids, scores = budget, found.ids[row], found.scores[row]
+        left = budget
+        ids = found.ids[row]
+        scores = found.scores[row]
         for cell in wanted[row]:
             if cell != NONE:
                 size = min(cells.starts[cell + 1] - cells.starts[cell], left, budget // 4)

@@ -50,7 +50,9 @@ class Forests(NamedTuple):
     def fit(X: Sparse, Y: Sparse, nodes: Sequence[Node], trees: int, selector: str, node_features: int) -> "Forests":
         """Grow forests for labels that are nodes of the outline. Ranges are told apart within their subclass."""
         questions, paths = _questions(nodes)
-        by_label, shares, grown = Y.tocsc(), [], []
+        by_label = Y.tocsc()
+        shares = []
+        grown = []
         for own, parents in questions:
             rows = np.unique(by_label[:, parents].indices)
             positive = np.isin(rows, by_label[:, own].indices)
@@ -71,7 +73,9 @@ class Forests(NamedTuple):
         )
 
     def check(self, features: int, labels: int) -> None:
-        (questions,), (nodes,), (trees,) = self.shares.shape, self.features.shape, self.roots.shape
+        (questions,) = self.shares.shape
+        (nodes,) = self.features.shape
+        (trees,) = self.roots.shape
         require(self.paths.fits(labels, questions) and are_offsets(self.trees, questions, trees), "its forests")
         require(self.values.shape == self.rights.shape == (nodes,) and is_within(self.roots, nodes), "its trees")
         inner = np.flatnonzero(self.features != NONE)
@@ -87,7 +91,8 @@ class Forests(NamedTuple):
 def _questions(nodes: Sequence[Node]) -> tuple[list[Question], list[list[int]]]:
     """Return a question for each node from general to specific, and each label's questions."""
     below: dict[tuple[str, ...], list[int]] = defaultdict(list)
-    paths, are_ranges = [], any(node.span for node in nodes)
+    paths = []
+    are_ranges = any(node.span for node in nodes)
     for label, node in enumerate(nodes):
         # A range's path starts at its subclass: only books with a class number can say which range.
         steps = [step.code for step in node.path if step.span or not are_ranges]
@@ -124,7 +129,8 @@ def _scores(forests: Forests, starts: Ints, features: Ints, values: Floats, widt
     answers = np.empty_like(forests.shares)
     for book in range(len(labels)):
         own = slice(starts[book], starts[book + 1])
-        row[features[own]], answers[:] = values[own], NONE
+        row[features[own]] = values[own]
+        answers[:] = NONE
         for place, label in enumerate(labels[book]):
             if label != NONE:
                 scores[book, place] = 1
@@ -138,7 +144,8 @@ def _scores(forests: Forests, starts: Ints, features: Ints, values: Floats, widt
 
 @kernel
 def _answer(forests: Forests, question: int, row: Floats) -> float:
-    roots, votes = forests.roots[forests.trees[question] : forests.trees[question + 1]], 0.0
+    roots = forests.roots[forests.trees[question] : forests.trees[question + 1]]
+    votes = 0.0
     for node in roots:
         while forests.features[node] != NONE:
             node = node + 1 if row[forests.features[node]] <= forests.values[node] else forests.rights[node]

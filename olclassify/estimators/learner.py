@@ -38,14 +38,16 @@ class Branch(NamedTuple):
 
 class Learner:
     def __init__(self, spec: NetworkSpec, features: int, labels: int, encoded: int, seed: int = 0) -> None:
-        self._spec, self._random = spec, np.random.default_rng(seed)
+        self._spec = spec
+        self._random = np.random.default_rng(seed)
         size = spec.dimensions
 
         def drawn(rows: int, columns: int, deviation: float) -> Floats:
             return self._random.standard_normal((rows, columns), np.float32) * np.float32(deviation)
 
         self.features = np.zeros((features, size), np.float32)
-        self.labels, self.label_bias = drawn(labels, size, size**-0.5), np.zeros(labels, np.float32)
+        self.labels = drawn(labels, size, size**-0.5)
+        self.label_bias = np.zeros(labels, np.float32)
         self.layers = Layers(
             drawn(encoded, size, 0.2),
             drawn(size, spec.hidden, size**-0.5),
@@ -102,11 +104,13 @@ def _learn_branch(
     gradients: Floats,
 ) -> None:
     """Move the labels' vectors against the cross-entropy, and add its gradient by the books' vectors to `gradients`."""
-    children, errors = branch.children, np.empty(len(branch.children.items), np.float32)
+    children = branch.children
+    errors = np.empty(len(branch.children.items), np.float32)
     for book, parent in enumerate(branch.parents):
         if parent == NONE:
             continue
-        own, vector = children.items[children.starts[parent] : children.starts[parent + 1]], vectors[book]
+        own = children.items[children.starts[parent] : children.starts[parent + 1]]
+        vector = vectors[book]
         targets = branch.targets[book]
         places = np.searchsorted(own, targets)
         right = [place for n, place in enumerate(places) if place < len(own) and own[place] == targets[n]]
@@ -131,7 +135,8 @@ def _learn_features(features: Floats, squares: Floats, bags: Bags, gradients: Fl
     for book, gradient in enumerate(gradients):
         mean_square = dot(gradient, gradient) / len(gradient)
         for place in range(bags.starts[book], bags.starts[book + 1]):
-            feature, weight = bags.features[place], bags.weights[place] / FULL_WEIGHT
+            feature = bags.features[place]
+            weight = bags.weights[place] / FULL_WEIGHT
             coming = bags.features[min(place + AHEAD, len(bags.features) - 1)]
             prefetch_row(features, coming)
             prefetch(squares, coming)

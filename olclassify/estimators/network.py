@@ -71,7 +71,8 @@ class Network(NamedTuple):
 
     def check(self, features: int, labels: int) -> None:
         layers = self.layers
-        (dimensions,), (hidden,) = layers.outer_bias.shape, layers.inner_bias.shape
+        (dimensions,) = layers.outer_bias.shape
+        (hidden,) = layers.inner_bias.shape
         require(self.features.fits(features, dimensions) and self.labels.fits(labels, dimensions), "its vectors")
         shapes = layers.projection.shape[1:], layers.inner.shape, layers.outer.shape, self.label_bias.shape
         require(shapes == ((dimensions,), (dimensions, hidden), (hidden, dimensions), (labels,)), "its layers")
@@ -116,7 +117,8 @@ def sum_features(values: NDArray[np.float32 | np.int8], scales: Floats, bags: Ba
     sums = np.zeros((len(bags.starts) - 1, values.shape[1]), np.float32)
     for book in range(len(sums)):
         for place in range(bags.starts[book], bags.starts[book + 1]):
-            feature, coming = bags.features[place], bags.features[min(place + AHEAD, len(bags.features) - 1)]
+            feature = bags.features[place]
+            coming = bags.features[min(place + AHEAD, len(bags.features) - 1)]
             prefetch_row(values, coming)
             prefetch(scales, coming)
             add_scaled(sums[book], values[feature], scales[feature] * bags.weights[place] / FULL_WEIGHT)
@@ -143,7 +145,8 @@ def softmax_of(
 @kernel
 def _descend(vectors: Floats, parents: Ranking, children: Lists, labels: Vectors, bias: Floats, width: int) -> Ranking:
     best = new_ranking(len(vectors), width)
-    shares, sums = np.empty(len(children.items), np.float32), np.zeros(len(bias), np.float32)
+    shares = np.empty(len(children.items), np.float32)
+    sums = np.zeros(len(bias), np.float32)
     for book in np.argsort(parents.ids[:, 0]):  # so that a parent's children stay in the processor's cache
         for place, parent in enumerate(parents.ids[book]):
             if parent != NONE:

@@ -28,10 +28,13 @@ class Reranker(NamedTuple):
     @staticmethod
     def fit(signals: Floats, present: Flags, right: Flags, exclusive: bool, seed: int = 0) -> "Reranker":
         """Learn from `signals` by book, candidate and signal. The first signal is the best guess, as a logarithm."""
-        random, (books, _, width) = np.random.default_rng(seed), signals.shape
-        mean, spread = np.zeros(width, np.float32), np.ones(width, np.float32)
+        random = np.random.default_rng(seed)
+        (books, _, width) = signals.shape
+        mean = np.zeros(width, np.float32)
+        spread = np.ones(width, np.float32)
         if present.any():
-            mean, spread = signals[present].mean(axis=0), signals[present].std(axis=0) + np.float32(0.05)
+            mean = signals[present].mean(axis=0)
+            spread = signals[present].std(axis=0) + np.float32(0.05)
         start = np.eye(width, dtype=np.float32)[0] * spread  # so with nothing to learn from, that guess stands
         own = Reranker(
             start.copy(),
@@ -40,7 +43,8 @@ class Reranker(NamedTuple):
             np.zeros(_HIDDEN, np.float32),
             np.zeros(_HIDDEN, np.float32),
         )
-        adam, steps = Adam(own), int(np.clip(_PASSES * books / _BATCH, _MIN_STEPS, _MAX_STEPS)) if books else 0
+        adam = Adam(own)
+        steps = int(np.clip(_PASSES * books / _BATCH, _MIN_STEPS, _MAX_STEPS)) if books else 0
         standard = (signals - mean) / spread
         for step in range(steps):
             rows = random.integers(books, size=min(_BATCH, books))
@@ -60,7 +64,8 @@ class Reranker(NamedTuple):
         return Reranker(np.mean(linear, axis=0), np.mean(bias, axis=0), *hidden)
 
     def check(self) -> None:
-        (width,), (hidden,) = self.linear.shape, self.outer.shape
+        (width,) = self.linear.shape
+        (hidden,) = self.outer.shape
         shapes = self.bias.shape, self.inner.shape, self.inner_bias.shape
         require(shapes == ((1,), (hidden, width), (hidden,)), "its reranker's layers")
 

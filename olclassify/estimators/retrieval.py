@@ -42,7 +42,8 @@ class Index(NamedTuple):
             np.add.at(counts, part.features, 1)
         starts = offsets(counts.clip(max=most_postings))
         index = Index(starts.astype(np.int32), np.empty(starts[-1], np.int32), np.empty(starts[-1], np.uint8))
-        ends, first_book = index.starts[:-1].copy(), 0
+        ends = index.starts[:-1].copy()
+        first_book = 0
         for part in parts:
             _post(part, first_book, index, ends)
             first_book += len(part.starts) - 1
@@ -78,7 +79,8 @@ def _post(bags: Bags, first_book: int, index: Index, ends: Ints) -> None:
         for place in range(bags.starts[book], bags.starts[book + 1]):
             feature = bags.features[place]
             if ends[feature] < index.starts[feature + 1]:
-                index.books[ends[feature]], index.weights[ends[feature]] = first_book + book, bags.weights[place]
+                index.books[ends[feature]] = first_book + book
+                index.weights[ends[feature]] = bags.weights[place]
                 ends[feature] += 1
 
 
@@ -95,17 +97,23 @@ def _slot(table: Ints, id: int) -> int:
 def _search(index: Index, queries: Bags, barred: Flags, count: int, budget: int) -> Ranking:
     found = new_ranking(len(queries.starts) - 1, count)
     size = 1 << int(np.log2(budget) + 3)
-    seen, sums, slots = np.full(size, NONE, np.int32), np.zeros(size, np.int32), np.empty(budget + 1, np.int32)
+    seen = np.full(size, NONE, np.int32)
+    sums = np.zeros(size, np.int32)
+    slots = np.empty(budget + 1, np.int32)
     firsts, lengths = index.starts[queries.features], index.starts[queries.features + 1]
     lengths -= firsts
     costs = (lengths + 1) / (queries.weights + 1.0) ** 2
     for query in range(len(found.ids)):
-        start, stop, left, touched = queries.starts[query], queries.starts[query + 1], budget, 0
+        start = queries.starts[query]
+        stop = queries.starts[query + 1]
+        left = budget
+        touched = 0
         for first in firsts[start:stop]:
             prefetch(index.books, first)
             prefetch(index.weights, first)
         for term in start + np.argsort(costs[start:stop]):  # those that tell most for what they cost come first
-            weight, read = np.int32(queries.weights[term]), min(lengths[term], left)
+            weight = np.int32(queries.weights[term])
+            read = min(lengths[term], left)
             for place in range(firsts[term], firsts[term] + read):
                 slot = _slot(seen, index.books[place])
                 slots[touched] = slot
@@ -113,12 +121,14 @@ def _search(index: Index, queries: Bags, barred: Flags, count: int, budget: int)
                 seen[slot] = index.books[place]
                 sums[slot] += weight * index.weights[place]
             left -= read
-        ids, scores = found.ids[query], found.scores[query]
+        ids = found.ids[query]
+        scores = found.scores[query]
         for slot in slots[:touched]:
             score = min(np.float32(sums[slot]) * np.float32(1 / FULL_WEIGHT**2), np.float32(1))
             if score > scores[-1] and not (len(barred) and barred[seen[slot]]):
                 insert(ids, scores, seen[slot], score)
-            seen[slot], sums[slot] = NONE, 0
+            seen[slot] = NONE
+            sums[slot] = 0
     return found
 
 

@@ -41,7 +41,8 @@ def _solve_exactly(X: Sparse, Y: Sparse, penalty: float) -> Floats:
     from scipy import linalg
 
     common = doc_freq(X) > X.shape[0] / 40  # such columns multiply faster dense
-    thick, thin = X[:, common].toarray(), X[:, ~common]
+    thick = X[:, common].toarray()
+    thin = X[:, ~common]
     gram = thick @ thick.T + (thin @ thin.T).toarray()
     gram[np.diag_indices_from(gram)] += penalty
     factor = linalg.cho_factor(gram.T, overwrite_a=True, check_finite=False)
@@ -56,7 +57,8 @@ def _solve_by_steps(X: Sparse, Y: Sparse, penalty: float) -> Floats:
     for part in slices(Y.shape[1], 32):  # a narrow block stays in the processor's cache
         residual = (features @ Y[:, part]).toarray()
         direction = residual / diagonal
-        size, found = np.einsum("ij,ij->j", residual, direction), np.zeros_like(residual)
+        size = np.einsum("ij,ij->j", residual, direction)
+        found = np.zeros_like(residual)
         for _ in range(_STEPS):
             change = features @ (X @ direction)
             change += np.float32(penalty) * direction

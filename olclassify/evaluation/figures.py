@@ -36,11 +36,13 @@ def evaluation_of(model: ModelFiles, curator: Curator, tried: dict[str, list[Hel
 
 
 def _evaluation_of(model: ModelFiles, curator: Curator, tried: dict[str, list[HeldOut]] | None) -> dict[str, Any]:
-    spec, outline = model.spec, model.spec.labels.outline
+    spec = model.spec
+    outline = model.spec.labels.outline
     by_basis = tried or {basis: model.held_out(basis) for basis in spec.bases}
     frames = {basis: _frame(model, basis, own, curator) for basis, own in by_basis.items() if own}
     books = pd.concat(frames.values(), ignore_index=True) if tried else frames[spec.bases[0]]
-    figures, accepted = _summary(books), _counted(books.accepted_right)
+    figures = _summary(books)
+    accepted = _counted(books.accepted_right)
     cases = {_BASES[basis]: _summary(frame) for basis, frame in frames.items()}
     books["class"] = books.true.str[0]
 
@@ -97,7 +99,8 @@ def _counted(outcomes: pd.Series) -> dict[str, Any]:
 
 
 def _verdict(books: pd.DataFrame, target: float) -> str:
-    found, deep = _counted(books.accepted_right), (books.stop.notna() & (books.stop != LEVELS[0])).mean()
+    found = _counted(books.accepted_right)
+    deep = (books.stop.notna() & (books.stop != LEVELS[0])).mean()
     opening = f"The model's first guess at a subclass is right for {books.right.mean():.0%} of books."
     if not found["judged"]:
         return f"{opening} It accepts no class, because it cannot be {target:.0%} sure of any: all are guesses."
@@ -136,7 +139,8 @@ def _rows(frame: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def _frame(model: ModelFiles, basis: str, books: list[HeldOut], curator: Curator) -> pd.DataFrame:
-    thresholds, rows = model.thresholds(basis if basis in model.spec.bases else RECORD), []
+    thresholds = model.thresholds(basis if basis in model.spec.bases else RECORD)
+    rows = []
     for book in books:
         prediction = to_prediction(
             model.spec, model.version, basis, book.predicted, replace(thresholds, unattended=book.unattended_from)
@@ -176,13 +180,17 @@ def _unattended(books: pd.DataFrame) -> dict[str, Any]:
 
 
 def _judge(book: HeldOut, outline: Outline) -> dict[str, Any]:
-    predicted, accepted, truth = book.predicted, book.accepted, nodes_of(book.classes, outline)
-    path, numbers = [outline[code] for code, _ in predicted.path], set(map(whole_number, book.classes)) - {None}
+    predicted = book.predicted
+    accepted = book.accepted
+    truth = nodes_of(book.classes, outline)
+    path = [outline[code] for code, _ in predicted.path]
+    numbers = set(map(whole_number, book.classes)) - {None}
     judged = [node for node in path if is_right(node, truth) is not None]
     nearest = max((true.path for true, _ in truth), key=lambda true: len(set(true) & set(judged)))
     depth = max(level_of(true) for true, _ in truth)
     deepest = {level_of(node): node for node in path}
-    right, has_call_number = book.has_subclass(), book.has_call_number()
+    right = book.has_subclass()
+    has_call_number = book.has_call_number()
     is_shelved = bool(accepted and predicted.call_number and predicted.call_number[1] >= book.call_number_from)
     said, score = predicted.subclasses[0] if predicted.subclasses else ("", 0.0)
     return {
@@ -229,7 +237,9 @@ def _summary(books: pd.DataFrame) -> list[Figure]:
     def share(key: str, name: str, values: pd.Series) -> Figure:
         return Figure(key, name, _share(values), int(values.notna().sum()))
 
-    recall, bins, written = books.groupby("true").right.agg(["mean", "size"]), _reliability(books), _unattended(books)
+    recall = books.groupby("true").right.agg(["mean", "size"])
+    bins = _reliability(books)
+    written = _unattended(books)
     calibration_error = float(((bins.promised - bins.right).abs() * bins.books).sum() / len(books))
     hierarchical_f1 = float(2 * books.shared.sum() / books.nodes.sum())
     return [

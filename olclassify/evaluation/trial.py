@@ -35,7 +35,8 @@ def evaluate(model: Model, examples: Iterable[Example]) -> dict[str, Any]:
 
 def try_model(model: Model, examples: Iterable[Example]) -> Trial:
     by_basis: dict[str, list[HeldOut]] = defaultdict(list)
-    learned_from, progress = 0, Progress("Classifying", unit="books")
+    learned_from = 0
+    progress = Progress("Classifying", unit="books")
     classed = (own for example in examples if (own := _with_whole_classes(example)).classes)
     while batch := list(islice(classed, _AT_ONCE)):
         new = [book for book, is_known in zip(batch, model.has_learned_from(batch), strict=True) if not is_known]

@@ -53,7 +53,8 @@ class Edit(NamedTuple):
 
     def before_and_after(self) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
         """Return the values of each field that it changes, as they are and as they will be."""
-        fields, edited = [entry.field for entry in self.entries], self.applied_to(self.record)
+        fields = [entry.field for entry in self.entries]
+        edited = self.applied_to(self.record)
         before = {field: values_of(self.record, field) for field in fields}
         return before, {field: values_of(edited, field) for field in fields}
 
@@ -109,7 +110,8 @@ class Editor:
 
     def _recover(self, edit: Edit) -> str | None:
         """Look for an edit in its record's history. Return None if it never arrived, and else as `send` does."""
-        key, sent = edit.record["key"], _content(edit.applied_to(edit.record))
+        key = edit.record["key"]
+        sent = _content(edit.applied_to(edit.record))
         live = self._bot.known_record(key)
         for revision in range(edit.record.get("revision", 0) + 1, live.get("revision", 0) + 1):
             if _content(live if revision == live["revision"] else self._bot.known_record(key, revision)) == sent:
@@ -140,7 +142,8 @@ class Editor:
 
     def _restore(self, edit: Edit, revision: int) -> Json:
         """Put back the revision that ours replaced, with our edit on top. Return the record as it then stands."""
-        key, entry = edit.record["key"], edit.entries[0]
+        key = edit.record["key"]
+        entry = edit.entries[0]
         action = f"Restore revision {revision - 1}, {'undoing' if edit.is_undo else 'adding'} again"
         with self._bot.overtime():
             replaced = self._bot.known_record(key, revision - 1)
@@ -157,7 +160,8 @@ class Editor:
                 if reply.answer in (SaveOutcome.REFUSED, SaveOutcome.BLOCKED, SaveOutcome.DENIED):
                     raise ServiceError(reply.message)
                 if reply.revision and reply.revision > live.get("revision", 0) + 1:  # and another race is lost
-                    base, wanted = wanted, _merged(live, self._bot.known_record(key, reply.revision - 1), wanted)
+                    base = wanted
+                    wanted = _merged(live, self._bot.known_record(key, reply.revision - 1), wanted)
                 elif reply.answer is SaveOutcome.SAVED:
                     return wanted
                 self._bot.pause(attempt)
@@ -196,5 +200,6 @@ def _three_way(base: Any, theirs: Any, ours: Any) -> Any:
 
 def entries_for(added: Sequence[tuple[str, str, float]], work: int, record: Json, run: str, model: str) -> list[Entry]:
     """Return ledger entries for each (heading, field, score) that is about to be added to a record."""
-    revision, time = record.get("revision", 0), runs.now()
+    revision = record.get("revision", 0)
+    time = runs.now()
     return [Entry(work, work, h, run, SENDING, revision, model, score, time, field=field) for h, field, score in added]

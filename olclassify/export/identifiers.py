@@ -83,7 +83,8 @@ def _match(line: int, names: list[str], cells: list[Any] | None, column: str, of
 
 def find_editions(matches: Sequence[Match], dump: Path) -> None:
     """Give each row the editions of a dump that have its ISBNs, and a reason unless the match is one to one."""
-    by_isbn, total = defaultdict(list), ParseStats()
+    by_isbn = defaultdict(list)
+    total = ParseStats()
     for match in (match for match in matches if not match.reason):
         for isbn in match.isbns:
             by_isbn[isbn].append(match)
@@ -100,7 +101,9 @@ def find_editions(matches: Sequence[Match], dump: Path) -> None:
         total.add(stats, dump.name)
     total.check(dump.name)
     pairs = {(match.id, edition) for match in matches for edition in match.editions}
-    editions_of, ids_of, seen = Counter(id for id, _ in pairs), Counter(edition for _, edition in pairs), set()
+    editions_of = Counter(id for id, _ in pairs)
+    ids_of = Counter(edition for _, edition in pairs)
+    seen = set()
     for match in (match for match in matches if not match.reason):
         if len(match.editions) != 1:
             match.reason = "its ISBN is on several editions" if match.editions else "no edition has its ISBN"
@@ -130,7 +133,9 @@ class IdentifierExport(Job[Match]):
         self, db: Database, settings: Settings, name: str, matches: Sequence[Match], limit: int | None
     ) -> None:
         super().__init__(db, settings, limit or settings.max_exports)
-        self._name, self._field, self._matches = name, f"identifiers.{name}", matches
+        self._name = name
+        self._field = f"identifiers.{name}"
+        self._matches = matches
 
     def unmatched(self) -> Iterator[Change]:
         return (Change(None, match.reason, line=match.line) for match in self._matches if match.reason)
@@ -147,7 +152,8 @@ class IdentifierExport(Job[Match]):
         return self._plan(due, bot.record)
 
     def _plan(self, match: Match, read: Callable[[str], Json | None]) -> tuple[Change, Edit]:
-        record, run = read_edition(read, match.edition), self.run or "RUN"
+        record = read_edition(read, match.edition)
+        run = self.run or "RUN"
         if before := values_of(record, self._field):
             if match.id in map(str, before):
                 raise NothingToAdd(NOTHING_LEFT)
@@ -157,7 +163,8 @@ class IdentifierExport(Job[Match]):
         entries = entries_for([(match.id, self._field, 1.0)], -match.edition, record, run, "none")
         edit = Edit(record, entries, comment_for(f"Add {self._name} identifier", "none", run))
         change = Change.of(-match.edition, PROPOSED, comment=edit.comment, line=match.line)
-        change.title, change.revision = str(record.get("title", "")), record.get("revision", 0)
+        change.title = str(record.get("title", ""))
+        change.revision = record.get("revision", 0)
         change.before, change.after = edit.before_and_after()
         change.added = [{"heading": match.id, "field": self._field, "score": 1.0}]
         return change, edit
@@ -166,7 +173,8 @@ class IdentifierExport(Job[Match]):
         return entries_for([(due.id, self._field, 1.0)], -due.edition, {}, str(self.run), "none")
 
     def preview(self, offline: bool = False) -> Iterator[Change]:
-        service, left = OpenLibrary(self._settings), self._limit
+        service = OpenLibrary(self._settings)
+        left = self._limit
         for due in batches(self._due(), 100):
             live = {record["key"]: record for record in service.records(edition_key(match.edition) for match in due)}
             for match in due:

@@ -74,7 +74,8 @@ class Job(Generic[Due]):
             earlier = alerts.raised(db)
             self.run = run = died[0] if died else runs.start(db, "export", self.kind)
             try:
-                account, editor = bot.log_in(), Editor(db, bot)
+                account = bot.log_in()
+                editor = Editor(db, bot)
                 editor.recover_all()
                 reconcile(db, bot, account)
                 if due := self._due():
@@ -100,7 +101,8 @@ class Job(Generic[Due]):
         return len({e.written_to for e in ledger.of_run(self._db, self.run or "") if e.state == ledger.WRITTEN})
 
     def _write_all(self, bot: Bot, editor: Editor, due: Sequence[Due], deadline: float) -> Iterator[Change]:
-        left, progress = self._limit - self.written, Progress("Writing", unit="records")
+        left = self._limit - self.written
+        progress = Progress("Writing", unit="records")
         # A block is a fact about a record once a later write goes through, or if no other explains it on a second day.
         blocked: list[tuple[Due, str]] = []
         new = 0  # those of them that were not blocked on an earlier day
@@ -119,7 +121,8 @@ class Job(Generic[Due]):
                 elif not isinstance(reason, NothingToAdd):
                     self._refuse(one, change.outcome)
             if change.outcome == WRITTEN:
-                left, new = left - 1, 0
+                left = left - 1
+                new = 0
                 while blocked:
                     self._refuse(*blocked.pop())
             progress.advance()
@@ -138,7 +141,8 @@ class Job(Generic[Due]):
             return planned[-1][1]
 
         raced = editor.send(plan)
-        change, id = planned[-1][0], planned[-1][1].entries[0].written_to
+        change = planned[-1][0]
+        id = planned[-1][1].entries[0].written_to
         change.outcome, change.raced = WRITTEN, raced
         if raced and not any(e.state == ledger.WRITTEN and e.run == self.run for e in ledger.touching(self._db, id)):
             return Change.of(id, "deleted, merged or made another book while we wrote", raced=raced)

@@ -24,7 +24,8 @@ def reconcile(db: Database, service: OpenLibrary, account: str | None = None) ->
     read_up_to = ({account: ""} if account else {}) | state.ACCOUNTS.get(db)
     restored = 0
     for name, since in read_up_to.items():
-        history, restored_before = service.history_of(name, since), restored
+        history = service.history_of(name, since)
+        restored_before = restored
         progress = Progress("Checking the ledger", len(history.changesets), "edits")
         for changeset in history.changesets:
             if (comment := COMMENT.fullmatch(changeset.get("comment") or "")) and (comment["undone"] or comment["run"]):
@@ -44,11 +45,13 @@ def reconcile(db: Database, service: OpenLibrary, account: str | None = None) ->
 
 def reconcile_before_training(db: Database, settings: Settings, deadline: float = math.inf) -> Counter[str]:
     """Settle the edits whose replies were lost, and reconcile with the accounts that are known to have written."""
-    has_keys, has_written = settings.access_key and settings.secret_key, state.ACCOUNTS.get(db)
+    has_keys = settings.access_key and settings.secret_key
+    has_written = state.ACCOUNTS.get(db)
     if state.DEMO.get(db) or not (has_written or has_keys):
         return Counter()
     with locked(settings.home, "export", wait=2):
-        account, earlier = None, alerts.raised(db)
+        account = None
+        earlier = alerts.raised(db)
         if has_keys and ledger.in_doubt(db):
             account = (bot := Bot(settings, deadline)).log_in()
             Editor(db, bot).recover_all()
@@ -64,7 +67,8 @@ def reconcile_before_training(db: Database, settings: Settings, deadline: float 
 def _restore(db: Database, service: OpenLibrary, changeset: Json, change: Json, comment: re.Match[str]) -> int:
     """Bring the ledger up to date with one edit, and return how many entries that changed."""
     work = parse_key(change["key"], "W") if change["key"].startswith("/works/") else -parse_key(change["key"])
-    run, revision = comment["undone"] or comment["run"], change["revision"]
+    run = comment["undone"] or comment["run"]
+    revision = change["revision"]
     known = [entry for entry in ledger.touching(db, work) if entry.run == run and entry.state != ledger.REFUSED]
     if comment["undone"] or comment["again"] == "undoing":
         written = [entry for entry in known if entry.state == ledger.WRITTEN]

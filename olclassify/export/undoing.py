@@ -24,8 +24,10 @@ SETTLED = (UNDONE, GONE, THEIRS, DELETED)  # nothing of ours is left on the reco
 def undo(db: Database, settings: Settings, run: str) -> Iterator[Change]:
     """Yield the change to each work. It is safe to run again, after a crash or a refusal."""
     with locked(settings.home, "export", wait=2):
-        bot, earlier = Bot(settings), alerts.raised(db)
-        account, editor = bot.log_in(), Editor(db, bot)
+        bot = Bot(settings)
+        earlier = alerts.raised(db)
+        account = bot.log_in()
+        editor = Editor(db, bot)
         editor.recover_all()
         reconcile(db, bot, account)
         found = runs.find(db, run)
@@ -73,9 +75,11 @@ def _undo_work(db: Database, bot: Bot, editor: Editor, authorship: Authorship, e
             raise Unwritable(THEIRS if standing else GONE)
         edit = Edit(record, ours, f"Undo run {ours[0].run} (olclassify {__version__}, model {ours[0].model})")
         change.work = record["key"] if id > 0 else None
-        change.title, change.revision = str(record.get("title", "")), ours[0].revision
+        change.title = str(record.get("title", ""))
+        change.revision = ours[0].revision
         change.before, change.after = edit.before_and_after()
-        change.removed, change.comment = [entry.heading for entry in ours], edit.comment
+        change.removed = [entry.heading for entry in ours]
+        change.comment = edit.comment
         return edit
 
     change.raced = editor.send(plan)

@@ -83,7 +83,8 @@ class Export(Job[WorkProposals]):
 
     def _plan(self, due: WorkProposals, record: Json, read: Reader | None) -> tuple[Change, Edit]:
         """Return the change to a work, whose stored copy is up to date. With no `read`, nothing more is checked."""
-        db, id = self._db, id_of(record["key"]) or due.work.id
+        db = self._db
+        id = id_of(record["key"]) or due.work.id
         (proposals,) = proposals_for(db, due.curator, [id])
         if self._only:
             listed = self._only[due.work.id]
@@ -96,7 +97,9 @@ class Export(Job[WorkProposals]):
         if read:
             check_same_book(record, [e for e, _ in proposals.predicted] or list(catalogue.editions_of(db, [id])), read)
         how = "reviewed" if all(subject.reviewed for subject in subjects) else "predicted"
-        run, model, added = self.run or "RUN", proposals.model, [(s.heading, s.field, s.score) for s in subjects]
+        run = self.run or "RUN"
+        model = proposals.model
+        added = [(s.heading, s.field, s.score) for s in subjects]
         edit = Edit(record, entries_for(added, id, record, run, model), comment_for(f"Add {how} subjects", model, run))
         change = Change(
             record["key"],
@@ -122,7 +125,8 @@ class Export(Job[WorkProposals]):
 
     def preview(self, offline: bool = False) -> Iterator[Change]:
         """Yield what `apply` would do. Offline, it is worked out from the stored copies of the works."""
-        service, left = OpenLibrary(self._settings), self._limit
+        service = OpenLibrary(self._settings)
+        left = self._limit
         offline = offline or state.DEMO.get(self._db)
         fresh: dict[str, Json] = {}
 

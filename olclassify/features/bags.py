@@ -27,17 +27,20 @@ def count_features(cells: Cells, fields: Sequence[Field]) -> Vocabulary:
 
 def bags_of(cells: Cells, fields: Sequence[Field], vocabulary: Vocabulary, unit_length: bool = False) -> Described:
     """Return each book's known features. Each field's have the length of its weight, or else all have length one."""
-    tokens, weights = hash_tokens(cells, fields), np.array([field.weight for field in fields], np.float32)
+    tokens = hash_tokens(cells, fields)
+    weights = np.array([field.weight for field in fields], np.float32)
     return _weigh(tokens, vocabulary.find(tokens.keys), vocabulary.idf, weights, unit_length)
 
 
 @kernel
 def _once_a_book(starts: Offsets, keys: Keys) -> Keys:
-    distinct, count = np.empty_like(keys), 0
+    distinct = np.empty_like(keys)
+    count = 0
     seen = np.zeros(1 << 14, np.uint64)  # a collision only counts a repeated key again
     for book in range(len(starts) - 1):
         for key in keys[starts[book] : starts[book + 1]]:
-            slot, mark = np.int64(key >> np.uint64(50)), key + np.uint64(book)
+            slot = np.int64(key >> np.uint64(50))
+            mark = key + np.uint64(book)
             if seen[slot] != mark:
                 seen[slot], distinct[count] = mark, key
                 count += 1
@@ -46,8 +49,11 @@ def _once_a_book(starts: Offsets, keys: Keys) -> Keys:
 
 @kernel
 def _weigh(tokens: HashedTokens, features: Ints, idf: Floats, field_weights: Floats, unit_length: bool) -> Described:
-    starts, kept = np.zeros_like(tokens.starts), np.flatnonzero(features != NONE)
-    weights, squares, count = np.empty(len(kept), np.uint8), np.empty_like(field_weights), 0
+    starts = np.zeros_like(tokens.starts)
+    kept = np.flatnonzero(features != NONE)
+    weights = np.empty(len(kept), np.uint8)
+    squares = np.empty_like(field_weights)
+    count = 0
     for book in range(len(starts) - 1):
         own = range(tokens.starts[book], tokens.starts[book + 1])
         squares[:] = 0

@@ -33,7 +33,8 @@ class Entries(NamedTuple):
 
 def entries_of(book: Book) -> Entries:
     surname, earlier = _surnames(book.authors[0]) if book.authors else ("", "")
-    article, named = _ARTICLE.match(book.title), _CAPITALISED.search(book.title, 0, 200)
+    article = _ARTICLE.match(book.title)
+    named = _CAPITALISED.search(book.title, 0, 200)
     start = article.end() if article else 0
     title = filing_letters(book.title[start : start + 3 * _LETTERS])[:_LETTERS]
     return Entries(

@@ -64,7 +64,8 @@ def _hash(letters: Bytes, start: int, stop: int, seed: np.uint64) -> np.uint64:
 @kernel
 def _next_word(text: Bytes, place: int, stop: int, letters: Bytes) -> tuple[int, int, int]:
     """Copy the next word of a line to `letters`, between spaces. Return its start, its end and its length."""
-    start, length = place, 0
+    start = place
+    length = 0
     while place < stop:
         byte = text[place]
         if byte == 0xCC or byte == 0xCD:  # an accent
@@ -95,8 +96,13 @@ def _cut_line(
     text: Bytes, line: int, stop: int, field: Offsets, letters: Bytes, tokens: HashedTokens, count: int
 ) -> int:
     """Add the tokens of one line after the first `count`, and return how many there then are."""
-    cut, size, seed = field[1], field[2], _mix(np.uint64(field[3]))
-    whole, last, last_start, end = seed, seed, -1, line
+    cut = field[1]
+    size = field[2]
+    seed = _mix(np.uint64(field[3]))
+    whole = seed
+    last = seed
+    last_start = -1
+    end = line
     while True:
         start, end, length = _next_word(text, end, stop, letters)
         if length == 0:
@@ -122,12 +128,16 @@ def _tokenise(text: Bytes, cells: Offsets, books: int, plan: Offsets) -> HashedT
     room = 0  # no cut gives more tokens than twice its bytes
     for field in plan:
         room += 2 * (cells[(field[0] + 1) * books] - cells[field[0] * books])
-    starts, letters, count = np.zeros(books + 1, np.int64), np.empty(42, np.uint8), 0
+    starts = np.zeros(books + 1, np.int64)
+    letters = np.empty(42, np.uint8)
+    count = 0
     tokens = HashedTokens(starts, np.empty(room, np.uint64), np.empty(room, np.uint8), np.empty((room, 2), np.int32))
     for book in range(books):
         for number, field in enumerate(plan):
-            cell, first = field[0] * books + book, count
-            line, end = cells[cell], cells[cell + 1] - 1
+            cell = field[0] * books + book
+            first = count
+            line = cells[cell]
+            end = cells[cell + 1] - 1
             while line < end:
                 stop = line
                 while stop < end and text[stop] != _NEWLINE:

@@ -28,7 +28,8 @@ class Vocabulary:
     @classmethod
     def learn(cls, books: Iterable[Keys], min_docs: int, max_size: int) -> "Vocabulary":
         """Count each book's distinct keys, and prune them."""
-        counted, remaining = EMPTY, iter(books)
+        counted = EMPTY
+        remaining = iter(books)
         while batch := list(islice(remaining, 500)):
             counted = counted.merged(cls.count(np.concatenate(batch), len(batch)))
         return counted.pruned(min_docs, max_size)
@@ -58,7 +59,8 @@ class Vocabulary:
 
     def with_counts_of(self, other: "Vocabulary") -> "Vocabulary":
         """Return these keys, with another vocabulary's books added to their counts."""
-        counts, (features, places) = self.doc_freq.copy(), other.known(self.keys)
+        counts = self.doc_freq.copy()
+        (features, places) = other.known(self.keys)
         counts[places] += other.doc_freq[features]
         return Vocabulary(self.keys, counts, self.total + other.total)
 

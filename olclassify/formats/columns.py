@@ -26,7 +26,8 @@ def written_in_table(book: Book, said: Prediction, best_guess: bool) -> Written:
 
 def added_cells(book: Book, said: Prediction, best_guess: bool) -> list[Any]:
     """Return a row's new cells, in the order of ADDED."""
-    headings, is_classed = new_headings(book, said.headings), has_class(book)
+    headings = new_headings(book, said.headings)
+    is_classed = has_class(book)
     path = [] if is_classed else said.path if best_guess else said.accepted_path
     call_number_status: str = said.call_number_status or ""
     if call_number_status == "suggested":

@@ -30,7 +30,8 @@ def run(module: str, job: str, data: bytes, name: str) -> bytes:
 
 def serve(jobs: Mapping[str, Callable[[bytes], bytes]]) -> None:
     """Do the job that `run` asks for, within the limits. It raises InputError with the rest of a sentence."""
-    job, seconds = sys.argv[1], int(sys.argv[2])
+    job = sys.argv[1]
+    seconds = int(sys.argv[2])
     for limit, most in ((resource.RLIMIT_AS, MAX_MEMORY), (resource.RLIMIT_CPU, seconds), (resource.RLIMIT_CORE, 0)):
         allowed = min(value for value in (most, resource.getrlimit(limit)[1]) if value != resource.RLIM_INFINITY)
         resource.setrlimit(limit, (allowed, allowed))

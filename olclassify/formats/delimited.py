@@ -84,7 +84,8 @@ class _Reader:
             cells = _cells(chain([first], self._more(taken, number)), self._separator)
             if len(taken) > 1 and (cells is None or self._separator == "\t") and self._are_rows(taken):
                 self._ahead.extendleft(reversed(taken[1:]))
-                taken, cells = [first], None
+                taken = [first]
+                cells = None
             if cells is None and len(taken) == 1:
                 cells = self._loosely(first)
             if cells and len(cells) > MAX_COLUMNS:

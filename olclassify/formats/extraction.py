@@ -37,7 +37,9 @@ def from_html(data: bytes) -> str:
 def from_pdf(data: bytes) -> str:
     import pypdfium2
 
-    pages, size, scanned = [], 0, 0
+    pages = []
+    size = 0
+    scanned = 0
     try:
         with pypdfium2.PdfDocument(data) as document:
             if len(document) > MAX_PARTS:
@@ -81,7 +83,8 @@ def _spine(book: zipfile.ZipFile) -> list[str]:
     packages = [root.get("full-path", "") for root in elements("META-INF/container.xml", "rootfile")]
     if not packages:
         raise InputError("is a zip file, but no EPUB")
-    folder, files = posixpath.dirname(packages[0]), {i.get("id"): i.get("href") for i in elements(packages[0], "item")}
+    folder = posixpath.dirname(packages[0])
+    files = {i.get("id"): i.get("href") for i in elements(packages[0], "item")}
     hrefs = (files.get(reference.get("idref")) or "" for reference in elements(packages[0], "itemref"))
     names = dict.fromkeys(posixpath.normpath(posixpath.join(folder, unquote(href.partition("#")[0]))) for href in hrefs)
     encrypted = {unquote(cipher.get("URI", "")) for cipher in elements("META-INF/encryption.xml", "CipherReference")}

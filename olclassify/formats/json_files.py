@@ -102,11 +102,13 @@ class JsonArray(JsonLines):
 
     def items(self) -> Iterator[Item]:
         opened = open_text(self.file, self.name)
-        text, self._encoding = opened.read(MAX_ARRAY_BYTES + 1), opened.encoding
+        text = opened.read(MAX_ARRAY_BYTES + 1)
+        self._encoding = opened.encoding
         if len(text) > MAX_ARRAY_BYTES:
             raise TooBig(f"{self.name} is larger than {MAX_ARRAY_BYTES // 10**6} MB; save it as JSON Lines")
         try:
-            data, body = text.encode(), text.removeprefix("\ufeff").strip()
+            data = text.encode()
+            body = text.removeprefix("\ufeff").strip()
             records = msgspec.json.decode(body if body.startswith("[") else f"[{body}]", type=list[msgspec.Raw])
         except (ValueError, RecursionError) as error:
             raise InputError(f"{self.name} is not well-formed JSON: {error}") from error
@@ -132,7 +134,8 @@ def _marc_in(text: str) -> _Marc:
 
 
 def _record_of(text: str) -> Record:
-    marc, fields = _marc_in(text), []
+    marc = _marc_in(text)
+    fields = []
     for raw in marc.fields:
         ((tag, own),) = msgspec.json.decode(raw, type=dict[str, str | _DataField]).items()
         if isinstance(own, str):

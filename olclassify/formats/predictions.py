@@ -64,7 +64,8 @@ def _write_csv(predicted: Iterator[Predicted], file: IO[bytes]) -> None:
     import pandas as pd
 
     def row(one: Predicted) -> dict[str, Any]:
-        said, plain = one.prediction, one.to_dict()
+        said = one.prediction
+        plain = one.to_dict()
         return plain | {
             "subclass": said.subclasses[0].code if said.subclasses else None,
             "score": said.subclasses[0].score if said.subclasses else None,
@@ -87,7 +88,10 @@ def _write_parquet(predicted: Iterator[Predicted], file: IO[bytes]) -> None:
     import pyarrow as pa
     from pyarrow import parquet
 
-    text, texts, score, flag = pa.string(), pa.list_(pa.string()), pa.float64(), pa.bool_()
+    text = pa.string()
+    texts = pa.list_(pa.string())
+    score = pa.float64()
+    flag = pa.bool_()
 
     def items(**fields: Any) -> Any:
         return pa.list_(pa.struct(fields))
@@ -123,7 +127,8 @@ def _write_parquet(predicted: Iterator[Predicted], file: IO[bytes]) -> None:
 def _write_marcxml(predicted: Iterator[Predicted], file: IO[bytes]) -> None:
     file.write(f'<?xml version="1.0" encoding="UTF-8"?>\n<collection xmlns="{NAMESPACE}">\n'.encode())
     for edition, authors, said in predicted:
-        languages, isbns = edition.languages.split(), details_of(edition).isbns
+        languages = edition.languages.split()
+        isbns = details_of(edition).isbns
         book = Book(edition.full_title, authors=authors, year=edition.year, languages=languages, isbns=isbns)
         file.write(f"{brief_record(f'OL{edition.id}M', book, said)}\n".encode())
     file.write(b"</collection>\n")

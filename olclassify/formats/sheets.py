@@ -45,7 +45,8 @@ def read_values(data: bytes) -> bytes:
     """Return the sheets of any kind of workbook, packed."""
     import python_calamine
 
-    sheets, size = [], 0
+    sheets = []
+    size = 0
     try:
         if data.startswith(b"PK"):
             _opened(data)
@@ -115,7 +116,8 @@ def _related(archive: zipfile.ZipFile, part: str) -> dict[str, str]:
 
 
 def _parts_of_sheets(archive: zipfile.ZipFile) -> dict[str, str]:
-    related, sheets = _related(archive, "xl/workbook.xml"), ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    related = _related(archive, "xl/workbook.xml")
+    sheets = ElementTree.fromstring(archive.read("xl/workbook.xml"))
     return {
         sheet.attrib["name"]: related[id]
         for sheet in sheets.iterfind("{*}sheets/{*}sheet")
@@ -152,10 +154,14 @@ def _with_cells(sheet: bytes, additions: Additions) -> bytes:
 
 def _merged(content: bytes, new: dict[int, bytes], start: int) -> bytes:
     """Put cells among a row's own, in order of column. One takes the place of an empty one, but not of a formula."""
-    cells, column, first, end = dict(new), -1, None, 0
+    cells = dict(new)
+    column = -1
+    first = None
+    end = 0
     for cell in _CELL.finditer(content):
         stated = _POSITION.search(cell[2])
-        column, end = _column(stated[1]) if stated else column + 1, cell.end()
+        column = _column(stated[1]) if stated else column + 1
+        end = cell.end()
         if column >= start:
             first = cell.start() if first is None else first
             if column not in new or re.search(rb"<(\w+:)?f\b", cell[0]):
@@ -164,7 +170,8 @@ def _merged(content: bytes, new: dict[int, bytes], start: int) -> bytes:
 
 
 def _cell(prefix: bytes, column: int, row: int, value: Cell) -> bytes:
-    at, own = f"{_letters(column).decode()}{row}", prefix.decode()
+    at = f"{_letters(column).decode()}{row}"
+    own = prefix.decode()
     if not isinstance(value, str):
         return f'<{own}c r="{at}"><{own}v>{value}</{own}v></{own}c>'.encode()
     text = escape(re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", value), quote=False)
@@ -183,7 +190,8 @@ def _widened(xml: bytes, additions: Additions) -> bytes:
 
 def _with_columns(table: bytes, additions: Additions) -> bytes:
     """Return a table's definition with our columns, if it has our header. Each of its columns must have a name."""
-    span, end = _RANGE.search(table), re.search(rb"</((?:\w+:)?)tableColumns>", table)
+    span = _RANGE.search(table)
+    end = re.search(rb"</((?:\w+:)?)tableColumns>", table)
     if not span or not end or int(span[2]) != additions.header:
         return table
     names = additions.names[_column(span[3]) + 1 :]

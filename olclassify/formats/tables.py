@@ -55,7 +55,8 @@ class Tabular(RecordFile):
         return f"Columns used{f' in {table.sheet}' if table.sheet else ''}: {used}. Ignored: {ignored or 'none'}."
 
     def _items_of(self, table: Table) -> Iterator[Item]:
-        names, our_columns = table.header.names, self._our_columns(table)
+        names = table.header.names
+        our_columns = self._our_columns(table)
         fields = fields_of(names, self.options.columns)
         titles = [name for name, field in zip(names, fields, strict=True) if field == "title"]
         if len(titles) > len(set(titles)):
@@ -65,7 +66,8 @@ class Tabular(RecordFile):
         for row in [*table.above, table.header]:
             yield Item(Placed(table, row, *our_columns))
         for row in chain(first, table.rows):
-            raw, place = Placed(table, row, *our_columns), f"{table.place} {row.number}"
+            raw = Placed(table, row, *our_columns)
+            place = f"{table.place} {row.number}"
             if problem := _problem_of(raw):
                 yield Item(raw, place, problem=problem)
             elif row.cells and any(str(cell).strip() for cell in row.cells) and row.cells != table.header.cells:
@@ -163,7 +165,8 @@ class Delimited(Tabular):
 
 def _with_cells(line: str, placed: Placed, added: Sequence[Any]) -> str:
     table, row, start, _ = placed
-    cells, separator = row.cells, table.separator
+    cells = row.cells
+    separator = table.separator
     if cells is None:
         if line.count('"') % 2:  # whatever followed would be within the quotation
             return line

@@ -45,7 +45,8 @@ class Workbook(Tabular):
                     raise TooBig(f"{self.name} has more than {MAX_COLUMNS:,} columns, in the sheet {sheet.name}")
                 above = list(takewhile(header.__ne__, start))
                 place = f"{sheet.name}, row" if len(self._sheets) > 1 else "row"
-                below, used = chain(start[len(above) + 1 :], rows), frozenset(sheet.used_columns)
+                below = chain(start[len(above) + 1 :], rows)
+                used = frozenset(sheet.used_columns)
                 found.append(Table(above, header, below, sheet=sheet.name, place=place, used_columns=used))
         return found
 

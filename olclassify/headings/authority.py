@@ -83,7 +83,8 @@ class Authority(Struct):
 
     def is_among(self, heading: str, others: Iterable[str]) -> bool:
         """Tell whether any of the others is this heading, if only as a former form or a loose plural."""
-        key, variant = heading_key(heading), variant_key(heading)
+        key = heading_key(heading)
+        variant = variant_key(heading)
         for other in others:
             if key in map(heading_key, [other, *self.current([other])]):
                 return True
@@ -121,11 +122,13 @@ def build_authority(
     fields = infer_fields(split, uses) | dict(stated_fields or {})
     terms = defaultdict[str, list[str]](list)
     for part in sorted(uses, key=lambda part: (part not in ids, -uses[part], part)):
-        key, field = heading_key(part), fields[part]
+        key = heading_key(part)
+        field = fields[part]
         if key and (part in leading or key not in terms):  # a rarer spelling of a subdivision is a slip
             only_narrows = "1" if part not in leading and field not in (PLACES, PEOPLE) else ""
             terms[key].append(f"{part}\t{FIELDS.index(field) if field else ''}\t{ids.get(part, '')}\t{only_narrows}")
-    by_id, successors = dict(headings), defaultdict[str, list[str]](list)
+    by_id = dict(headings)
+    successors = defaultdict[str, list[str]](list)
     for id, variant in variants:
         if id in by_id and "--" not in variant and (key := heading_key(variant)) not in terms:
             successors[key].append(by_id[id])

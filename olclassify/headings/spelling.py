@@ -63,7 +63,8 @@ def _split(subject: str) -> tuple[tuple[str, str], ...]:
 def _split_at_commas(subject: str) -> list[str]:
     """Split the form in which Open Library often joins subdivisions: "Massachusetts, history"."""
     first, *pieces = subject.split(", ")
-    parts, after_subdivision = [first], False
+    parts = [first]
+    after_subdivision = False
     for piece in pieces:
         starts_subdivision = is_subdivision(piece) and not _INVERTED.fullmatch(piece.strip("."))
         is_century = bool(_CENTURY.fullmatch(piece)) and "dynasty" not in parts[-1]

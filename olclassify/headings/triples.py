@@ -42,7 +42,8 @@ class _Records:
 
 def read_triples(lines: Iterable[bytes]) -> Authority:
     """Build an authority from the lines of a download."""
-    records, progress = _Records(), Progress("Reading subject headings")
+    records = _Records()
+    progress = Progress("Reading subject headings")
     for own_id, graph in _graphs(lines):
         for subject, node in graph.items():
             uri = _HEADING_URI.fullmatch(subject)
@@ -62,7 +63,8 @@ def read_triples(lines: Iterable[bytes]) -> Authority:
 
 def _graphs(lines: Iterable[bytes]) -> Iterator[tuple[str | None, dict[str, Node]]]:
     """Yield each record's id and its triples by subject. A file with no "# BEGIN" lines is one graph with no id."""
-    id, graph = None, defaultdict[str, Node](lambda: defaultdict(list))
+    id = None
+    graph = defaultdict[str, Node](lambda: defaultdict(list))
     for line in lines:
         if line.startswith(_BEGIN):
             yield id, dict(graph)

@@ -49,7 +49,8 @@ def choose_unattended(
 
 def _needs_no_review(heading: str, authority: Authority, literature: float) -> bool:
     """Tell whether a heading is current, has a sure field, and can do the book no harm."""
-    term, key = authority.find(heading), heading_key(heading)
+    term = authority.find(heading)
+    key = heading_key(heading)
     if not term or not term.field or key in authority.held or key in _listed("held.txt"):
         return False
     return key not in _listed("genres.txt") or literature >= IS_LITERATURE

@@ -62,8 +62,10 @@ def subdivision_code(part: str, authority: Authority) -> str:
 
 def main_heading(heading: str, field: str, authority: Authority) -> WholeHeading:
     """Return a heading with no subdivisions, in the tag that its kind calls for."""
-    term, subfields = authority.find(heading), [("a", heading)]
-    tag, first = authority.tags.get(heading_key(heading), ""), " "
+    term = authority.find(heading)
+    subfields = [("a", heading)]
+    tag = authority.tags.get(heading_key(heading), "")
+    first = " "
     government = _OF_A_GOVERNMENT.fullmatch(heading)
     if field == PLACES:
         tag = "651"
@@ -73,13 +75,18 @@ def main_heading(heading: str, field: str, authority: Authority) -> WholeHeading
     elif tag == "611" or _MEETING.fullmatch(heading):
         tag, first = "611", "2"
     elif government and field_by_form(government[1]) == PLACES:
-        tag, first, subfields = "610", "1", _cut_at_stops(heading, "b")
+        tag = "610"
+        first = "1"
+        subfields = _cut_at_stops(heading, "b")
     elif tag == "610" or _BODY.fullmatch(heading):
-        tag, first, subfields = "610", "2", _cut_at_stops(heading, "b")
+        tag = "610"
+        first = "2"
+        subfields = _cut_at_stops(heading, "b")
     elif field == PEOPLE and not (term and term.uri and heading.endswith(")")):  # a deity with a record is a topic
         dated = _DATES.fullmatch(heading)
         is_inverted = ", " in (dated[1] if dated else heading)
-        tag, first = "600", "3" if heading.endswith(" family") else "1" if is_inverted else "0"
+        tag = "600"
+        first = "3" if heading.endswith(" family") else "1" if is_inverted else "0"
         subfields = [("a", dated[1]), ("d", dated[2])] if dated else subfields
     elif term:
         tag = "650"

@@ -56,7 +56,8 @@ def proposals_for(db: Database, curator: Curator, ids: Iterable[int]) -> Iterato
     """Yield the proposals for each of these works."""
     withdrawn = withdrawn_models(db)
     for batch in batches(ids, 500):
-        works, sent = stored_works(db, batch), ledger.of_works(db, batch)
+        works = stored_works(db, batch)
+        sent = ledger.of_works(db, batch)
         said = predictions.find(db, (edition.id for stored in works.values() for edition in stored.editions))
         yield from (proposals_of(works[id], said, sent[id], curator, withdrawn) for id in batch)
 
@@ -65,7 +66,8 @@ def proposals_of(
     stored: StoredWork, said: Mapping[int, Prediction], sent: list[Entry], curator: Curator, withdrawn: set[str]
 ) -> WorkProposals:
     """Return one work's proposals. `said` has its editions' stored predictions."""
-    known, raw = stored.known, [(edition, said[edition.id]) for edition in stored.editions if edition.id in said]
+    known = stored.known
+    raw = [(edition, said[edition.id]) for edition in stored.editions if edition.id in said]
     raw = [pair for pair in raw if not pair[1].reason and pair[1].model not in withdrawn]
     raw = [pair for pair in raw if pair[1].basis != "record"] or raw  # a text knows better than a title
     predicted = [(edition, curator.curate(prediction, known)) for edition, prediction in raw]

@@ -36,7 +36,8 @@ def _about_subjects(proposals: WorkProposals, going: list[str]) -> Iterator[Ques
             notes = [subject.field.partition("_")[2]]
             if not proposals.curator.authority.find(subject.heading):
                 notes.append("not a Library of Congress heading")
-            review, caption = Review(proposals.work.id, SUBJECT, subject.heading), "; ".join(filter(None, notes))
+            review = Review(proposals.work.id, SUBJECT, subject.heading)
+            caption = "; ".join(filter(None, notes))
             yield Question(review, subject.score, worth * subject.score, caption, subject.evidence, [])
 
 

@@ -65,14 +65,16 @@ def catch_up(db: Database, curator: Curator, limit: int | None = None) -> None:
 
 def list_works(db: Database, curator: Curator, wanted: Sequence[int], deadline: float = float("inf")) -> Counter[str]:
     """List works until the deadline; the rest waits for another night."""
-    counts, progress = Counter[str](), Progress("Listing books", len(wanted))
+    counts = Counter[str]()
+    progress = Progress("Listing books", len(wanted))
     if wanted:
         curator = replace(curator, outline=shelf_outline(db, curator.outline))
     for batch in batches(wanted):
         if time.time() > deadline:
             break
         tickets = backlog.tickets(db, [backlog.TO_LIST], batch)
-        changes, derive = _changes(db, curator, batch), cache(partial(keys_and_totals, outline=curator.outline))
+        changes = _changes(db, curator, batch)
+        derive = cache(partial(keys_and_totals, outline=curator.outline))
         for listing, _ in changes.listings:  # now, while no other worker waits for this one
             derive(listing)
         listings.save(db, changes, tickets, derive)
@@ -82,7 +84,9 @@ def list_works(db: Database, curator: Curator, wanted: Sequence[int], deadline: 
 
 
 def _changes(db: Database, curator: Curator, ids: Sequence[int]) -> Changes:
-    works, withdrawn, sent = stored_works(db, ids), withdrawn_models(db), ledger.of_works(db, ids)
+    works = stored_works(db, ids)
+    withdrawn = withdrawn_models(db)
+    sent = ledger.of_works(db, ids)
     editions = [edition for stored in works.values() for edition in stored.editions]
     # An edition that is deleted is queued as a work of its own.
     alone = {-id for id in ids if id < 0 and not works[id].editions}
@@ -110,9 +114,12 @@ def _listings(
     stored: StoredWork, said: dict[int, Prediction], curated: dict[int, Prediction], counted: set[str], curator: Curator
 ) -> Iterable[tuple[Listing, list[str]]]:
     """Yield each edition that has a text, a class or a prediction, with the words that find it."""
-    known, census = stored.known, 1 + any(edition.scan in counted for edition in stored.editions)
+    known = stored.known
+    census = 1 + any(edition.scan in counted for edition in stored.editions)
     for edition in stored.editions:
-        has_text, source, classes = edition.scan in counted, CATALOGUED, " ".join(known.catalogued_classes[:20])
+        has_text = edition.scan in counted
+        source = CATALOGUED
+        classes = " ".join(known.catalogued_classes[:20])
         if not has_text and not (edition.title and (known.classes or edition.id in said)):
             continue
         if not classes:

@@ -42,7 +42,8 @@ def summary_of(db: Database, run: Any) -> dict[str, Any]:
 
 
 def models_of(db: Database) -> list[dict[str, Any]]:
-    current, pinned = models.current(db), state.PINNED_MODEL.get(db)
+    current = models.current(db)
+    pinned = state.PINNED_MODEL.get(db)
     return [
         {"version": row.version, "current": row.version == current, "pinned": row.version == current == pinned}
         | {"created": row.created, "verdict": row.verdict}
@@ -92,7 +93,8 @@ def status_of(db: Database, settings: Settings) -> dict[str, Any]:
         problems.append(f"Run {latest[0]['run']} is still going, though it is past 'max_hours'")
     if ages and ages[0] < -clock.SKEW:
         problems.append(f"Run {latest[0]['run']} is dated in the future, so a clock was or is wrong")
-    stock, stored = state.STOCK.get(db) or take_stock(db), predictions.by_model(db)
+    stock = state.STOCK.get(db) or take_stock(db)
+    stored = predictions.by_model(db)
     health = "failed" if problems else "ok" if ages and ages[0] < OVERDUE else "overdue"
     return {
         "health": health,

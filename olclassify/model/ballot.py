@@ -76,7 +76,8 @@ class Ballot:
 
     def candidates(self, kind: Kind, said: Sequence[Ranking]) -> Ranking:
         """Return the first guess at a kind of label: the members have two thirds of the say, and the neighbours one."""
-        size, width = self._spec.labels.size(kind), self._spec.design.candidates[kind]
+        size = self._spec.labels.size(kind)
+        width = self._spec.design.candidates[kind]
         voters = self.votes(kind)
         voters.scores[:] /= 3 * len(self.voters(kind))
         parts = [Ranking(own.ids, own.scores * np.float32(2 / 3 / len(said))) for own in said]

@@ -10,7 +10,8 @@ HOLDS = "It holds the records that it learned from, with their titles, authors, 
 
 def card_of(model: ModelFiles) -> dict[str, Any]:
     model.check()
-    spec, manifest = model.spec, model.manifest()
+    spec = model.spec
+    manifest = model.manifest()
     return {
         **{name: value for name, value in manifest.items() if name != "files"},
         "kind": spec.config.model,
@@ -25,7 +26,8 @@ def card_of(model: ModelFiles) -> dict[str, Any]:
 
 def sentences_of(card: dict[str, Any]) -> list[str]:
     """Return a card as a person reads it."""
-    labels, encoder = card["labels"], f", with the encoder {card['encoder']}" if card["encoder"] else ""
+    labels = card["labels"]
+    encoder = f", with the encoder {card['encoder']}" if card["encoder"] else ""
     lines = [
         f"{card['version']} was trained on {card['trained'][:10]} by olclassify {card['release']}{encoder}.",
         f"It learned from {card['records']:,} records and {card['texts']:,} texts, of {', '.join(card['sources'])}.",

@@ -82,13 +82,15 @@ def _collector_paused() -> Iterator[None]:
 
 def _batches(books: Iterable[Book]) -> Iterator[list[Book]]:
     """Yield the books a batch at a time, with their texts analysed."""
-    batch, size = [], 0
+    batch = []
+    size = 0
     for book in books:
         batch.append(structs.replace(book, text=read_text(book.text)) if isinstance(book.text, str) else book)
         size += 1 if book.text is None else _TEXT_SIZE
         if size >= _BATCH:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
     if batch:
         yield batch
 
@@ -98,9 +100,12 @@ class Model:
 
     def __init__(self, files: ModelFiles) -> None:
         files.check()
-        self.files, self.spec, self.version = files, files.spec, files.version
+        self.files = files
+        self.spec = files.spec
+        self.version = files.version
         with files.reading():
-            self.catalogue, self.members = files.part("catalogue", Catalogue), files.part("members", Members)
+            self.catalogue = files.part("catalogue", Catalogue)
+            self.members = files.part("members", Members)
             self.catalogue.check(self.spec)
             self.members.check(self.spec, self.catalogue)
             self._rerankers = files.part("rerankers", dict[str, dict[str, Reranker]])
@@ -229,8 +234,11 @@ class Model:
         return likeness(self._shortlister, record, said, others)
 
     def _predict(self, basis: str, books: list[Book]) -> list[Answer]:
-        design, vocabularies = self.spec.design, self.catalogue.vocabularies
-        texts, leanings, leaning = {}, [], None
+        design = self.spec.design
+        vocabularies = self.catalogue.vocabularies
+        texts = {}
+        leanings = []
+        leaning = None
         if basis == KEYWORDS:
             leanings = list(map(self._reader.leaning_of, books))
             odds = np.array([[inputs.literary_odds(book.text, design)] for book in books], np.float32)
@@ -304,7 +312,8 @@ class Model:
         self, predictions: list[Prediction], books: Sequence[Book], headings: Ranking, findings: Findings
     ) -> None:
         """Name the precedents of each heading that could be written with no review. It needs several."""
-        ids, wanted = headings.first(MAX_SUBJECTS).ids, np.zeros((len(books), MAX_SUBJECTS), bool)
+        ids = headings.first(MAX_SUBJECTS).ids
+        wanted = np.zeros((len(books), MAX_SUBJECTS), bool)
         # The sure ones come first in both lists.
         sure = [(n, k, s) for n, own in enumerate(predictions) for k, s in enumerate(own.subjects) if s.unattended]
         for n, place, _ in sure:
@@ -320,12 +329,14 @@ class Model:
         self, predictions: list[Prediction], books: Sequence[Book], subclasses: Ranking, findings: Findings
     ) -> None:
         """Give each prediction, and each of its subjects, its evidence."""
-        labels, network = self.spec.labels, self.members.networks[NETWORK]
+        labels = self.spec.labels
+        network = self.members.networks[NETWORK]
         best = subclasses.ids[:, 0].tolist()
         found = evidence_for(network, findings.reading, books, list(enumerate(best)), _EVIDENCE)
         for prediction, phrases in zip(predictions, found, strict=True):
             prediction.evidence = phrases
-        first_row, reread = labels.first_row(HEADINGS), set(findings.rereading.rows)
+        first_row = labels.first_row(HEADINGS)
+        reread = set(findings.rereading.rows)
         for reading in (findings.reading, findings.rereading):
             own = [(n, row) for n, row in enumerate(reading.rows) if reading is findings.rereading or row not in reread]
             subjects = [(n, subject) for n, row in own for subject in predictions[row].subjects]

@@ -58,9 +58,11 @@ class Candidates(NamedTuple):
     @staticmethod
     def find(books: Sequence[Book], numbers: Ranking, voters: Ranking, catalogue: Catalogue) -> "Candidates":
         """Return the candidates for the first of each book's `numbers`."""
-        best, given = numbers.first(1), catalogue.labels[NUMBERS]
+        best = numbers.first(1)
+        given = catalogue.labels[NUMBERS]
         number_lines = lines_for_numbers(best.ids, voters, given, catalogue.shelves)[:, 0, 0].copy()
-        authors, entries = np.array(list(map(author_key, books)), np.uint32), list(map(entries_of, books))
+        authors = np.array(list(map(author_key, books)), np.uint32)
+        entries = list(map(entries_of, books))
         subclasses = catalogue.given.subclasses.items
         lines, signals = _count_votes(number_lines, authors, voters, given, subclasses, catalogue.shelves)
         signals[:, :, _NUMBER] = np.log(best.scores + np.float32(1e-3))
@@ -134,14 +136,19 @@ def _count_votes(
     """Return the lines of the precedents whose first Cutters have most votes, and the signals of all candidates."""
     lines = np.full((len(authors), _CANDIDATES), NONE, np.int32)
     signals = np.zeros((len(authors), _CANDIDATES, _KIND + TOPIC + 1), np.float32)
-    shelved, is_same_author = np.empty(voters.ids.shape[1], np.int32), np.empty(voters.ids.shape[1], np.bool_)
+    shelved = np.empty(voters.ids.shape[1], np.int32)
+    is_same_author = np.empty(voters.ids.shape[1], np.bool_)
     votes = np.empty(voters.ids.shape[1], np.float32)
     for row, wanted in enumerate(number_lines):
-        own, count, in_number, in_subclass = signals[row], 0, 1e-6, 1e-6
+        own = signals[row]
+        count = 0
+        in_number = 1e-6
+        in_subclass = 1e-6
         for rank, book in enumerate(voters.ids[row]):
             if book == NONE or wanted == NONE:
                 continue
-            line, vote = numbers.starts[book], voters.scores[row, rank]
+            line = numbers.starts[book]
+            vote = voters.scores[row, rank]
             if subclasses[line] == subclasses[wanted]:
                 in_subclass += vote
                 if shelves.meanings[line] < TOPIC:
@@ -178,7 +185,8 @@ def _rank_cutters(shelved: Ints, votes: Floats, is_same_author: Flags, shelves: 
 @kernel
 def _describe(shelved: Ints, votes: Floats, is_same_author: Flags, shelves: Shelves, lines: Ints, out: Floats) -> None:
     """Write the signals of one book's candidates, from the precedents that have its class number."""
-    total, topical = votes[: len(shelved)].sum() + 1e-6, 0.0
+    total = votes[: len(shelved)].sum() + 1e-6
+    topical = 0.0
     for n, line in enumerate(shelved):
         meaning = shelves.meanings[line]
         topical += votes[n] * (meaning == TOPIC)

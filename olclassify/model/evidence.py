@@ -43,7 +43,8 @@ def evidence_for(
         network.features, network.labels, described, np.logical_or(is_wordy, is_whole), owners.ravel(), labels, count
     ).ids
     pairs, ranks = np.nonzero(places != NONE)
-    chosen, text = places[pairs, ranks], cells.text.tobytes()
+    chosen = places[pairs, ranks]
+    text = cells.text.tobytes()
     found: list[dict[str, str]] = [{} for _ in wanted]
     for pair, field, (start, stop) in zip(
         pairs.tolist(), described.fields[chosen].tolist(), described.spans[chosen].tolist(), strict=True
@@ -53,7 +54,8 @@ def evidence_for(
             if not STOP_WORDS.issuperset(phrase.split()):
                 found[pair][phrase] = phrase if phrase.isascii() else unicodedata.normalize("NFC", phrase)
             continue
-        source, owner = fields[field].source, wanted[pair][0]
+        source = fields[field].source
+        owner = wanted[pair][0]
         line = text.count(b"\n", cells.starts[SOURCES.index(source) * cells.books + owner], start)
         book = books[rows[owner]]
         # A number speaks through its prefixes, but is shown once, and whole.
@@ -75,7 +77,9 @@ def _weightiest(
     features: Vectors, labels: Vectors, described: Described, is_shown: Flags, books: Ints, rows: Ints, count: int
 ) -> Ranking:
     """Rank each book's features by what they add to a label's logit, past the hidden layer."""
-    bags, best, label = described.bags, new_ranking(len(books), count), np.empty(labels.values.shape[1], np.float32)
+    bags = described.bags
+    best = new_ranking(len(books), count)
+    label = np.empty(labels.values.shape[1], np.float32)
     for n, book in enumerate(books):
         label[:] = 0
         for row in rows[n]:

@@ -44,7 +44,8 @@ class HeldOut(Struct, gc=False):
         stated = " ".join(filter(spec.design.is_literary, example.genres)).lower()
         forms = (form for form, words in _FORMS.items() if re.search(words, stated))
         form = next(forms, "Other literature" if is_literature else "Not literature")
-        language, headings = "".join(example.languages[:1]) or "not stated", headings_of(example, spec.authority)
+        language = "".join(example.languages[:1]) or "not stated"
+        headings = headings_of(example, spec.authority)
         fold = part_of(example)
         return HeldOut(example.id, example.title, example.classes, headings, kinds, language, form, fold, predicted)
 

@@ -45,8 +45,10 @@ class Holdings(NamedTuple):
         starts, is_held = locate(self.keys, keys)
         found: dict[int, Holding] = {}
         for place in np.flatnonzero(is_held).tolist():
-            (n, key), some = asked[place], slice(starts[place], starts[place] + _MAX_COMPARED)
-            book, held = books[n], lines.read(self.lines[some][self.keys[some] == keys[place]])
+            (n, key) = asked[place]
+            some = slice(starts[place], starts[place] + _MAX_COMPARED)
+            book = books[n]
+            held = lines.read(self.lines[some][self.keys[some] == keys[place]])
             is_isbn = str(key) in map(isbn13, book.isbns)
             same = _sharing_a_word(book, held) if is_isbn else _of_same_title(book, held)
             if same and n not in found:
@@ -68,18 +70,21 @@ class Holdings(NamedTuple):
 
 def copy_class(prediction: Prediction, line: Line, outline: Outline) -> None:
     """Give a prediction the call number that the catalogue has for the same book."""
-    node, letters = nodes_of([line.call_number], outline)[0][0], subclass_letters(line.call_number)
+    node = nodes_of([line.call_number], outline)[0][0]
+    letters = subclass_letters(line.call_number)
     others = [Subclass(other.code, 0.0) for other in prediction.subclasses if other.code != letters]
     prediction.subclasses = [Subclass(letters, 1.0), *others[:4]]
     prediction.path = [PathNode(step.code, step.caption, 1.0) for step in node.path]
     prediction.best = prediction.accepted = node.code
-    prediction.evidence, prediction.reason = ["the same book is catalogued"], None
+    prediction.evidence = ["the same book is catalogued"]
+    prediction.reason = None
     prediction.numbers = []
     prediction.call_number = prediction.call_number_score = prediction.call_number_status = None
     if whole_number(line.call_number):
         precedent = Precedent(line.id, line.title, line.call_number)
         prediction.numbers = [ClassNumber(class_number(line.call_number), 1.0, [precedent])]
-        prediction.call_number, prediction.call_number_score = line.call_number, 1.0
+        prediction.call_number = line.call_number
+        prediction.call_number_score = 1.0
         prediction.call_number_status = "copied"
 
 

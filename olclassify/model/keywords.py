@@ -36,14 +36,17 @@ class Leaning(NamedTuple):
 
 class KeywordReader:
     def __init__(self, spec: ModelSpec, catalogue: Catalogue, members: Members) -> None:
-        self._spec, self._reading, self._features = spec, spec.design.reading, catalogue.vocabularies[FEATURES]
+        self._spec = spec
+        self._reading = spec.design.reading
+        self._features = catalogue.vocabularies[FEATURES]
         self._network = members.networks[NETWORK]
         self._title_fields = [field for field in spec.design.fields if field.source == "title"]
 
     def share_known(self, text: Document) -> tuple[float, int]:
         """Return how much of a text's commonest words the model has seen in records, and how many of them."""
         stems = np.arange(min(len(text.stem_keys), self._reading.words))
-        is_known, counts = self._are_known(text.words(stems)), np.bincount(text.sequence)[stems]
+        is_known = self._are_known(text.words(stems))
+        counts = np.bincount(text.sequence)[stems]
         return float(counts[is_known].sum() / max(counts.sum(), 1)), int(is_known.sum())
 
     def _are_known(self, words: list[str]) -> np.ndarray:
@@ -59,7 +62,8 @@ class KeywordReader:
 
     def leaning_of(self, book: Book) -> Leaning:
         """Return what a book's text says of its subclass. Some of its words must be known."""
-        reading, text = self._reading, book.text
+        reading = self._reading
+        text = book.text
         total = len(text.stem_keys)
         common = np.arange(min(total, reading.words))
         others = np.unique(np.linspace(0, total - 1, len(common)).astype(np.intp))
@@ -99,6 +103,7 @@ def _title_words(text: Document) -> list[str]:
 
 def _weights(text: Document) -> np.ndarray:
     """Return for each stem how often a text uses it, times how much it comes in bursts."""
-    counts, stretches = np.bincount(text.sequence), len(text.sequence) // _STRETCH + 1
+    counts = np.bincount(text.sequence)
+    stretches = len(text.sequence) // _STRETCH + 1
     pairs = np.unique(text.sequence.astype(np.int64) * stretches + np.arange(len(text.sequence)) // _STRETCH)
     return counts * stretches * (1 - np.exp(-counts / stretches)) / np.bincount(pairs // stretches)

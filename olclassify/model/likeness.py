@@ -38,7 +38,8 @@ def chances_of(book: Book, said: Prediction | None) -> tuple[dict[str, float], d
 
 def precedents_of(shortlister: Shortlister, book: Book, said: Prediction | None) -> list[Line]:
     """Return the training books that the searches find nearest to a record, in its likely subclasses first."""
-    names, catalogue = shortlister.spec.label_names[SUBCLASSES], shortlister.catalogue
+    names = shortlister.spec.label_names[SUBCLASSES]
+    catalogue = shortlister.catalogue
     subclasses, _ = chances_of(book, said)
     chances = np.array([subclasses.get(name, 0) for name in names], np.float32)
     voters = shortlister.find([book], {}, _LEANING * chances[None]).ballot.voters(SUBCLASSES)
@@ -47,14 +48,16 @@ def precedents_of(shortlister: Shortlister, book: Book, said: Prediction | None)
         for row, score in zip(neighbours.ids[0].tolist(), neighbours.scores[0].tolist(), strict=True):
             nearness[row] += score
     nearness.pop(NONE, None)
-    rows, given = np.array(list(nearness), np.int32), catalogue.given.subclasses
+    rows = np.array(list(nearness), np.int32)
+    given = catalogue.given.subclasses
     scores = np.array(list(nearness.values())) * (_OF_ANY_SUBCLASS + chances[given.items[given.starts[rows]]])
     return catalogue.first_lines_of(rows[np.argsort(-scores, kind="stable")[:_MOST_PRECEDENTS]])
 
 
 def likeness(shortlister: Shortlister, book: Book, said: Prediction | None, others: Sequence[Book]) -> Floats:
     """Return how alike a record is to each of some others, from 0 to 1."""
-    design, vocabularies = shortlister.spec.design, shortlister.catalogue.vocabularies
+    design = shortlister.spec.design
+    vocabularies = shortlister.catalogue.vocabularies
     cells = read_cells([book, *others])
     bags = bags_of(cells, inputs.without(design.fields, HIDDEN_FOR_CLASSES), vocabularies[FEATURES]).bags
     vectors = shortlister.members.networks[NETWORK].vectors(bags, np.empty((cells.books, 0), np.float32))
@@ -66,7 +69,8 @@ def likeness(shortlister: Shortlister, book: Book, said: Prediction | None, othe
     terms = count_features(cells, fields).with_counts_of(vocabularies[TERMS])  # they may share words that it never saw
     words = inputs.as_rows(bags_of(cells, fields, terms, unit_length=True).bags, len(terms))
 
-    (subclasses, numbers), author = chances_of(book, said), author_key(book)
+    (subclasses, numbers) = chances_of(book, said)
+    author = author_key(book)
     best = max(subclasses.values(), default=0)
     in_subclass = [max((subclasses.get(subclass_letters(c), 0) for c in own.classes), default=0) for own in others]
     in_number = [max((numbers.get(str(whole_number(c)), 0) for c in own.classes), default=0) for own in others]

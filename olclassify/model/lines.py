@@ -40,7 +40,8 @@ class Lines(NamedTuple):
         if len(first) == _BLOCKS_FOR_A_DICTIONARY:
             dictionary = zstandard.train_dictionary(_DICTIONARY_BYTES, list(first), k=200, d=6, steps=1, dict_id=1)
         compress = zstandard.ZstdCompressor(dict_data=dictionary, write_dict_id=False).compress
-        packed, lengths = bytearray(), []
+        packed = bytearray()
+        lengths = []
         for block in map(compress, chain(first, blocks)):
             packed += block
             lengths.append(len(block))
@@ -59,7 +60,10 @@ class Lines(NamedTuple):
         """Return these lines."""
         decompress = zstandard.ZstdDecompressor(zstandard.ZstdCompressionDict(self.dictionary.tobytes())).decompress
         blocks, places = np.divmod(lines, _BLOCK)
-        packed, starts, ends, found = self.blocks.data, self.starts[blocks], self.starts[blocks + 1], []
+        packed = self.blocks.data
+        starts = self.starts[blocks]
+        ends = self.starts[blocks + 1]
+        found = []
         for start, end, place in zip(starts.tolist(), ends.tolist(), places.tolist(), strict=True):
             block = packed[start:end]
             require(0 < zstandard.frame_content_size(block) <= _MAX_BLOCK_BYTES, "its lines")

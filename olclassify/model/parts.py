@@ -65,7 +65,8 @@ class Catalogue(NamedTuple):
         return self.lines.read(self.given.subclasses.starts[books])
 
     def check(self, spec: ModelSpec) -> None:
-        books, labels = spec.texts + spec.records, spec.labels
+        books = spec.texts + spec.records
+        labels = spec.labels
         for kind in KINDS:
             least = 0 if kind in (SUBCLASSES, HEADINGS) else NONE
             require(self.labels[kind].fits(books, labels.size(kind), least), f"its books' {kind}")
@@ -93,17 +94,16 @@ class Members(NamedTuple):
     centroids: NDArray[np.int8] | None = None  # of the embeddings of each label's books
 
     def check(self, spec: ModelSpec, catalogue: Catalogue) -> None:
-        labels, vocabularies = spec.labels, catalogue.vocabularies
+        labels = spec.labels
+        vocabularies = catalogue.vocabularies
         self.tree.check(labels)
         require(is_within(self.tree.range_of_number, labels.size(RANGES), NONE), "its numbers' ranges")
         require(self.networks.keys() == spec.design.networks.keys() and bool(self.networks), "its networks")
         for network in self.networks.values():
             network.check(len(vocabularies[FEATURES]), sum(map(labels.size, KINDS)))
         for name, exemplars in self.exemplars.items():
-            cells, dimensions = (
-                labels.size(NUMBERS) + labels.size(SUBCLASSES),
-                len(self.networks[name].layers.outer_bias),
-            )
+            cells = labels.size(NUMBERS) + labels.size(SUBCLASSES)
+            dimensions = len(self.networks[name].layers.outer_bias)
             exemplars.check(cells, spec.texts + spec.records, dimensions)
         if catalogue.embeddings:
             require(np.shape(self.centroids) == catalogue.embeddings.names.shape, "its centroids")  # type: ignore[arg-type]

@@ -39,30 +39,28 @@ def lines_for_numbers(numbers: Ints, voters: Ranking, given: Lists, shelves: She
     """Return for each whole number the lines of its nearest books, among those with the decimals that they favour."""
     found = np.full((*numbers.shape, SHOWN), NONE, np.int32)
     room = 4 * voters.ids.shape[1]
-    lines, books, places, votes = (
-        np.empty(room, np.int32),
-        np.empty(room, np.int32),
-        np.empty(room, np.int32),
-        np.empty(room),
-    )
+    lines = np.empty(room, np.int32)
+    books = np.empty(room, np.int32)
+    places = np.empty(room, np.int32)
+    votes = np.empty(room)
     for row, wanted in enumerate(numbers):
         count = 0
         for rank, book in enumerate(voters.ids[row]):
             for line in range(given.starts[book], given.starts[book + 1] if book != NONE else 0):
                 for place, number in enumerate(wanted):
                     if number == given.items[line] and number != NONE and count < room:
-                        lines[count], books[count], places[count], votes[count] = (
-                            line,
-                            book,
-                            place,
-                            voters.scores[row, rank],
-                        )
+                        lines[count] = line
+                        books[count] = book
+                        places[count] = place
+                        votes[count] = voters.scores[row, rank]
                         count += 1
         for place, number in enumerate(wanted):
-            favoured, most = NONE, -1.0
+            favoured = NONE
+            most = -1.0
             for one in range(count):
                 if places[one] == place:
-                    decimals, total = shelves.decimals[lines[one]], 0.0
+                    decimals = shelves.decimals[lines[one]]
+                    total = 0.0
                     for other in range(count):
                         total += votes[other] * (shelves.decimals[lines[other]] == decimals)
                     if total > most:
@@ -76,7 +74,8 @@ def lines_for_numbers(numbers: Ints, voters: Ranking, given: Lists, shelves: She
                     if fits and (nearest == NONE or votes[one] > votes[nearest]):
                         nearest = one
                 if nearest != NONE:
-                    found[row, place, slot], shown = lines[nearest], books[nearest]
+                    found[row, place, slot] = lines[nearest]
+                    shown = books[nearest]
             if shown == NONE and number != NONE:  # no near book has it
                 found[row, place, 0] = shelves.first_lines[number]
     return found
@@ -87,7 +86,8 @@ def supporters(headings: Ints, wanted: Flags, titles: ShortKeys, voters: Ints, g
     """Return for each wanted heading the nearest books that have it: each by another author, and none of this title."""
     found = np.full((*headings.shape, _KEPT_AUTHORS), NONE, np.int32)
     for row, place in np.argwhere(wanted):
-        own, count = found[row, place], 0
+        own = found[row, place]
+        count = 0
         for book in voters[row]:
             if book == NONE or count == len(own) or not shelves.authors[book] or shelves.titles[book] == titles[row]:
                 continue

@@ -37,7 +37,8 @@ class LabelProbabilities(Struct, gc=False):
         best = self.headings[:MAX_SUBJECTS]
         if not best:
             return []
-        floor, forms = max(share * best[0][1], _MIN_HEADING), [h for h, _ in best if is_literary_form(h)]
+        floor = max(share * best[0][1], _MIN_HEADING)
+        forms = [h for h, _ in best if is_literary_form(h)]
         if forms and literature_score((), best) < MAY_BE_LITERATURE:
             forms = []
         return [(heading, p) for heading, p in best if p >= floor or heading in forms]

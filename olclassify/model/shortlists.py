@@ -88,10 +88,8 @@ class Shortlister:
         """
         if texts:
             leaning = self.spec.design.form_weight * texts[FORM].toarray() * self.literature()
-        cells, is_literary = (
-            read_cells(books),
-            np.array([is_literature(book, self.spec.design) for book in books], bool),
-        )
+        cells = read_cells(books)
+        is_literary = np.array([is_literature(book, self.spec.design) for book in books], bool)
         encoded = inputs.encode(books, self.spec.design, self.files.encoder)
         reading = self._read(list(range(len(books))), cells, encoded, HIDDEN_FOR_CLASSES)
         again = [n for n, book in enumerate(books) if book.subjects or book.classes]
@@ -188,7 +186,8 @@ class Shortlister:
         return supporters(headings, wanted, titles, voters, self.catalogue.labels[HEADINGS], self.catalogue.shelves)
 
     def _read(self, rows: list[int], cells: Cells, encoded: Floats, hidden: Sequence[Source]) -> Reading:
-        design, embeddings = self.spec.design, self.catalogue.embeddings
+        design = self.spec.design
+        embeddings = self.catalogue.embeddings
         fields = inputs.without(design.fields, hidden)
         described = bags_of(cells, fields, self.catalogue.vocabularies[FEATURES])
         shown = inputs.hiding(encoded, design, hidden)
@@ -203,7 +202,8 @@ class Shortlister:
         """Return how near each book's embedding is to its labels' names, and to the centroids of their books."""
         if not self.catalogue.embeddings or self.members.centroids is None:
             return []
-        signals, first_row = [], self.spec.labels.first_row
+        signals = []
+        first_row = self.spec.labels.first_row
         for name, table in (("names", self.catalogue.embeddings.names), ("centroids", self.members.centroids)):
             signals.append((name, cosines(queries, labels, table[first_row(kind) :])))
             if kind == SUBCLASSES:
@@ -212,7 +212,8 @@ class Shortlister:
         return signals
 
     def _search(self, name: str, queries: Bags) -> Ranking:
-        search, barred = self.spec.design.searches[name], None if name == MENTIONS else self.barred
+        search = self.spec.design.searches[name]
+        barred = None if name == MENTIONS else self.barred
         return self.catalogue.indexes[name].search(queries, search.neighbours, search.postings, barred)
 
     def _query(self, name: str, cells: Cells) -> Bags:
@@ -233,7 +234,8 @@ class Shortlister:
     ) -> dict[str, Ranking]:
         found = {name: self._search(name, self._query(name, reading.cells)) for name in OF_FIELDS}
         for name, exemplars in self.members.exemplars.items():
-            search, likely = self.spec.design.searches[VECTORS], _likeliest(subclasses, 4).ids
+            search = self.spec.design.searches[VECTORS]
+            likely = _likeliest(subclasses, 4).ids
             cells = np.hstack([numbers.ids, np.where(likely == NONE, NONE, likely + self.spec.labels.size(NUMBERS))])
             found[VECTORS] = exemplars.search(reading.vectors[name], cells, search.neighbours, search.postings)
         if embeddings := self.catalogue.embeddings:
@@ -249,7 +251,8 @@ class Shortlister:
             given = self.catalogue.labels[SUBCLASSES]
             for ids, scores in found.values():
                 is_other = is_literary[:, None] & ~literature[given.items[given.starts[:-1][ids]]]
-                ids[is_other], scores[is_other] = NONE, 0
+                ids[is_other] = NONE
+                scores[is_other] = 0
         return found
 
     def _mentions(self, cells: Cells) -> Ranking:
@@ -265,7 +268,8 @@ class Shortlister:
         self, reading: Reading, texts: dict[str, Sparse], is_literary: Flags, leaning: Floats | None
     ) -> Signals:
         """Return each member's log probabilities of all the subclasses. A known novel has only those of literature."""
-        size, logits = self.spec.labels.size(SUBCLASSES), []
+        size = self.spec.labels.size(SUBCLASSES)
+        logits = []
         if self.spec.design.network_says_classes:
             logits += [(name, own.logits(reading.vectors[name], size)) for name, own in self.members.networks.items()]
         if texts:
@@ -304,8 +308,10 @@ class Shortlister:
         for n, book in enumerate(books):
             known = [numbers[own.subclass] for own in map(parse, book.classes) if own and own.subclass in numbers]
             if known:
-                likely.ids[n], likely.scores[n] = NONE, 0
-                likely.ids[n, 0], likely.scores[n, 0] = known[0], 1
+                likely.ids[n] = NONE
+                likely.scores[n] = 0
+                likely.ids[n, 0] = known[0]
+                likely.scores[n, 0] = 1
         return likely
 
 

@@ -23,7 +23,12 @@ NETWORK = "network"  # the one that every model has
 STEMS, PHRASES = "stems", "phrases"  # the views of a text that are looked up by name
 FORM = "form"  # beside those views, how much each text looks like literature
 # The indexes:
-WORDS, AUTHORS, DEWEY, TOPICS, TEXTS, MENTIONS = "words", "authors", "dewey", "topics", "texts", "mentions"
+WORDS = "words"
+AUTHORS = "authors"
+DEWEY = "dewey"
+TOPICS = "topics"
+TEXTS = "texts"
+MENTIONS = "mentions"
 SHELF = "shelf"  # of the books that have subjects, by their call numbers
 OF_FIELDS = (WORDS, AUTHORS, DEWEY, TOPICS, SHELF)  # those of the training books' records
 FOR_HEADINGS = (TOPICS, SHELF, MENTIONS)  # these may see a book's classes, but not its subjects

@@ -130,7 +130,8 @@ def unpin(db: Database) -> None:
 def import_model(db: Database, settings: Settings, path: Path) -> str:
     """Copy a model from a file into the home, and pin it."""
     source = load(path, settings.encoder).files  # loading it checks all of it
-    home, version = settings.home, source.version
+    home = settings.home
+    version = source.version
     with locked(home, "promotion"):
         is_taken = version in (row.version for row in models.newest_first(db)) or files_of(home, version).root.exists()
         if is_taken and not (files_of(home, version).is_usable and _digest(files_of(home, version)) == _digest(source)):
@@ -156,7 +157,8 @@ def _digest(model: ModelFiles) -> str:
 def roll_back(db: Database, home: Path, version: str | None) -> str:
     """Go back to a version; by default, the last one in use before the current."""
     with locked(home, "promotion"):
-        current, rows = models.current(db), models.newest_first(db)
+        current = models.current(db)
+        rows = models.newest_first(db)
         others = [row for row in rows if row.version != current and files_of(home, row.version).is_whole]
         wanted = [version] if version else models.with_verdict(db, Verdict.PROMOTED)
         fitting = [row for row in others if row.version in wanted]

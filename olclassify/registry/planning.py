@@ -62,7 +62,8 @@ def plan_model(db: Database, settings: Settings, lacks_texts: bool = False) -> s
     """
     if state.DUMP.get(db).get("records"):  # or an occasional --records would change the model each time
         settings = settings.model_copy(update={"records": True})
-    request, home = Request.of(settings), settings.home
+    request = Request.of(settings)
+    home = settings.home
     trained = (home_models.files_of(home, row.version) for row in models.newest_first(db))
     last = next((model.name for model in trained if model.is_usable and request.is_met_by(model)), None)
     planned = state.PLANNED_MODEL.get(db)
@@ -71,7 +72,8 @@ def plan_model(db: Database, settings: Settings, lacks_texts: bool = False) -> s
     is_provisional = last and state.PROVISIONAL_MODEL.get(db) == last and not lacks_texts
     share = 0 if is_provisional else settings.retrain_share
     # To sample the store is slow, so it waits until enough rows have changed for the answer to be another.
-    stamp, changed = [last, share, authority_version(settings)], counts.find(db, _CHANGES.values())
+    stamp = [last, share, authority_version(settings)]
+    changed = counts.find(db, _CHANGES.values())
     before, limits = state.RETRAIN_AFTER.get(db) or (None, changed)
     if last and share and stamp == before and all(changed[name] < limits[name] for name in changed):
         return last

@@ -20,7 +20,8 @@ _TOLERATED = 0.005  # a smaller loss is no reason to keep a model that knows few
 def promote_if_better(db: Database, home: Path, version: str) -> None:
     """Make a model the current one, unless it is really worse than the one that it would replace."""
     with locked(home, "promotion"):
-        candidate, current = home_models.files_of(home, version), home_models.current_files(db, home)
+        candidate = home_models.files_of(home, version)
+        current = home_models.current_files(db, home)
         if current.name == version or home_models.pinned(db, home):
             return
         if current.is_usable and version in models.with_verdict(db, Verdict.ROLLED_BACK):
@@ -65,7 +66,8 @@ def compare(candidate: ModelFiles, current: ModelFiles) -> tuple[bool, str]:
     basis = candidate.spec.bases[0]
     if basis != current.spec.bases[0]:  # the first texts have come, or the last have gone
         return True, "it had other material to go by"
-    new, old = candidate.held_out(basis), current.held_out(basis)
+    new = candidate.held_out(basis)
+    old = current.held_out(basis)
     before = {book.id: book for book in old}
     common = [
         (b, before[b.id])

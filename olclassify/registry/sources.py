@@ -40,7 +40,8 @@ class Examples:
             path.stat()  # so that a misspelt name fails before the others are read
 
     def __iter__(self) -> Iterator[Example]:
-        self.count, self.skipped = 0, Counter()
+        self.count = 0
+        self.skipped = Counter()
         for path in self.paths:
             for example in self._in_dumps(path) if path.is_dir() else self._in_file(path):
                 self.count += 1
@@ -91,7 +92,8 @@ class Examples:
 
         with tempfile.TemporaryDirectory() as home:
             settings = Settings.model_construct(home=Path(home), dumps=folder)
-            db, works = open_database(settings, create=True), 0
+            db = open_database(settings, create=True)
+            works = 0
             try:
                 loading.load_newest(db, settings)
                 for example in training_examples(db, settings.books_per_class, Budget.of(settings)):
@@ -100,13 +102,15 @@ class Examples:
                 dump = state.DUMP.get(db)
             finally:
                 db.engine.dispose()
-        editions, classed = dump["rows"]["editions"], dump["census"]["classes"]
+        editions = dump["rows"]["editions"]
+        classed = dump["census"]["classes"]
         self.skipped += Counter({NO_CALL_NUMBER: editions - classed, "its work is there already": classed - works})
 
 
 def _example_of(book: Book, item: Item, source: Path) -> Example:
     example = Example(*structs.astuple(book))
-    example.id, example.marc_headings = item.id or f"{source.name}, {item.place}", list(item.marc_headings)
+    example.id = item.id or f"{source.name}, {item.place}"
+    example.marc_headings = list(item.marc_headings)
     if item.text_file and example.text is None:
         try:
             example.text = read_file(source.parent / item.text_file)

@@ -28,7 +28,8 @@ class Digests:
     """A number for each book, which names it in its upper half and changes with all that it teaches."""
 
     def __init__(self, authority: Authority) -> None:
-        self._authority, self._numbers = authority, {"texts": array("Q"), "records": array("Q")}
+        self._authority = authority
+        self._numbers = {"texts": array("Q"), "records": array("Q")}
 
     def note(self, book: Example) -> Example:
         taught = zlib.crc32(msgpack.encode([book, headings_of(book, self._authority)]))
@@ -41,7 +42,9 @@ class Digests:
 
 def training_examples(db: Database, books_per_class: int, budget: Budget | None) -> Iterator[Example]:
     """Yield the classed works: all of them, unless the budget is too small. With none, only those with a text."""
-    scans, sizes, with_scan = labels.usable_scans(db, analyser_version()), Counter[str](), {}
+    scans = labels.usable_scans(db, analyser_version())
+    sizes = Counter[str]()
+    with_scan = {}
     for work, letters in labels.classed_works(db):
         sizes[letters] += 1
         if work in scans:
@@ -66,7 +69,9 @@ def _texts_to_learn_from(
     subclass_of: Mapping[int, str], scans: Mapping[int, labels.UsableScan], most: int
 ) -> list[int]:
     """Return the works with the lowest hashes in each subclass and language. Each scan counts once."""
-    taken, seen, chosen = Counter[tuple[str, str]](), set(), []
+    taken = Counter[tuple[str, str]]()
+    seen = set()
+    chosen = []
     for work in sorted(subclass_of, key=lambda work: (sample_hash(work), work)):
         kind = subclass_of[work], scans[work].language
         if scans[work].id not in seen and taken[kind] < most:

@@ -47,7 +47,8 @@ class CorrectionReader:
         if text.upper().strip(".") == "NA":
             raise InputError("'NA' may mean 'not applicable'; for architecture, add a number or write 'new: NA'")
         text = _NEW.sub("", text)
-        code, outline = text.upper(), self.curator.outline
+        code = text.upper()
+        outline = self.curator.outline
         if not (call_number := parse(text)) or _REMARK.search(text):
             raise InputError(f"'{text[:60]}' is not a Library of Congress call number")
         return code if code in outline and outline[code].span else str(call_number)

@@ -43,7 +43,8 @@ def waiting(
     """Return the most useful books that come after a position, and how many wait in all."""
     only = only or Filter()
     relisting.catch_up(db, curator, _CAUGHT_UP)
-    outline, code = shelf_outline(db, curator.outline), only.code.strip().upper()
+    outline = shelf_outline(db, curator.outline)
+    code = only.code.strip().upper()
     within = outline.node(code)
     if code and not within:
         raise InputError(f"'{only.code[:40]}' is no class of the outline")
@@ -53,7 +54,8 @@ def waiting(
         "heading": only.heading,
     }
     count = listings.waiting_count(db, **conditions)
-    positions, cards = listings.waiting(db, limit, after, count, **conditions), []
+    positions = listings.waiting(db, limit, after, count, **conditions)
+    cards = []
     for position, proposals in zip(positions, proposals_for(db, curator, [work for _, work in positions]), strict=True):
         going = [subject.heading for subject in proposals.to_write()]
         if questions := list(filter(only.keeps, questions_about(proposals, going))):

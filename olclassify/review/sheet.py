@@ -88,7 +88,9 @@ def import_sheet(db: Database, path: Path, reader: CorrectionReader, reviewer: s
 def _decisions(
     rows: Sequence[tuple[int, dict[str, str]]], asked: dict[str, Review], reader: CorrectionReader, reviewer: str
 ) -> list[Decision]:
-    decisions, verdicts, problems = dict[str, Decision](), dict[str, str](), []
+    decisions = dict[str, Decision]()
+    verdicts = dict[str, str]()
+    problems = []
     for line, row in rows:
         try:
             if decision := _decision(row, asked, reader, row["reviewer"][:MAX_NAME] or reviewer):
@@ -108,7 +110,8 @@ def _decisions(
 
 
 def _decision(row: dict[str, str], asked: dict[str, Review], reader: CorrectionReader, name: str) -> Decision | None:
-    word, correction = row["decision"].lower().rstrip(".!"), unguard(row["correction"])
+    word = row["decision"].lower().rstrip(".!")
+    correction = unguard(row["correction"])
     if word not in ("", *ANSWERS, *_SKIPS, *_CORRECTED):
         raise InputError(f"the decision '{row['decision'][:40]}' is neither yes nor no")
     if word in _CORRECTED and not correction:

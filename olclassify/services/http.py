@@ -117,7 +117,10 @@ class Client:
         self, settings: Settings, name: str, url: str, rate: float, deadline: float = math.inf, public: bool = False
     ) -> None:
         """Prepare to ask a service. One that serves `public` files may keep them on any other host."""
-        self.name, self._url, self._home, self.deadline = name, url, settings.home, deadline
+        self.name = name
+        self._url = url
+        self._home = settings.home
+        self.deadline = deadline
         self._interval, self._backoff = (0.0, 0.002) if is_local(url) else (1 / rate, 0.5)
         self.today: str | None = None  # by the service's clock, once it has answered
         hosts = {urlsplit(url).hostname, urlsplit(settings.archive_url).hostname}
@@ -251,7 +254,8 @@ class Client:
                 response.close()
                 name = urlsplit(path).path.rpartition("/")[2][:80]
                 raise ServiceError(f"{self.name} answered {response.status_code} for {name}")
-            position, before = start if response.status_code == 206 else 0, start
+            position = start if response.status_code == 206 else 0
+            before = start
             try:
                 for chunk in self.chunks(response):
                     position += len(chunk)

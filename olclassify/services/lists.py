@@ -102,7 +102,8 @@ def authority_version(settings: Settings) -> str:
 
 def download_authority(settings: Settings, deadline: float = math.inf) -> int:
     """Download the authority if the settings name a URL, and return its number of terms. A bad one changes nothing."""
-    before, url = len(load_authority(settings).terms), urlsplit(settings.authority)
+    before = len(load_authority(settings).terms)
+    url = urlsplit(settings.authority)
     if not _is_url(settings.authority):
         return before
     try:
@@ -120,7 +121,8 @@ def download_authority(settings: Settings, deadline: float = math.inf) -> int:
 def _download(settings: Settings, deadline: float) -> Authority:
     from olclassify.services.http import Client
 
-    url, name = urlsplit(settings.authority), "the source of the subject headings"
+    url = urlsplit(settings.authority)
+    name = "the source of the subject headings"
     client = Client(settings, name, f"{url.scheme}://{url.netloc}", 1, deadline, public=True)
     settings.home.mkdir(parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=settings.home) as file:

@@ -45,11 +45,14 @@ def like_record(
     scores = model.likeness(book, said, others)
     scores *= [1 if SOURCES[listed.source] != PREDICTED else _OF_A_PREDICTED_CLASS for _, listed in found]
 
-    chosen, by_author = [], Counter(dict.fromkeys(not_by, per_author or limit))
+    chosen = []
+    by_author = Counter(dict.fromkeys(not_by, per_author or limit))
     taken: set[object] = {book.title.casefold()}
     for n in np.argsort(-scores, kind="stable").tolist():
-        (edition, listed), other = found[n], others[n]
-        authors, marks = works[edition.work].authors, {edition.work, other.title.casefold()}
+        (edition, listed) = found[n]
+        other = others[n]
+        authors = works[edition.work].authors
+        marks = {edition.work, other.title.casefold()}
         if scores[n] >= _MIN_SCORE and not marks & taken and all(by_author[a] < (per_author or limit) for a in authors):
             chosen.append((edition, float(scores[n]), _shared(book, said, other, curator), listed.has_text))
             by_author.update(list(authors))
@@ -90,7 +93,8 @@ def _classes_of(book: Book, said: Prediction | None) -> list[str]:
 
 
 def _candidates(db: Database, model: Model, book: Book, said: Prediction | None) -> list[int]:
-    ids, sources = [id for line in model.precedents_of(book, said) if (id := id_of(line.id))], SOURCES[:3]
+    ids = [id for line in model.precedents_of(book, said) if (id := id_of(line.id))]
+    sources = SOURCES[:3]
     for call_number in filter(None, map(parse, _classes_of(book, said)[:2])):
         if call_number.number or not ids:  # bare letters would give all their books the same neighbours
             key = shelf_key(call_number)
@@ -103,7 +107,8 @@ def _shared(book: Book, said: Prediction | None, other: Book, curator: Curator) 
     def paths(classes: Sequence[str]) -> list[str]:
         return [step.caption for node in curator.nodes(list(classes)) for step in reversed(node.path)]
 
-    captions, words = set(paths(_classes_of(book, said))), query_words(" ".join([book.title, *book.keywords]))
+    captions = set(paths(_classes_of(book, said)))
+    words = query_words(" ".join([book.title, *book.keywords]))
     subjects = book.subjects or [subject.heading for subject in (said.subjects if said else [])]
     headings = set(map(heading_key, headings_in(subjects)))
     return Why(

@@ -23,7 +23,8 @@ class Description:
 
     def profile(self, document: Document, model: Model, terms: Sequence[WeightedTerm] = ()) -> Profile:
         """Return what the book is compared by. `terms` are its top terms, if the caller has them already."""
-        said, outline = self.prediction or Prediction("", ""), model.spec.labels.outline
+        said = self.prediction or Prediction("", "")
+        outline = model.spec.labels.outline
         probabilities = dict.fromkeys(self.known.subjects, 1.0) or {s.heading: s.score for s in said.subjects}
         headings = {name: (probability, model.heading_rarity(name)) for name, probability in probabilities.items()}
         nodes = {step: 1.0 for node in self.nodes for step in node.path}
@@ -43,10 +44,12 @@ def record_document(title: str, description: str) -> Document:
 
 
 def descriptions_of(db: Database, curator: Curator, editions: Sequence[Edition]) -> list[Description]:
-    known, stored = labels.of_works(db, (e.work for e in editions)), predictions.find(db, (e.id for e in editions))
+    known = labels.of_works(db, (e.work for e in editions))
+    stored = predictions.find(db, (e.id for e in editions))
 
     def description(edition: Edition) -> Description:
-        own, prediction = known[edition.work], None
+        own = known[edition.work]
+        prediction = None
         if edition.id in stored:
             prediction = curator.curate(stored[edition.id], own)
         elif own.approved_classes or own.approved_subjects:  # for another edition of its work

@@ -45,8 +45,6 @@ def _by_record(
 ) -> list[SimilarBook]:
     if not (model := home_models.usable_model(db, settings)):
         return []
-    book, said = (
-        stored_works(db, [edition.work])[edition.work].book(edition),
-        predictions.find(db, [edition.id]).get(edition.id),
-    )
+    book = stored_works(db, [edition.work])[edition.work].book(edition)
+    said = predictions.find(db, [edition.id]).get(edition.id)
     return like_record(db, model, load_curator(settings), book, said, limit, per_author, edition.work, not_by)

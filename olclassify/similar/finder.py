@@ -78,7 +78,8 @@ class Finder:
         scores = query.similarity(profiles) if profiles else np.empty(0)
         scores = np.where(scores < _MIN_SCORE, 0, query.refined(scores, profiles))  # an embedding alone gives no reason
         chosen: list[tuple[int, float]] = []
-        taken, by_author = [query], Counter(dict.fromkeys(not_by, per_author))
+        taken = [query]
+        by_author = Counter(dict.fromkeys(not_by, per_author))
         for n in np.lexsort((np.array(ids), -scores)).tolist():
             profile = profiles[n]
             if len(chosen) == limit or scores[n] < _MIN_SCORE:
@@ -94,7 +95,8 @@ class Finder:
     def explain(self, lists: Sequence[tuple[Profile, list[tuple[int, float]]]]) -> list[list[SimilarBook]]:
         """Return each query's nearest books, with their titles and reasons."""
         ids = sorted({id for _, nearest in lists for id, _ in nearest})
-        editions, profiles = catalogue.find(self._db, Edition, ids), self.profiles(ids)
+        editions = catalogue.find(self._db, Edition, ids)
+        profiles = self.profiles(ids)
 
         def found(query: Profile, id: int, score: float) -> tuple[Edition, float, Why, bool]:
             shared = query.shared(profiles[id], self._curator.blocklist)

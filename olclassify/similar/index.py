@@ -34,18 +34,24 @@ def update(db: Database, home: Path, deadline: float) -> Counter[str]:
     If more than a third has changed, a fresh index is the better. It is built beside the one in use, on as many nights
     as that takes.
     """
-    serving, fresh = _path(home), _path(home).with_suffix(".building")
-    changed, reader = profiles.at_stage(db, profiles.NEW), open_index(serving)
+    serving = _path(home)
+    fresh = _path(home).with_suffix(".building")
+    changed = profiles.at_stage(db, profiles.NEW)
+    reader = open_index(serving)
     if reader and not changed and not profiles.at_stage(db, profiles.GONE) and not fresh.exists():
         return Counter()
-    wanted, index = set(profiles.all_editions(db)), Index(ndim=DIMENSIONS, metric="cos", dtype="f16", connectivity=24)
+    wanted = set(profiles.all_editions(db))
+    index = Index(ndim=DIMENSIONS, metric="cos", dtype="f16", connectivity=24)
     in_use = set(np.array(reader.keys).tolist()) if reader else set()
     path = serving if len(in_use) > 2 * len((wanted ^ in_use).union(changed)) and not fresh.exists() else fresh
     if open_index(path):
         index.load(path)
     held = set(np.array(index.keys).tolist()) if len(index) else set()
-    new, gone, added = sorted((wanted - held).union(changed)), sorted(in_use - wanted), list[int]()
-    disturbed, progress = profiles.listing_any_of(db, [*new, *gone]), Progress("Indexing books", len(new))
+    new = sorted((wanted - held).union(changed))
+    gone = sorted(in_use - wanted)
+    added = list[int]()
+    disturbed = profiles.listing_any_of(db, [*new, *gone])
+    progress = Progress("Indexing books", len(new))
     index.remove(np.array(sorted(held - wanted), np.uint64), threads=1)
     for batch in batches(new):
         if added and time.time() > deadline:
@@ -86,6 +92,7 @@ def _view(path: Path, _modified: int) -> Index | None:
 
 
 def candidates(home: Path, profile: Profile, count: int) -> list[int]:
-    index, vector = open_index(_path(home)), profile.vector()
+    index = open_index(_path(home))
+    vector = profile.vector()
     with SEARCHING:
         return index.search(vector, count, threads=1).keys.tolist() if index and vector.any() else []

@@ -24,7 +24,9 @@ def plan(db: Database, settings: Settings) -> list[int]:
 
 def make_profiles(db: Database, settings: Settings, wanted: Sequence[int], deadline: float) -> Counter[str]:
     """Make profiles until the deadline; the rest waits for another night."""
-    model, curator, counts = home_model(db, settings), load_curator(settings), Counter[str]()
+    model = home_model(db, settings)
+    curator = load_curator(settings)
+    counts = Counter[str]()
     progress = Progress("Profiling texts", len(wanted))
     for batch in batches(wanted, 500):
         if time.time() > deadline:
@@ -40,7 +42,8 @@ def make_profiles(db: Database, settings: Settings, wanted: Sequence[int], deadl
                 terms[edition.id] = [(document.term(t.place, t.order), t.occurrences) for t in top[:_TOP_NGRAMS]]
                 if document.language in model.spec.text_languages and not model.rejection_reason(document):
                     own = known.profile(document, model, top)
-                    own.work, own.authors = edition.work, list(map(int, edition.authors.split()))
+                    own.work = edition.work
+                    own.authors = list(map(int, edition.authors.split()))
                     made[edition.id] = own.pack()
         profiles.save(db, model.version, made, terms)
         counts["books"] += len(batch)

@@ -40,7 +40,8 @@ def is_current(db: Database, blocklist: Blocklist) -> bool:
 
 
 def write_lists(db: Database, home: Path, curator: Curator, wanted: Sequence[int], deadline: float) -> Counter[str]:
-    finder, counts = Finder(db, home, curator), Counter[str]()
+    finder = Finder(db, home, curator)
+    counts = Counter[str]()
     progress = Progress("Finding neighbours", len(wanted), "books")
     for batch in batches(wanted, 200):
         if time.time() > deadline:

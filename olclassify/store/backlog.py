@@ -30,7 +30,8 @@ def add_works_of(connection: Connection, kind: int, which_editions: ColumnElemen
 
 def pages(db: Database, kind: int, size: int = 2_000) -> Iterator[list[Ticket]]:
     """Yield the tickets of one kind, in order of work. The caller may close them as it goes."""
-    query, page = select(backlog).filter_by(kind=kind).order_by(backlog.c.work).limit(size), [(0, -(2**63), 0)]
+    query = select(backlog).filter_by(kind=kind).order_by(backlog.c.work).limit(size)
+    page = [(0, -(2**63), 0)]
     while page := list(map(tuple, db.rows(query.where(backlog.c.work > page[-1][1])))):
         yield page
 

@@ -24,7 +24,8 @@ MAX_MERGES = 10  # in one chain of redirects
 
 def has_class() -> ColumnElement[bool]:
     """Return the condition that an edition, its work or any edition of its work has a class."""
-    sibling, work = editions.alias(), works.alias()
+    sibling = editions.alias()
+    work = works.alias()
     return (
         editions.c.classes.is_not(None)
         | exists().where(sibling.c.work == editions.c.work, sibling.c.classes.is_not(None))
@@ -39,7 +40,8 @@ def save(db: Database, records: Iterable[Record], held: BitMap64 | None = None) 
     """
     newer = 0
     for batch in batches(records, 50_000):
-        kind, ids = type(batch[0]), BitMap64([record.id for record in batch])
+        kind = type(batch[0])
+        ids = BitMap64([record.id for record in batch])
         before = find(db, kind, ids if held is None else ids & held)
         changed: dict[int, Record] = {}
         for record in sorted(batch, key=attrgetter("id")):
@@ -82,7 +84,8 @@ def _queue_edited(connection: Connection, edited: Sequence[int]) -> None:
 @contextmanager
 def bulk_load(db: Database, kind: type[Record]) -> Iterator[BitMap64]:
     """Yield the stored ids. An empty table is indexed afterwards, at half the cost; so is one that a crash left."""
-    held, indexes = _stored_ids(db, kind), _TABLES[kind].indexes
+    held = _stored_ids(db, kind)
+    indexes = _TABLES[kind].indexes
     with db.begin() as connection:
         for index in () if held else indexes:
             index.drop(connection, checkfirst=True)
@@ -134,7 +137,8 @@ def editions_of(db: Database, work_ids: Iterable[int]) -> Iterator[Edition]:
 
 def remove_absent(db: Database, kind: type[Record], absent: Iterable[int], before: str) -> int:
     """Delete the records that a dump lacks, unless they are newer than it."""
-    table, removed = _TABLES[kind], 0
+    table = _TABLES[kind]
+    removed = 0
     for ids in batches(absent):
         gone = {id: record for id, record in find(db, kind, ids).items() if record.modified < before}
         with db.begin() as connection:
@@ -217,5 +221,6 @@ def census(db: Database, before: str) -> dict[str, float]:
     old_works = select(func.count(works.c.subjects), func.count()).where(
         works.c.modified <= before, works.c.merged_into.is_(None)
     )
-    (scans, classes), (with_subjects, total) = db.rows(old_editions)[0], db.rows(old_works)[0]
+    (scans, classes) = db.rows(old_editions)[0]
+    (with_subjects, total) = db.rows(old_works)[0]
     return {"scans": scans, "classes": classes, "subjects": with_subjects / max(total, 1)}

@@ -13,7 +13,8 @@ SKEW = timedelta(hours=1)  # between the clocks of machines that share a databas
 
 def repair(db: Database) -> int:
     """Move future times back to now, in their order, and make due what waits for a far day. Return how many."""
-    now, moved = datetime.now(UTC), 0
+    now = datetime.now(UTC)
+    moved = 0
     limit = (now + SKEW).isoformat()
     for column in (schema.runs.c.started, schema.models.c.created, schema.ledger.c.time):
         future = db.rows(select(column).where(column > limit).distinct().order_by(column.desc()))

@@ -35,7 +35,8 @@ def of_works(db: Database, ids: Iterable[int]) -> dict[int, WorkLabels]:
 def of_records(db: Database, stored: Sequence[Work], classes: Mapping[int, list[str]]) -> dict[int, WorkLabels]:
     """Return the labels of works that the caller has read already, with the classes of each one's editions."""
     ids = [work.id for work in stored]
-    sent, decided = ledger.of_works(db, ids), reviews.of_works(db, ids)
+    sent = ledger.of_works(db, ids)
+    decided = reviews.of_works(db, ids)
     return {w.id: _labels(w, " ".join(classes.get(w.id, ())).split(), sent[w.id], decided[w.id]) for w in stored}
 
 

@@ -58,7 +58,8 @@ def save(
     rows = [listing for listing, _ in new.listings]
     with db.begin() as connection:
         counts.take_turn(connection, "listings")
-        old, totals = [], Counter({_WAITING: sum(card.position is not None for card in new.cards)})
+        old = []
+        totals = Counter({_WAITING: sum(card.position is not None for card in new.cards)})
         for batch in batches(new.editions):
             old += [Listing(*row) for row in connection.execute(select(listings).where(listings.c.edition.in_(batch)))]
         for batch in batches(new.works):

@@ -96,10 +96,8 @@ def save(
     """Store one model's predictions, delete those of the `dropped` editions, and pass the works on to be listed."""
     packed = []
     if rows:
-        encoded, day = (
-            [packing.encode(row.prediction, with_titles) for row in rows],
-            date.fromisoformat(today()).toordinal(),
-        )
+        encoded = [packing.encode(row.prediction, with_titles) for row in rows]
+        day = date.fromisoformat(today()).toordinal()
         with db.begin() as connection:
             counts.take_turn(connection, "generations")
             generation, dictionary = generation_for(connection, rows[0].prediction.model, encoded)

@@ -42,8 +42,11 @@ def update(connection: Connection, gone: Sequence[int], rows: Sequence[tuple[int
     query = text("SELECT rowid, words FROM search WHERE rowid IN :keys").bindparams(bindparam("keys", expanding=True))
     before = {tuple(row) for keys in batches(gone) for row in connection.execute(query, {"keys": keys})}
     after = {(key, " ".join(words)) for key, words in rows}
-    old, new, is_sqlite = sorted(before - after), sorted(after - before), connection.dialect.name == "sqlite"
-    mark, run = "?" if is_sqlite else "%s", connection.exec_driver_sql
+    old = sorted(before - after)
+    new = sorted(after - before)
+    is_sqlite = connection.dialect.name == "sqlite"
+    mark = "?" if is_sqlite else "%s"
+    run = connection.exec_driver_sql
     if old:
         run(f"DELETE FROM search WHERE rowid = {mark}", [(key,) for key, _ in old])
     if new:

@@ -45,9 +45,11 @@ class CrossValidation:
 
     def fit(self, name: str, signals: Floats, present: Flags, right: Flags, teaches: Flags, exclusive: bool) -> Floats:
         """Fit a reranker to the cases that teach, and return each case's probabilities by one that did not see it."""
-        found, fitted = np.zeros(present.shape, np.float32), []
+        found = np.zeros(present.shape, np.float32)
+        fitted = []
         for split in range(SPLITS):
-            own, others = self._splits == split, (self._splits != split) & teaches
+            own = self._splits == split
+            others = (self._splits != split) & teaches
             fitted.append(Reranker.fit(signals[others], present[others], right[others], exclusive, split))
             found[own] = fitted[-1].probabilities(signals[own], present[own], exclusive)
         self.rerankers[name] = Reranker.mean_of(fitted)
@@ -98,7 +100,8 @@ def _weigh_cutters(
     workspace: Workspace, validation: CrossValidation, candidates: Candidates, books: list[Example]
 ) -> Floats:
     catalogued = [[whole for whole in map(parse_whole, book.classes) if whole and whole.cutters] for book in books]
-    right, teaches = candidates.are_right(catalogued, workspace.catalogue), np.array(list(map(bool, catalogued)), bool)
+    right = candidates.are_right(catalogued, workspace.catalogue)
+    teaches = np.array(list(map(bool, catalogued)), bool)
     return validation.fit(CUTTERS, candidates.signals, candidates.present, right, teaches, exclusive=False)
 
 

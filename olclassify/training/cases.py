@@ -46,7 +46,8 @@ class Cases(NamedTuple):
         books = [case_of(example, basis) for example in workspace.examples(rows)]
         if basis in (BOOK, RECORD):
             has_record = np.array([bool(book.title or book.subjects or book.dewey) for book in books], bool)
-            rows, books = rows[has_record], [book for book, own in zip(books, has_record, strict=True) if own]
+            rows = rows[has_record]
+            books = [book for book, own in zip(books, has_record, strict=True) if own]
         places = np.searchsorted(workspace.text_rows, rows)
         texts = {} if basis == RECORD else {view: own[places] for view, own in workspace.texts().items()}
         parts = []

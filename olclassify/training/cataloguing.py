@@ -29,7 +29,8 @@ _FEATURES_PER_GIGABYTE = 250_000  # of `training_gigabytes`; most of it must go 
 
 def describe_books(workspace: Workspace) -> None:
     """Write the vocabularies, the shards that the networks read, and the indexes."""
-    spec, design = workspace.spec, workspace.spec.design
+    spec = workspace.spec
+    design = workspace.spec.design
     searched = {name: design.searches[name].fields for name in OF_FIELDS}
     features, terms = _count(workspace, list({field: None for own in searched.values() for field in own}))
     save_part(workspace.root, "catalogue/vocabularies", {FEATURES: features, TERMS: terms})
@@ -52,7 +53,8 @@ def describe_books(workspace: Workspace) -> None:
         index(name, [workspace.part(f"work/{name}/{number}", Bags) for number in range(workspace.shards)], len(terms))
     index(MENTIONS, [_heading_words(spec, terms)], len(terms))
     if texts := workspace.texts():
-        bags, lengths = inputs.text_bags(texts), np.zeros(workspace.books, np.int64)
+        bags = inputs.text_bags(texts)
+        lengths = np.zeros(workspace.books, np.int64)
         lengths[workspace.text_rows] = np.diff(bags.starts)
         index(TEXTS, [bags._replace(starts=offsets(lengths))], inputs.ngram_rows(texts).shape[1])
 

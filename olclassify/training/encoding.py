@@ -30,7 +30,8 @@ def copy_encoder(workspace: Workspace) -> None:
 def encode_books(workspace: Workspace, part: int) -> None:
     """Write the embeddings of one part of the books."""
     books = list(islice(chain.from_iterable(workspace.records()), part, None, ENCODING_PARTS))
-    progress, found = Progress("Asking the encoder", len(books)), []
+    progress = Progress("Asking the encoder", len(books))
+    found = []
     for some in slices(len(books), 1_000) or [slice(0, 0)]:
         found.append(inputs.encode(books[some], workspace.spec.design, workspace.encoder))
         progress.advance(len(books[some]))

@@ -63,7 +63,8 @@ def _tree(workspace: Workspace, used: Flags) -> Tree:
 
 
 def _trained(workspace: Workspace, tree: Tree, used: Flags) -> dict[str, Trainer]:
-    spec, trainers = workspace.spec, {}
+    spec = workspace.spec
+    trainers = {}
     for seed, (name, network) in enumerate(spec.design.networks.items()):
         trainers[name] = Trainer(workspace, network, seed)
         trainers[name].train(tree, used, pass_count(workspace.books, spec.config.training_hours))
@@ -71,8 +72,10 @@ def _trained(workspace: Workspace, tree: Tree, used: Flags) -> dict[str, Trainer
 
 
 def _members(workspace: Workspace, tree: Tree, trainers: dict[str, Trainer], used: Flags) -> Members:
-    spec, is_used = workspace.spec, used[workspace.text_rows]
-    texts, text_rows = {view: rows[is_used] for view, rows in workspace.texts().items()}, workspace.text_rows[is_used]
+    spec = workspace.spec
+    is_used = used[workspace.text_rows]
+    texts = {view: rows[is_used] for view, rows in workspace.texts().items()}
+    text_rows = workspace.text_rows[is_used]
     ridges = {}
     for view, penalty in sorted(spec.design.ridges.items()):
         # A book with several classes is less typical of each.
@@ -104,7 +107,8 @@ def _members(workspace: Workspace, tree: Tree, trainers: dict[str, Trainer], use
 
 def _exemplars(workspace: Workspace, trainer: Trainer, network: Network, used: Flags) -> Exemplars:
     """Put each used book in the cell of its first class number, or in its subclass's if it has none."""
-    labels, given = workspace.spec.labels, workspace.catalogue.labels
+    labels = workspace.spec.labels
+    given = workspace.catalogue.labels
     rows = np.flatnonzero(used).astype(np.int32)
     numbers, subclasses = (given[kind].items[given[kind].starts[rows]] for kind in (NUMBERS, SUBCLASSES))
     cells = np.where(numbers != NONE, numbers, labels.size(NUMBERS) + subclasses)
@@ -112,10 +116,8 @@ def _exemplars(workspace: Workspace, trainer: Trainer, network: Network, used: F
     first = next(vectors)
     projection = Projection.fit(first, workspace.spec.design.exemplar_dimensions)
     short = np.concatenate([projection.apply(own) for own in chain([first], vectors)])
-    order, sizes = (
-        np.argsort(cells, kind="stable"),
-        np.bincount(cells, minlength=labels.size(NUMBERS) + labels.size(SUBCLASSES)),
-    )
+    order = np.argsort(cells, kind="stable")
+    sizes = np.bincount(cells, minlength=labels.size(NUMBERS) + labels.size(SUBCLASSES))
     return Exemplars(projection, Lists.cut(rows[order], sizes), short[order])
 
 
@@ -130,7 +132,8 @@ def _targets(workspace: Workspace, kind: Kind, rows: Ints) -> Sparse:
 
 
 def _forests(workspace: Workspace, features: Sparse, rows: Ints) -> dict[Kind, Forests]:
-    config, nodes = workspace.spec.config, workspace.spec.labels.nodes
+    config = workspace.spec.config
+    nodes = workspace.spec.labels.nodes
     options = config.trees, config.selector, config.node_features
     return {kind: Forests.fit(features, _targets(workspace, kind, rows), nodes[kind], *options) for kind in nodes}
 
@@ -139,7 +142,8 @@ def _record_rows(workspace: Workspace, used: Flags) -> tuple[Sparse, Ints]:
     """Return the first used records as sparse rows, with fields hidden as in a new book, and which books those are."""
     rows = np.flatnonzero(used[: _FOREST_SHARDS * SHARD]).astype(np.int32)
     cells = read_cells([masking.case_of(example, RECORD) for example in workspace.examples(rows)])
-    vocabulary, fields = workspace.catalogue.vocabularies[FEATURES], workspace.spec.design.fields
+    vocabulary = workspace.catalogue.vocabularies[FEATURES]
+    fields = workspace.spec.design.fields
     return inputs.as_rows(
         bags_of(cells, inputs.without(fields, HIDDEN_FOR_CLASSES), vocabulary).bags, len(vocabulary)
     ), rows

@@ -34,10 +34,14 @@ def _held_out_records(spec: ModelSpec) -> int:
 
 def draw_folds(workspace: Workspace) -> None:
     """Hold out the first texts and the first records, which are a fair sample."""
-    spec, has_text, count = workspace.spec, workspace.has_text(), fold_count(workspace.spec)
-    texts, records = workspace.text_rows[:MAX_HELD_OUT_TEXTS], np.flatnonzero(~has_text)[: _held_out_records(spec)]
+    spec = workspace.spec
+    has_text = workspace.has_text()
+    count = fold_count(workspace.spec)
+    texts = workspace.text_rows[:MAX_HELD_OUT_TEXTS]
+    records = np.flatnonzero(~has_text)[: _held_out_records(spec)]
     rows = np.sort(np.concatenate([texts, records])).astype(np.int32)
-    examples, authors = workspace.examples(rows), workspace.catalogue.shelves.authors
+    examples = workspace.examples(rows)
+    authors = workspace.catalogue.shelves.authors
 
     # In a small collection most held-out books would have a known author, where many new books have none.
     # So there, half of the authors leave with all their books.
@@ -69,7 +73,8 @@ def _kinship(examples: Sequence[Example]) -> tuple[Ints, Keys]:
 
 def _bar_relatives(workspace: Workspace, held_out: Sequence[Example], folds: Ints, barred: Flags) -> None:
     places, keys = _kinship(held_out)
-    has_groups, first = any(example.groups for example in held_out), 0
+    has_groups = any(example.groups for example in held_out)
+    first = 0
     last = max(map(copy_key, held_out))
     for shard in workspace.records():
         own_places, own_keys = _kinship(shard)

@@ -20,7 +20,9 @@ _MAX_COUNTED = 3_000_000  # distinct subjects; past this, those of one book so f
 class HeadingCounter:
     def __init__(self, authority: Authority) -> None:
         self._authority = authority
-        self._spellings, self._of_foreign_books, self._strings = Counter[str](), Counter[str](), Counter[str]()
+        self._spellings = Counter[str]()
+        self._of_foreign_books = Counter[str]()
+        self._strings = Counter[str]()
         self._filed = Counter[tuple[str, str]]()
         self.replaced = set[str]()
 
@@ -80,7 +82,9 @@ class HeadingCounter:
     def strings(self, headings: dict[str, int]) -> dict[str, str]:
         """Return by its parts the commonest whole string that several works have. Each heading has one of its own."""
         numbers = {heading_key(heading): number for number, heading in enumerate(headings)}
-        works, found, subdivisions = Counter[str](), dict[str, str](), dict[str, str]()
+        works = Counter[str]()
+        found = dict[str, str]()
+        subdivisions = dict[str, str]()
         for packed, count in self._strings.most_common():
             whole = WholeHeading.unpack(packed)
             # A string that stops earlier is a heading too.

@@ -30,8 +30,11 @@ def pass_count(books: int, hours: float) -> int:
 
 class Trainer:
     def __init__(self, workspace: Workspace, spec: NetworkSpec, seed: int) -> None:
-        self._workspace, self._spec, self._random = workspace, spec, np.random.default_rng(seed)
-        design, catalogue = workspace.spec.design, workspace.catalogue
+        self._workspace = workspace
+        self._spec = spec
+        self._random = np.random.default_rng(seed)
+        design = workspace.spec.design
+        catalogue = workspace.catalogue
         encoded = workspace.encoded(np.zeros(1, np.int32)).size if spec.reads_encoder else 0
         labels = sum(map(workspace.spec.labels.size, KINDS))
         self.learner = Learner(spec, len(catalogue.vocabularies[FEATURES]), labels, encoded, seed)
@@ -43,7 +46,9 @@ class Trainer:
     def train(self, tree: Tree, used: Flags, passes: int, first_pace: float = 1) -> None:
         """Learn from the books that are used, at a pace that falls to nothing."""
         books = int(used.sum())
-        total, done, size = passes * books, 0, min(_MAX_BATCH, math.ceil(books / _MIN_BATCHES))
+        total = passes * books
+        done = 0
+        size = min(_MAX_BATCH, math.ceil(books / _MIN_BATCHES))
         usable = self._usable_features(used)
         progress = Progress("Training the network", total)
         for _ in range(passes):
@@ -96,7 +101,8 @@ class Trainer:
 
     def _branches(self, tree: Tree, rows: Ints, masks: Ints) -> list[Branch]:
         """Return what these books should choose at each level. Of several call numbers, each pass takes one."""
-        labels, given = self._workspace.spec.labels, self._workspace.catalogue.labels
+        labels = self._workspace.spec.labels
+        given = self._workspace.catalogue.labels
         starts = given[SUBCLASSES].starts
         chosen = self._random.integers(starts[rows], starts[rows + 1])
         subclass, range_, number = (given[kind].items[chosen] for kind in (SUBCLASSES, RANGES, NUMBERS))
@@ -138,14 +144,19 @@ def padded(lists: Lists, rows: Ints) -> Ints:
 @kernel
 def _sample(shard: Shard, rows: Ints, masks: Ints, field_bits: Ints, usable: Flags, dropout: float, seed: int) -> Bags:
     """Return some books' bags without their hidden fields, and without a random share of their other features."""
-    bags, starts, state = shard.bags, np.zeros(len(rows) + 1, np.int64), np.uint64(seed)
+    bags = shard.bags
+    starts = np.zeros(len(rows) + 1, np.int64)
+    state = np.uint64(seed)
     room = (bags.starts[rows + 1] - bags.starts[rows]).sum()
-    features, weights, kept = np.empty(room, np.int32), np.empty(room, np.uint8), 0
+    features = np.empty(room, np.int32)
+    weights = np.empty(room, np.uint8)
+    kept = 0
     for n, row in enumerate(rows):
         for place in range(bags.starts[row], bags.starts[row + 1]):
             state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)  # Knuth's generator
             is_drawn = (state >> np.uint64(40)) >= dropout * 2**24
-            features[kept], weights[kept] = bags.features[place], bags.weights[place]
+            features[kept] = bags.features[place]
+            weights[kept] = bags.weights[place]
             kept += is_drawn & usable[bags.features[place]] & (masks[n] & field_bits[shard.fields[place]] == 0)
         starts[n + 1] = kept
     return Bags(starts, features[:kept], weights[:kept])

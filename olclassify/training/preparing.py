@@ -64,10 +64,12 @@ def specify(
     # A language joins the commonest once it has enough texts to tell its subclasses apart.
     ranked = counter.texts.most_common()
     languages = [name for n, (name, count) in enumerate(ranked) if not n or count >= MIN_TEXTS_OF_A_LANGUAGE]
-    texts, books = sum(counter.texts[name] for name in languages), census.texts + census.records
+    texts = sum(counter.texts[name] for name in languages)
+    books = census.texts + census.records
     has_texts = texts >= MIN_TEXTS_BESIDE_RECORDS or not config.records or texts > books - texts
     if not has_texts:
-        languages, texts = [], 0
+        languages = []
+        texts = 0
     of_texts = {letters for name in languages for letters in counter.subclasses_of_texts[name]}
     judged, subclasses = (texts, len(of_texts)) if has_texts else (books, len(counter.subclasses))
     if judged < MIN_WORKS or subclasses < 2:

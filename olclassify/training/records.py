@@ -40,14 +40,16 @@ class Census(NamedTuple):
 
 def write_records(examples: Iterable[Example], folder: Path) -> Census:
     """Write shards to `records`, and to `copies` those that repeat a book in the same subclass."""
-    digest, counts = hashlib.sha256(), {"texts": 0, "records": 0, "copies": 0}
+    digest = hashlib.sha256()
+    counts = {"texts": 0, "records": 0, "copies": 0}
     waiting: dict[str, list[Raw]] = {"records": [], "copies": []}
     written = dict.fromkeys(waiting, 0)
 
     def flush(name: str) -> None:
         with atomic(folder / shard_name(written[name], name)) as file:
             file.write(zstandard.compress(msgpack.encode(waiting[name]), _LEVEL))
-        waiting[name], written[name] = [], written[name] + 1
+        waiting[name] = []
+        written[name] = written[name] + 1
 
     for _, same in groupby(_sorted(examples, folder), itemgetter(0)):
         subclasses = set()

@@ -24,9 +24,11 @@ def write_refitted(model: ModelFiles, by_basis: dict[str, list[HeldOut]], path: 
     """
     if not (by_basis := {basis: books for basis, books in by_basis.items() if basis in model.spec.bases}):
         raise InputError("The model has no thresholds for texts in a language that it learned from none of")
-    changed, digest = {}, hashlib.sha256(model.version.encode())
+    changed = {}
+    digest = hashlib.sha256(model.version.encode())
     for basis, books in by_basis.items():
-        before, refitted = model.thresholds(basis), choose_thresholds(books, model.spec)
+        before = model.thresholds(basis)
+        refitted = choose_thresholds(books, model.spec)
         thresholds = structs.replace(before, levels=refitted.levels, call_number=refitted.call_number)
         for book in books:
             book.unattended_from = before.unattended

@@ -26,14 +26,17 @@ from olclassify.training.workspace import Workspace
 
 
 def shelve_books(workspace: Workspace) -> None:
-    labeller, shelver, holder = _Labeller(workspace.spec), _Shelver(), _Holder()
+    labeller = _Labeller(workspace.spec)
+    shelver = _Shelver()
+    holder = _Holder()
     progress = Progress("Labelling the records", workspace.books)
 
     def lines() -> Iterator[Line]:
         for shard in workspace.records():
             labeller.add(shard)
             for example in shard:
-                title, author = title_key(example), author_key(example)
+                title = title_key(example)
+                author = author_key(example)
                 shelver.add(example, title, author)
                 yield from holder.add(example, title, author)
             progress.advance(len(shard))

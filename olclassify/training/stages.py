@@ -66,7 +66,8 @@ def stages_of(spec: ModelSpec) -> dict[str, Stage]:
 
 def run_stages(workspace: Workspace, workers: int) -> None:
     """Run each stage as soon as those that it requires are done."""
-    waiting, done = stages_of(workspace.spec), set[str]()
+    waiting = stages_of(workspace.spec)
+    done = set[str]()
     running: dict[Future[None], str] = {}
     with ThreadPoolExecutor(workers) as pool:
         while waiting or running:

@@ -88,8 +88,10 @@ def _name_terms(documents: list[Document], orders: tuple[int, ...], vocabulary: 
 
 def _gains(rows: Sparse, classes: Sparse) -> list[float]:
     """Return each n-gram's information gain for the subclass that it says most about."""
-    present, by_subclass = rows.sign(), classes.T.tocsr()
-    having, gains = doc_freq(present), np.zeros(rows.shape[1])
+    present = rows.sign()
+    by_subclass = classes.T.tocsr()
+    having = doc_freq(present)
+    gains = np.zeros(rows.shape[1])
     for some in slices(by_subclass.shape[0], 20):
         both = (by_subclass[some] @ present).tocoo()
         sizes = np.diff(by_subclass[some].indptr)[both.row]

@@ -30,7 +30,8 @@ def threshold_for(judged: Judged, target: float, z: float = 0) -> float:
     """
     probabilities, right = np.array(judged).reshape(-1, 2).T
     order = np.argsort(-probabilities, kind="stable")
-    taken, found = np.arange(1, len(order) + 1), np.cumsum(right[order])
+    taken = np.arange(1, len(order) + 1)
+    found = np.cumsum(right[order])
     met = (found - z * np.sqrt(found * (taken - found) / taken)) / (taken + 1) >= target
     met &= np.cumsum(probabilities[order]) / taken >= target
     met &= np.diff(probabilities[order], append=-1) < 0  # a threshold cannot part equal scores
@@ -43,7 +44,8 @@ def stopping_thresholds(paths: Sequence[JudgedPath], target: float) -> list[floa
     A range must also meet the target by its own score. That leaves room for more subclasses, which matter more: they
     are judged together with the ranges that were accepted.
     """
-    thresholds, narrower = [NEVER] * len(LEVELS), Judged()
+    thresholds = [NEVER] * len(LEVELS)
+    narrower = Judged()
     for level in reversed(range(len(LEVELS))):
         judged = [(p, right) for path in paths for own, p, right in path if own == level and right is not None]
         thresholds[level] = threshold_for(judged + narrower if level == 1 else judged, target)
@@ -56,7 +58,8 @@ def stopping_thresholds(paths: Sequence[JudgedPath], target: float) -> list[floa
 
 def choose_thresholds(books: Sequence[HeldOut], spec: ModelSpec) -> Thresholds:
     """Return thresholds chosen on all the books, and give each book the outcome of those chosen without its fold."""
-    outline, config = spec.labels.outline, spec.config
+    outline = spec.labels.outline
+    config = spec.config
     paths = [_judged_path(book, outline) for book in books]
     headings = _judged_headings(books, spec)
 
@@ -95,12 +98,14 @@ def _judged_headings(books: Sequence[HeldOut], spec: ModelSpec) -> list[Judged]:
 
     An easy "Fiction" would hide the errors, so generic ones are left out.
     """
-    config, found = spec.config, []
+    config = spec.config
+    found = []
     authority = (
         spec.authority if spec.authority.terms else build_authority([("", h) for h in spec.labels.names[HEADINGS]])
     )
     for book in books:
-        scores, wanted = dict(book.predicted.headings[:MAX_SUBJECTS]), set(map(heading_key, book.headings))
+        scores = dict(book.predicted.headings[:MAX_SUBJECTS])
+        wanted = set(map(heading_key, book.headings))
         floor = least_unattended(config.subject_precision)
         sure = [heading for heading, score in scores.items() if wanted and score >= floor and heading in book.supported]
         literature = literature_score(book.predicted.subclasses[:5], scores.items())

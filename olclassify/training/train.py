@@ -41,7 +41,8 @@ def train(
     `sources` say on the model's card what it learned from, and `workers` are threads.
     """
     with tempfile.TemporaryDirectory() as temporary, tempfile.TemporaryFile() as spool, threadpool_limits(1):
-        folder, texts = Path(temporary), _Texts(spool)
+        folder = Path(temporary)
+        texts = _Texts(spool)
         census = write_records(_usable(examples, texts), folder)
         given = config.as_used(), outline or builtin_outline(), authority or Authority()
         spec = specify(ModelFiles(folder, "new"), census, *given, origin={"sources": list(sources)})

@@ -77,7 +77,8 @@ def rebuild(old: ModelFiles, encoder: str) -> Model:
 def _records_of_format_2(old: ModelFiles, spec: _Spec) -> list[Example]:
     """Return the books whose titles it kept: those with a class number, and those that it held out."""
     arrays = _arrays_in(old, "books.npz")
-    text, ends = arrays["lines"].tobytes(), arrays["line_ends"].tolist()
+    text = arrays["lines"].tobytes()
+    ends = arrays["line_ends"].tolist()
     lines = [text[start:end].decode(errors="replace").split("\t") for start, end in pairwise(ends)]
 
     def filed(headings: list[str]) -> list[str]:

@@ -48,7 +48,8 @@ def _concepts(library: Library, project: str, names: Iterable[str] | None = None
     """Return all of a project's concepts, or those named."""
     if project not in PROJECTS:
         raise NotFound(f"Project '{project[:40]}' not found")
-    labels, authority = library.model.spec.labels, library.curator.authority
+    labels = library.model.spec.labels
+    authority = library.curator.authority
     if project == "lcc":
         uri = "http://id.loc.gov/authorities/classification/"
         codes = labels.names[SUBCLASSES] if names is None else names

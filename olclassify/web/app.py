@@ -51,15 +51,20 @@ def create_app(settings: Settings, db: Database | None) -> FastAPI:
 async def _refuse(request: Request, error: Exception) -> Response:
     headers: dict[str, str] = {}
     if isinstance(error, HTTPException):
-        status, detail, headers = error.status_code, error.detail, dict(error.headers or {})
+        status = error.status_code
+        detail = error.detail
+        headers = dict(error.headers or {})
     elif isinstance(error, RequestValidationError | ValidationError):
         first = error.errors()[0]
-        status, detail = 400, f"The value for '{(first['loc'] or ['body'])[-1]}' will not do. {first['msg']}."
+        status = 400
+        detail = f"The value for '{(first['loc'] or ['body'])[-1]}' will not do. {first['msg']}."
     elif type(error) in _STATUSES:
-        status, detail = _STATUSES[type(error)], describe(error)
+        status = _STATUSES[type(error)]
+        detail = describe(error)
     else:
         log.warning("%s", describe(error))  # addresses and paths are not for visitors
-        status, detail = 503, _UNAVAILABLE.get(type(error), "The server cannot do that just now")
+        status = 503
+        detail = _UNAVAILABLE.get(type(error), "The server cannot do that just now")
     if wants_page(request.scope):
         return pages.problem(request.app.state.library, status, detail)
     return problem(status, detail, **headers)

@@ -110,7 +110,8 @@ def map_page(library: Current, book: str = "") -> HTMLResponse:
 
 @router.get("/books/{edition}/passages", include_in_schema=False)
 def passages_page(id: EditionId, library: Current, n: int = 0) -> HTMLResponse:
-    book, own = library.book(id), passages.of_book(library.db, library.discovered, id)
+    book = library.book(id)
+    own = passages.of_book(library.db, library.discovered, id)
     return render(
         library, "passages", book=book, passages=own, n=n, links=linked(id, n, library)["linked"] if own else []
     )

@@ -57,7 +57,8 @@ def examples_for(library: Library, paths: list[str], base: str) -> dict[str, Cal
     found = {}
     for path in paths:
         address = "?".join(filter(None, [path.format(**values), _QUERIES.get(path)]))
-        given, command = _BODIES.get(path, ""), ["curl", base.rstrip("/") + address]
+        given = _BODIES.get(path, "")
+        command = ["curl", base.rstrip("/") + address]
         body = json.dumps(given) if isinstance(given, dict) else given
         kind = "application/json" if isinstance(given, dict) else "application/x-www-form-urlencoded"
         command += ["-H", "Authorization: Bearer TOKEN"] if path in _REPLIES else []

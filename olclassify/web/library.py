@@ -40,7 +40,9 @@ _EXTRACTIONS = 2  # at once, each in a process with its own limit of memory
 
 class Library:
     def __init__(self, settings: Settings, db: Database | None) -> None:
-        self.settings, self.store, self.home = settings, db, settings.home
+        self.settings = settings
+        self.store = db
+        self.home = settings.home
         self._embedding = threading.Lock()  # gensim infers with one random state
         self._extracting = threading.BoundedSemaphore(_EXTRACTIONS)
         self._checked: Blocklist | None = None
@@ -177,13 +179,12 @@ class Library:
 
     def cards(self, ids: list[int]) -> list[dict[str, Any]]:
         """Return books as a list shows them."""
-        found, outline = listings.find(self.db, ids), self.outline
+        found = listings.find(self.db, ids)
+        outline = self.outline
         cards = self._cards([edition for edition, _ in found])
         for card, (_, listing) in zip(cards, found, strict=True):
-            node, source = (
-                next(iter(nodes_of_listing(listing.source, listing.classes, outline)), None),
-                SOURCES[listing.source],
-            )
+            node = next(iter(nodes_of_listing(listing.source, listing.classes, outline)), None)
+            source = SOURCES[listing.source]
             card |= {"class": node and node.code, "caption": node.caption if node else "", "source": source}
             card["call_numbers"] = listing.classes.split() if source == CATALOGUED else []
         return cards

@@ -22,8 +22,10 @@ class Status(Collector):
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         db = self._library.db
-        status, success = status_of(db, self._library.settings), runs.last_success(db)
-        model, progress = status["model"] or {}, status["progress"]
+        status = status_of(db, self._library.settings)
+        success = runs.last_success(db)
+        model = status["model"] or {}
+        progress = status["progress"]
         yield _gauge("healthy", "Whether 'olclassify status' would exit with 0", status["health"] == "ok")
         yield _gauge(
             "last_success_timestamp_seconds",

@@ -82,7 +82,8 @@ class Limits:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["method"] != "POST":
             return await self._app(scope, receive, send)
-        address, body = (scope.get("client") or [""])[0], bytearray()
+        address = (scope.get("client") or [""])[0]
+        body = bytearray()
 
         async def refuse(refusal: JSONResponse) -> None:
             page = wants_page(scope) and self._as_page(refusal.status_code, json.loads(bytes(refusal.body))["detail"])

@@ -82,7 +82,8 @@ def shelf(
     start: Annotated[str, Query(alias="from", max_length=60)] = "",
     after: Annotated[str, Query(pattern=r"^(\d{1,15}_[ -~]{0,200})?$")] = "",
 ) -> HTMLResponse:
-    node, start = library.node(code), start.strip()
+    node = library.node(code)
+    start = start.strip()
     sources = [source] if source else listings.SOURCES[:3]
     places = finding.on_shelf(library.db, node, library.outline, sources, start, 2 * (page + 1) * PAGE, after)
     paged = _paged(library, list(places), page, source=source, after=after, **{"from": start})
@@ -143,22 +144,26 @@ def classify_form(library: Current) -> HTMLResponse:
 @router.post("/classify")
 async def classify(request: Request, library: Current) -> Response:
     async with request.form(max_files=1, max_part_size=MAX_BODY) as form:
-        file, fields = form.get("file"), {name: value for name, value in form.items() if isinstance(value, str)}
+        file = form.get("file")
+        fields = {name: value for name, value in form.items() if isinstance(value, str)}
         upload = (file.filename, await file.read()) if isinstance(file, UploadFile) and file.filename else None
     return await run_in_threadpool(_classified, library, fields, upload)
 
 
 def _classified(library: Library, form: dict[str, str], upload: tuple[str, bytes] | None) -> Response:
-    book, literature = book_of_object({name: value.strip() for name, value in form.items()}), None
+    book = book_of_object({name: value.strip() for name, value in form.items()})
+    literature = None
     read = "your text" if book.text else "your record"
     if upload and not book.text:  # a browser may send again a file that was chosen earlier
-        read, data = upload[0][-100:], upload[1]
+        read = upload[0][-100:]
+        data = upload[1]
         if records := library.upload_in(data, read):
             return render(library, "classify", form=form, read=read, upload=library.shown(records))
         book.text = library.text_of(data, read)
     if book.text is None and not (book.title or book.subjects or book.dewey):
         return render(library, "classify", 400, form=form, missing="Give a title, subjects, a Dewey number or a text.")
-    text, said = book.text, library.classify(book)
+    text = book.text
+    said = library.classify(book)
     if said["basis"] in (BOOK, TEXT_ALONE) and not said["reason"]:
         with suppress(NotFound):  # where nothing has been discovered
             literature = library.literature(text)
@@ -190,5 +195,6 @@ def review(library: Current) -> HTMLResponse:
 @router.get("/docs")
 def docs(request: Request, library: Current) -> HTMLResponse:
     """Show the API. FastAPI's own page would load its scripts from a third party."""
-    api, base = request.app.openapi(), str(request.base_url)
+    api = request.app.openapi()
+    base = str(request.base_url)
     return render(library, "docs", api=api, base=base, examples=examples_for(library, list(api["paths"]), base))

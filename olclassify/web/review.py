@@ -42,7 +42,8 @@ def load_token(settings: Settings) -> str:
 
 
 def has_token(request: Request) -> bool:
-    given, wanted = request.headers.get("authorization", ""), f"Bearer {request.app.state.token}".encode()
+    given = request.headers.get("authorization", "")
+    wanted = f"Bearer {request.app.state.token}".encode()
     # The page sends it percent-encoded, since a header cannot hold every character that can be pasted.
     return any(secrets.compare_digest(form.encode(), wanted) for form in (given, unquote(given)))
 
@@ -97,7 +98,8 @@ def questions(
     if reviewer:
         cards, is_shared = request.app.state.desks.hand_out(reviewer, start, page_after)
     else:
-        cards, is_shared = page_after(start), False
+        cards = page_after(start)
+        is_shared = False
     authors = catalogue.author_names(library.db, [card.edition for card in cards])
     return [
         {

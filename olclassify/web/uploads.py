@@ -22,7 +22,8 @@ class Upload(NamedTuple):
 
     @staticmethod
     def classified(records: RecordFile, model: Model, curator: Curator) -> "Upload":
-        items, count = [], 0
+        items = []
+        count = 0
         for item in islice(records.items(), _MAX_PARTS + 1):
             items.append(item)
             count += bool(item.book or item.problem)

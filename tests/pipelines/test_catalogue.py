@@ -96,7 +96,7 @@ def test_a_new_dump_costs_its_changes_and_totals_stay_as_a_recount_gives_them(ho
     assert 400 in finding.by_words(db, "warbler nest plumage").editions
 
 
-def test_predictions_in_bulk(home, tmp_path):
+def test_predictions_as_parquet_and_by_filter(home, tmp_path):
     home("run")
     every = home.predictions()
     assert every["/books/OL301M"]["numbers"][0]["precedents"][0]["title"]
@@ -107,13 +107,16 @@ def test_predictions_in_bulk(home, tmp_path):
     assert sure.keys() == {key for key, said in every.items() if (said["accepted"] or " ")[0] == "Q"} != set()
     assert home("predictions", "--since", "2999-01-01") == ""
     assert "the models are: linear-" in home.fails("predictions", "--model", "x")
-    fields = [json.loads(line) for line in home("predictions", "--format", "solr", "--class", "QK").splitlines()]
+
+
+def test_predictions_for_an_index_and_as_marc(trained, tmp_path):
+    fields = [json.loads(line) for line in trained("predictions", "--format", "solr", "--class", "QK").splitlines()]
     assert {line["lcc_sort"] for line in fields} <= {"QK-0504.00000000", "QK-0000.00000000"}
-    home("predictions", "--output", "all.marcxml")
+    trained("predictions", "--output", "all.marcxml")
     assert (tmp_path / "all.marcxml").read_text().startswith("<?xml")
-    assert "--format" in home.fails("predictions", "--output", "all.xlsx")
+    assert "--format" in trained.fails("predictions", "--output", "all.xlsx")
     assert fields[0]["key"].startswith("/works/")
-    for record in pymarc.parse_xml_to_array(io.StringIO(home("predictions", "--format", "marcxml")), strict=True):
+    for record in pymarc.parse_xml_to_array(io.StringIO(trained("predictions", "--format", "marcxml")), strict=True):
         assert (len(record["008"].data), record["035"]["a"]) == (40, f"({record['003'].data}){record['001'].data}")
         assert not any("-" in own["a"] for own in record.get_fields("050"))
 

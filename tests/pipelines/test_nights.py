@@ -30,12 +30,20 @@ def add_book(services, n, like, at=None, **fields):
 
 
 def test_three_nights_do_only_each_nights_work(tmp_path, services):
-    services.stock(demo.books()).publish(day(-5))
     program = Program(tmp_path / "home", services.url)
+    a_first_night_fetches_everything(program, services)
+    a_night_of_edits_fetches_only_the_new_texts(program, services)
+    a_night_with_a_new_dump_changes_nothing(program, services)
+
+
+def a_first_night_fetches_everything(program, services):
+    services.stock(demo.books()).publish(day(-5))
     program("run")
     assert program.last_run()["trained"]
     assert (len(services.asked("/metadata/demo")), len(services.asked("/recentchanges"))) == (100, 6)
 
+
+def a_night_of_edits_fetches_only_the_new_texts(program, services):
     for n in range(200, 220):
         add_book(services, n, like=n - 200)
     services.edit("/books/OL9M", lc_classifications=["QK524"])
@@ -53,6 +61,9 @@ def test_three_nights_do_only_each_nights_work(tmp_path, services):
     assert not {f"/books/OL{n}M" for n in (9, 10, 19, 29)} & set(predicted)
     assert predicted["/books/OL39M"]["subclasses"][0]["code"] == "TX"
 
+
+def a_night_with_a_new_dump_changes_nothing(program, services):
+    predicted = program.predictions()
     services.publish(day(0)).requests.clear()
     program("run")
     assert len(services.asked("/node")) == len(services.asked("/node/ol_dump")) == 4

@@ -43,10 +43,19 @@ def test_a_released_home_opens_whole_and_its_export_can_be_undone(request, datab
     reviewed = [s["heading"] for s in new.predictions()["/books/OL19M"]["subjects"] if s["reviewed"]]
     assert reviewed == ["Birds", "Planets"]
 
+    its_export_can_be_undone(new, services, run)
+    its_pages_work_before_the_upgrade(new)
+    its_model_is_rebuilt_with_no_download(new, services, before["/books/OL9M"]["model"])
+
+
+def its_export_can_be_undone(new, services, run):
     assert "Ferns" in services.records["/works/OL9W"]["subjects"]
     assert new.json("undo", run)[-1]["undone"] == 3
     assert "subjects" not in services.records["/works/OL9W"]
     assert new.json("status")[0]["exports"][0]["subjects"] == {"undone": 6}
+
+
+def its_pages_work_before_the_upgrade(new):
     assert "olclassify upgrade" in new.fails("classify", "queue.csv")
     server = Server(new)
     pages = ["/", "/shelves/QK", "/search?q=ferns", "/books/OL9M", "/books/OL1M", "/authors/OL2A", "/status", "/review"]
@@ -54,11 +63,13 @@ def test_a_released_home_opens_whole_and_its_export_can_be_undone(request, datab
     server.stop()
     assert new.json("export", "--offline")[0]["added"]
 
+
+def its_model_is_rebuilt_with_no_download(new, services, version):
     services.requests.clear()
     new("upgrade")
     assert not services.requests
     rebuilt, released = new.json("models")
-    assert (rebuilt["current"], rebuilt["texts"], released["version"]) == (True, 81, before["/books/OL9M"]["model"])
+    assert (rebuilt["current"], rebuilt["texts"], released["version"]) == (True, 81, version)
     assert new.json("classify", "-", input=next(iter(demo.books()))[3])[0]["best"] == "QK504-638"
     assert "up to date" in new("upgrade")
     new("run")

@@ -31,17 +31,21 @@ def class_addition(book: Book, said: Prediction, options: Options) -> Addition |
     subclass = said.subclasses[0]
     is_subclass_accepted = len(said.accepted_path) > 1
     if said.call_number and (said.call_number_status != "suggested" or options.best_guess):
-        text, score = said.call_number, said.call_number_score or 0
+        text = said.call_number
+        score = said.call_number_score or 0
         remark = {"copied": "copied", "suggested": BEST_GUESS}.get(said.call_number_status or "", "")
     elif said.reviewed and said.numbers and said.numbers[0].score == 1:
-        text, score, remark = said.numbers[0].number, 1, ""
+        text = said.numbers[0].number
+        score = 1
+        remark = ""
     elif len(subclass.code) > 1 and (is_subclass_accepted or options.best_guess):
         text, score = subclass.code, subclass.score
         remark = BEST_GUESS if not is_subclass_accepted else f"within {said.accepted}" if said.accepted != text else ""
     else:
         return None
     place = options.call_number_field or Place("050")
-    codes, whole = subfields_for(place), parse_whole(text) or WholeCallNumber(text)
+    codes = subfields_for(place)
+    whole = parse_whole(text) or WholeCallNumber(text)
     subfields = zip(codes, whole.subfields(), strict=True) if len(codes) == 2 else [(codes, text)]
     field = Field.of(place.tag, _INDICATORS.get(place.tag, "  "), *subfields)
     return Addition(field, text, score, said.reviewed, remark)
@@ -81,7 +85,8 @@ def added_fields(record: Record, book: Book, said: Prediction, options: Options)
     if options.notes and (note := _note(book, said)):
         additions.append(note)
     links = (re.match(r"\d{1,6}", link) for field in record.fields for link in field.values("8"))
-    fields, today = [], f"{datetime.now(UTC):%Y%m%d}"
+    fields = []
+    today = f"{datetime.now(UTC):%Y%m%d}"
     for number, own in enumerate(additions, max((int(link[0]) for link in links if link), default=0) + 1):
         link = "8", f"{number}\\p"
         process = ", ".join(filter(None, [f"{AGENCY} {said.model}", "reviewed" if own.is_reviewed else "", own.remark]))

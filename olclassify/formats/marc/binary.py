@@ -47,7 +47,8 @@ class Binary(MarcFile):
         """Return a record with more fields, and each old one byte for byte; or as it was, if it would be too long."""
         if not added:
             return raw
-        fields, is_utf8 = _fields_of(raw), _is_utf8(raw)
+        fields = _fields_of(raw)
+        is_utf8 = _is_utf8(raw)
         for place, field in reversed(added):
             fields.insert(place, (field.tag, _bytes_of(field, is_utf8)))
         return _joined(raw[:24], fields) or raw
@@ -62,7 +63,9 @@ def _is_utf8(data: bytes) -> bool:
 
 def _fields_of(data: bytes) -> list[tuple[str, bytes]]:
     """Return each field's tag and bytes. Raises ValueError unless they account for the whole record."""
-    base, fields, size = int(data[12:17]), [], 0
+    base = int(data[12:17])
+    fields = []
+    size = 0
     for at in range(24, base - 1, 12):
         length, start = divmod(int(data[at + 3 : at + 12]), 100_000)
         own = data[base + start : base + start + length]
@@ -77,7 +80,8 @@ def _fields_of(data: bytes) -> list[tuple[str, bytes]]:
 
 def _record_of(data: bytes, tags: set[str]) -> Record:
     """Return a record. Only the fields with these tags, and those that are linked, have their subfields."""
-    fields, is_utf8 = [], _is_utf8(data)
+    fields = []
+    is_utf8 = _is_utf8(data)
     for tag, own in _fields_of(data):
         if tag not in tags and _SUBFIELD + b"8" not in own:
             fields.append(Field(tag))
@@ -98,7 +102,8 @@ def _bytes_of(field: Field, is_utf8: bool) -> bytes:
 
 def _joined(leader: bytes, fields: list[tuple[str, bytes]]) -> bytes | None:
     """Return a record made of a leader and of fields, or None if the format cannot hold so much."""
-    directory, size = [], 0
+    directory = []
+    size = 0
     for tag, own in fields:
         directory.append(b"%s%04d%05d" % (tag.encode("latin-1"), len(own), size))
         size += len(own)

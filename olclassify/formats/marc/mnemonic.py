@@ -25,7 +25,8 @@ _ACCENTED = re.compile(rf"((?:\{{(?:{'|'.join(_ACCENTS)})\}})+)(\{{\w+\}}|.)")
 
 class Mnemonic(MarcFile):
     def items(self) -> Iterator[Item]:
-        text, number = open_text(self.file, self.name), 0
+        text = open_text(self.file, self.name)
+        number = 0
         self._encoding = text.encoding
         for lines in self._groups(lines_of(text, self.name)):
             if not any(map(_FIELD.match, lines)):
@@ -41,7 +42,8 @@ class Mnemonic(MarcFile):
         for number, line in enumerate(lines, 1):
             if group and line.startswith("=") and (line[1:4] in _LEADER or not group[-1].strip()):
                 yield group
-                group, size = [], 0
+                group = []
+                size = 0
             group.append(line)
             size += len(line)
             if size > MAX_RECORD_BYTES:
@@ -56,7 +58,8 @@ class Mnemonic(MarcFile):
             end = max(n for n, line in enumerate(lines) if line.strip()) + 1
             is_unicode = self._encoding.startswith("utf") and record.leader[9:10] == "a"
             for place, field in reversed(added):
-                at, new = [*starts, end][place], _line_of(field, is_unicode)
+                at = [*starts, end][place]
+                new = _line_of(field, is_unicode)
                 lines.insert(at, new + ending if raw[at - 1].endswith(("\n", "\r")) or not at else ending + new)
         return "".join(lines).encode(self._encoding, "surrogateescape")
 
@@ -68,7 +71,8 @@ def _record_of(lines: list[str]) -> Record:
             texts.append([found[1], found[2].rstrip("\r\n")])
         elif texts and line.strip() and not line.startswith("#"):
             texts[-1].append(line.rstrip("\r\n"))
-    leader, fields = "", []
+    leader = ""
+    fields = []
     for tag, *parts in texts:
         start, *subfields = " ".join(parts).split("$")
         start = start.replace("\\", " ")

@@ -80,7 +80,8 @@ def book_in(record: Record, place: Place | None = None) -> tuple[Book, list[str]
         if (place and tag == place.tag) or tag in _LC_PLACES or tag in _LOCAL_PLACES:
             name, value = _call_number_in(field, place)
             found[name].append(value)
-    description, contents = "".join(found.pop("description", [])[:1]), ". ".join(found.pop("contents", []))
+    description = "".join(found.pop("description", [])[:1])
+    contents = ". ".join(found.pop("contents", []))
     lists = {name: cells.values_in(values, name) for name, values in found.items() if name}
     return Book(cells.text_in(title), None, description, year=year, contents=contents, **lists), headings  # type: ignore[arg-type]
 

@@ -74,11 +74,13 @@ def xml_of(field: Field, prefix: str = "") -> str:
 
 class _Reader:
     def __init__(self, file: Xml) -> None:
-        self._file, self._parser = file, expat.ParserCreate("utf-8")
+        self._file = file
+        self._parser = expat.ParserCreate("utf-8")
         self._parser.buffer_text = True
         self._parser.StartElementHandler, self._parser.EndElementHandler = self._start, self._end
         self._parser.CharacterDataHandler = self._text
-        self._parser.EntityDeclHandler, self._parser.SkippedEntityHandler = self._entity, self._unknown_entity
+        self._parser.EntityDeclHandler = self._entity
+        self._parser.SkippedEntityHandler = self._unknown_entity
         self._data, self._done = bytearray(), 0  # what has not been yielded, and how many bytes have
         self._items: list[Item] = []
         self._record: _Open | None = None
@@ -95,7 +97,8 @@ class _Reader:
             self._pass_on(self._done + len(self._data))
         elif len(self._data) > MAX_RECORD_BYTES:
             raise self._file.too_big(f"line {self._parser.CurrentLineNumber}")
-        items, self._items = self._items, []
+        items = self._items
+        self._items = []
         return items
 
     def _take(self, end: int) -> bytes:
@@ -111,7 +114,9 @@ class _Reader:
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         self._depth += 1
         self._texts.clear()
-        local, record, at = name.rpartition(":")[2], self._record, self._parser.CurrentByteIndex
+        local = name.rpartition(":")[2]
+        record = self._record
+        at = self._parser.CurrentByteIndex
         if local == "subfield":
             self._code = attributes.get("code") or " "
         elif record and self._depth == record.depth + 1 and local in _PARTS:
@@ -134,7 +139,8 @@ class _Reader:
                 raise self._file.too_big(f"line {self._parser.CurrentLineNumber}")
 
     def _end(self, name: str) -> None:
-        local, record = name.rpartition(":")[2], self._record
+        local = name.rpartition(":")[2]
+        record = self._record
         self._depth -= 1
         if not record:
             return

@@ -23,7 +23,8 @@ def bears_out(text: Document, title: str) -> bool:
 def resolve_claims(db: Database) -> Counter[str]:
     """Take a disputed scan from each work whose title it does not bear out."""
     claimed = claims.disputed(db)
-    editions, by_scan = catalogue.find(db, Edition, (id for id, _ in claimed)), defaultdict(list)
+    editions = catalogue.find(db, Edition, (id for id, _ in claimed))
+    by_scan = defaultdict(list)
     for id, scan in claimed:
         by_scan[scan].append(editions[id])
     won, lost = [], []

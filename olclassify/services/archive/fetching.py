@@ -72,7 +72,8 @@ def fetch(db: Database, settings: Settings, wanted: Sequence[str], deadline: flo
     source = partial(_from_folder, settings.texts) if settings.texts else Archive(settings, deadline).text
     before = scans.find(db, wanted)
     due = [scan for scan in wanted if scan not in before or before[scan].retry]
-    log_book, progress = _Logbook(db, source, before), Progress("Fetching texts", len(due))
+    log_book = _Logbook(db, source, before)
+    progress = Progress("Fetching texts", len(due))
     # The threads of this pool do not keep the process alive after Ctrl-C.
     with ThreadPool(1 if settings.texts else settings.archive_connections) as pool:
         try:

@@ -39,7 +39,8 @@ class Reply(NamedTuple):
 class Bot(OpenLibrary):
     def __init__(self, settings: Settings, deadline: float = math.inf) -> None:
         super().__init__(settings, deadline)
-        self._home, self._is_local = settings.home, is_local(settings.openlibrary_url)
+        self._home = settings.home
+        self._is_local = is_local(settings.openlibrary_url)
         if not settings.access_key or not settings.secret_key:
             raise InputError("Writing needs the bot's keys in OLCLASSIFY_ACCESS_KEY and OLCLASSIFY_SECRET_KEY")
         if not settings.openlibrary_url.startswith("https:") and not self._is_local:
@@ -79,7 +80,8 @@ class Bot(OpenLibrary):
     @contextmanager
     def overtime(self) -> Iterator[None]:
         """Allow a minute past the deadline, for a repair that must not be left half done."""
-        deadline, self._http.deadline = self._http.deadline, max(self._http.deadline, time.time() + 60)
+        deadline = self._http.deadline
+        self._http.deadline = max(self._http.deadline, time.time() + 60)
         try:
             yield
         finally:

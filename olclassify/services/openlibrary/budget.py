@@ -21,7 +21,8 @@ class Budget(NamedTuple):
         """Return the most records of one subclass, such that subclasses of these sizes fill the budget."""
         if self.per_class:
             return self.per_class
-        ascending, left = sorted(sizes), self.records
+        ascending = sorted(sizes)
+        left = self.records
         for n, size in enumerate(ascending):
             if size * (len(ascending) - n) > left:
                 return max(left // (len(ascending) - n), 1)

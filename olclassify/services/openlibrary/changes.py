@@ -25,10 +25,12 @@ def read_recent(db: Database, settings: Settings, deadline: float) -> Counter[st
     The watermark is the first day not yet read to its end. Today is read too, and again tomorrow.
     """
     counts: Counter[str] = Counter()
-    day, last = state.WATERMARK.get(db), today()
+    day = state.WATERMARK.get(db)
+    last = today()
     if settings.dumps or settings.limit or not day:
         return counts
-    service, records = OpenLibrary(settings, deadline), state.DUMP.get(db)["records"]
+    service = OpenLibrary(settings, deadline)
+    records = state.DUMP.get(db)["records"]
     while day <= last:
         started = time.time()
         revisions, complete = service.changes(day)

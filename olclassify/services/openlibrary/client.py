@@ -58,7 +58,8 @@ class OpenLibrary:
     def changes(self, day: str) -> tuple[dict[str, int], bool]:
         """Return the latest revision of each key edited on a day, and whether that is all of them."""
         found: dict[str, int] = {}
-        kinds, path = set(_KINDS), day.replace("-", "/")
+        kinds = set(_KINDS)
+        path = day.replace("-", "/")
 
         def read(path: str, **filters: str) -> bool:
             listing = self._listing(path, **filters)

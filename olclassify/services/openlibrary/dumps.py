@@ -69,7 +69,8 @@ def download(archive: Archive, date: str, folder: Path, kinds: Sequence[str] = K
 
 
 def _download_file(archive: Archive, item: str, listing: dict[str, str], path: Path) -> None:
-    partial, size = path.with_suffix(".part"), int(listing["size"])
+    partial = path.with_suffix(".part")
+    size = int(listing["size"])
     with partial.open("ab") as file:
         progress = Progress(f"Downloading {path.name}", size, "bytes")
         progress.advance(file.tell())

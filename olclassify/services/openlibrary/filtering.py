@@ -67,7 +67,9 @@ class EditionFilter:
 
     def apply(self, block: bytes, before: dict[str, int]) -> FilteredBlock:
         """Sort one block's rows. `before` is how many records of each subclass earlier blocks are known to have had."""
-        stats, seen, id = ParseStats(), dict(before), 0
+        stats = ParseStats()
+        seen = dict(before)
+        id = 0
         per_class = self.budget.cap(before.values())
         kept: list[Edition] = []
         candidates: list[Candidate] = []
@@ -86,7 +88,8 @@ class EditionFilter:
                     kept.append(edition)
                     continue
             if fields.lc_classifications and (classes := parsing.classes_of(fields.lc_classifications)):
-                work, subclass = parsing.work_of(id, fields.works), subclass_letters(classes)
+                work = parsing.work_of(id, fields.works)
+                subclass = subclass_letters(classes)
                 seen[subclass] = count = seen.get(subclass, 0) + 1
                 if in_sample(place := sample_hash(work), count, per_class):
                     packed = msgpack.encode(

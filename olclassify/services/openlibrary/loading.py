@@ -38,7 +38,8 @@ def load_newest(db: Database, settings: Settings, deadline: float = math.inf) ->
     if last.get("records"):  # a night without --records must not throw away what earlier nights classified
         settings = settings.model_copy(update={"records": True})
     local = dumps.in_folder(settings.dumps) if settings.dumps else []
-    newest, date = next(iter(local), None), ""
+    newest = next(iter(local), None)
+    date = ""
     try:
         date = newest.date if newest else OpenLibrary(settings, deadline).latest_dump()
         return _load(db, settings, newest, date, last, deadline)
@@ -112,7 +113,8 @@ def _has_grown(archive: Archive, date: str, loaded: set[str]) -> bool:
 
 
 def _read(dump: dumps.Dump, settings: Settings, last: dict[str, Any], followed: Iterable[int]) -> StagedDump:
-    staged, editions = StagedDump(settings.home, Budget.of(settings)), dump.files["editions"]
+    staged = StagedDump(settings.home, Budget.of(settings))
+    editions = dump.files["editions"]
     edition_filter = EditionFilter(Budget.of(settings), settings.languages, settings.records)
     if settings.records and "works" in dump.files:
         edition_filter.without_subjects = staged.works_without_subjects(dump.files["works"])
@@ -133,7 +135,8 @@ def _check_fields(
     db: Database, staged: StagedDump, dump: dumps.Dump, last: dict[str, Any], selection: dict[str, Any]
 ) -> None:
     """Refuse a dump that has its rows, but has lost its scans, its classes or its subjects."""
-    stored, census = catalogue.census(db, last.get("as_of", "")), staged.census()
+    stored = catalogue.census(db, last.get("as_of", ""))
+    census = staged.census()
     if any(last.get(name, value) != value for name, value in selection.items()):
         census.pop("subjects", None)  # it is a share of the works that are kept, and those are now others
     if not set(last.get("languages", ["eng"])) <= set(selection["languages"]):

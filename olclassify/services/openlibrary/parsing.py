@@ -185,7 +185,9 @@ def to_edition(
     `known` is its work and its classes, if the caller has read them already.
     """
     work, classes = known or (work_of(id, fields.works), classes_of(fields.lc_classifications))
-    languages, scan, title = languages_of(fields), _text(fields.ocaid).strip("/"), _text(fields.title).strip()
+    languages = languages_of(fields)
+    scan = _text(fields.ocaid).strip("/")
+    title = _text(fields.title).strip()
     year = year_in(str(fields.publish_date)[:100]) if type(fields.publish_date) in (str, int) else None
     return Edition(
         id,
@@ -227,7 +229,8 @@ def from_api(document: dict[str, Any], languages: Collection[str] = ()) -> Editi
 
     An edition keeps its scan only in one of the `languages`.
     """
-    key, kind = document["key"], document.get("type", {})
+    key = document["key"]
+    kind = document.get("type", {})
     id = id_of(key)
     if not id:
         return None

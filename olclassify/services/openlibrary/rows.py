@@ -83,7 +83,9 @@ def blocks(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
 
 
 def _inflate(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
-    inflater, packed, unpacked = isal_zlib.decompressobj(31), 0, 0
+    inflater = isal_zlib.decompressobj(31)
+    packed = 0
+    unpacked = 0
     try:
         for chunk in chunks:
             packed += len(chunk)

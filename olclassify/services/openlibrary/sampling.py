@@ -32,13 +32,12 @@ def load_sample(db: Database, settings: Settings, limit: int, dump: dumps.Dump |
         chunks, name = dumps.stream_editions(Archive(settings, deadline), dump)
         source = blocks(chunks, name)
     else:
-        source, name = file_blocks(dump.files["editions"]), dump.files["editions"].name
+        source = file_blocks(dump.files["editions"])
+        name = dump.files["editions"].name
     budget = Budget.of(settings)
-    staged, edition_filter, likely = (
-        StagedDump(settings.home, budget),
-        EditionFilter(budget, settings.languages, settings.records),
-        0,
-    )
+    staged = StagedDump(settings.home, budget)
+    edition_filter = EditionFilter(budget, settings.languages, settings.records)
+    likely = 0
 
     def has_enough() -> bool:
         return likely >= limit

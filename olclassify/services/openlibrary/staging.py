@@ -136,7 +136,8 @@ class StagedDump:
     ) -> Iterator[list[Any]]:
         total = self.stats[path.name] = ParseStats()
         for block in file_blocks(path):
-            stats, found = ParseStats(), []
+            stats = ParseStats()
+            found = []
             for line, id, revision, modified, data in split_rows(block, kind, stats):
                 if wanted is None or id in wanted:
                     try:
