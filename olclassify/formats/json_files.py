@@ -12,7 +12,7 @@ from olclassify.formats.fields import book_of_object, fields_of, plain_name
 from olclassify.formats.marc.files import MarcFile
 from olclassify.formats.marc.record import Field, Record
 from olclassify.formats.record_file import Item, Written
-from olclassify.formats.text_files import lines_of, open_text
+from olclassify.formats.text_files import decoding, lines_of, open_text
 from olclassify.prediction import Prediction
 
 MAX_ARRAY_BYTES = 200_000_000
@@ -102,7 +102,8 @@ class JsonArray(JsonLines):
 
     def items(self) -> Iterator[Item]:
         opened = open_text(self.file, self.name)
-        text = opened.read(MAX_ARRAY_BYTES + 1)
+        with decoding(self.name):
+            text = opened.read(MAX_ARRAY_BYTES + 1)
         self._encoding = opened.encoding
         if len(text) > MAX_ARRAY_BYTES:
             raise TooBig(f"{self.name} is larger than {MAX_ARRAY_BYTES // 10**6} MB; save it as JSON Lines")

@@ -3,6 +3,7 @@
 import codecs
 import io
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from typing import IO, Any
@@ -25,7 +26,9 @@ def open_text(file: IO[bytes], name: str, encoding: str | None = None) -> io.Tex
         encoding = "utf_16_le" if start.startswith(codecs.BOM_UTF16_LE) else "utf_16_be"
     try:
         opened: Any = file
-        return _Borrowed(opened, encoding or encoding_of(_sample(file, start)), "surrogateescape", newline="")
+        encoding = encoding or encoding_of(_sample(file, start))
+        is_wide = codecs.lookup(encoding).name.startswith("utf-16")  # which has no way to write a stray byte back
+        return _Borrowed(opened, encoding, "strict" if is_wide else "surrogateescape", newline="")
     except (ValueError, LookupError) as error:
         raise InputError(f"Cannot read {name}: {error}") from error
 
@@ -37,12 +40,19 @@ def _sample(file: IO[bytes], start: bytes) -> bytes:
     return sample
 
 
+@contextmanager
+def decoding(name: str) -> Iterator[None]:
+    """Name the file whose text cannot be read to its end."""
+    try:
+        yield
+    except UnicodeError as error:
+        raise InputError(f"Cannot read {name}: it is cut off or damaged") from error
+
+
 def lines_of(text: io.TextIOWrapper, name: str) -> Iterator[str]:
     """Yield the lines of a text, unless one is longer than any record."""
-    try:
+    with decoding(name):
         for number, line in enumerate(iter(partial(text.readline, MAX_RECORD_BYTES + 1), ""), 1):
             if len(line) > MAX_RECORD_BYTES:
                 raise TooBig(f"{name} has a record of more than {MAX_RECORD_BYTES // 10**6} MB, at line {number}")
             yield line
-    except UnicodeError as error:
-        raise InputError(f"Cannot read {name}: it is cut off or damaged") from error

@@ -15,7 +15,17 @@ from starlette.formparsers import MultiPartParser
 
 from olclassify import __version__
 from olclassify.book import Book
-from olclassify.errors import Conflict, DatabaseError, Error, InputError, ModelError, NotFound, TooBig, describe
+from olclassify.errors import (
+    BadSetting,
+    Conflict,
+    DatabaseError,
+    Error,
+    InputError,
+    ModelError,
+    NotFound,
+    TooBig,
+    describe,
+)
 from olclassify.progress import log
 from olclassify.review.desks import Desks
 from olclassify.settings import Settings
@@ -25,7 +35,7 @@ from olclassify.web.connections import MAX_CONNECTIONS, ImpatientProtocol
 from olclassify.web.library import Library
 from olclassify.web.middleware import MAX_BODY, Limits, Origins, problem, wants_page
 
-_STATUSES: dict[type, int] = {NotFound: 404, Conflict: 409, TooBig: 413, InputError: 400}
+_STATUSES: dict[type, int] = {NotFound: 404, Conflict: 409, TooBig: 413}
 _UNAVAILABLE: dict[type, str] = {
     DatabaseError: "The database cannot be reached",
     ModelError: "No model is ready; the operator can make one with 'olclassify upgrade' or 'olclassify run'",
@@ -58,8 +68,8 @@ async def _refuse(request: Request, error: Exception) -> Response:
         first = error.errors()[0]
         status = 400
         detail = f"The value for '{(first['loc'] or ['body'])[-1]}' will not do. {first['msg']}."
-    elif type(error) in _STATUSES:
-        status = _STATUSES[type(error)]
+    elif isinstance(error, InputError) and not isinstance(error, BadSetting):
+        status = _STATUSES.get(type(error), 400)
         detail = describe(error)
     else:
         log.warning("%s", describe(error))  # addresses and paths are not for visitors

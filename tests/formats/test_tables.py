@@ -210,3 +210,9 @@ def test_a_file_of_records_is_never_taken_for_one_book(content, format):
 
 def test_a_column_gives_the_genre():
     assert book_of_object({"Title": "A", "Genre": "Fiction; Fantasy"}).genres == ["Fiction", "Fantasy"]
+
+
+@pytest.mark.parametrize("data", [b"\xfe\xff\xdc\xff\x00\n", '[{"Title": "Ferns"}]'.encode("utf-16") + b'"'])
+def test_damaged_utf16_is_refused_by_name(enrich, data):
+    with pytest.raises(InputError, match="cut off or damaged"):
+        enrich(data, "a.jsonl")

@@ -101,3 +101,8 @@ def test_annifs_limit_may_be_zero(served):
 def test_a_caption_for_a_text_leaves_the_record_its_class(served):
     page = served.post("/classify", data={"title": "Warbler nest", "text": "Illustrated."}).text
     assert 'href="/shelves/QL"' in page and "from the record, since" in page
+
+
+def test_a_table_with_no_titles_is_the_senders_fault(served):
+    reply = served.post("/api/classify-file?name=a.csv", data=b"Colour,Size\nred,3\n")
+    assert (reply.status_code, "no column that is headed Title" in reply.text) == (400, True)
