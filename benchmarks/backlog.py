@@ -34,6 +34,6 @@ def run(bench: Bench) -> None:
             _write(books[:count], given)
             output.unlink(missing_ok=True)
             costs.append(measure(OLCLASSIFY, "classify", given, "--model-file", model, "--output", output))
-        rate = len(books) / costs[1].cpu_seconds
+        rate = 0.9 * len(books) / (costs[1].cpu_seconds - costs[0].cpu_seconds)  # which leaves out the start
         rows.append([suffix, len(books), round(rate), rate / nightly_rate(home), *(round(c.megabytes) for c in costs)])
     print_table(["File", "Records", "A core second", "Of the nightly rate", "Peak MB for a tenth", "Peak MB"], rows)

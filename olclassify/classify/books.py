@@ -26,7 +26,7 @@ from olclassify.similar.finder import Finder
 from olclassify.store import Database, catalogue, scans
 from olclassify.work_labels import WorkLabels
 
-_MIN_TOPIC = 0.3  # the score of its likeliest subclass, for a text to be about anything
+_MIN_TOPIC = 0.5  # the score of its likeliest subclass, for a text to be about anything
 _MIN_PHRASES = 2  # that a book must share with a text of no accepted class, to be recommended
 
 

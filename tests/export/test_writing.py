@@ -196,7 +196,7 @@ def test_works_with_nothing_to_add_are_not_read_again(keyed, services):
 
 
 def test_a_model_that_was_rolled_back_exports_nothing(keyed):
-    models.set_verdict(keyed[0], models.current(keyed[0]), models.ROLLED_BACK)
+    models.set_verdict(keyed[0], models.current(keyed[0]), models.Verdict.ROLLED_BACK)
     assert apply(keyed)[1] == {}
 
 

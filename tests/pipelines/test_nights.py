@@ -166,7 +166,9 @@ def test_a_model_file_classifies_with_no_home_and_can_be_imported(trained, tmp_p
     (at_home,) = trained.json("classify", "-", input=BOOKS[8][3])
     laptop = Program(tmp_path / "laptop", model_file="shared.model")
     del laptop.settings["authority"]
-    assert laptop.json("classify", "-", input=BOOKS[8][3]) == [at_home | {"similar": [], "nearest": []}]
+    (away,) = laptop.json("classify", "-", input=BOOKS[8][3])
+    assert away == at_home | {"similar": away["similar"]}
+    assert "Botany" in away["similar"][0]["why"]["classes"]
     server = Server(laptop)
     assert server.post("/api/classify", json={"text": BOOKS[8][3]}).json()["path"] == at_home["path"]
     assert [server.get(path).status_code for path in ("/", "/v1/projects", "/search?q=a")] == [200, 200, 404]

@@ -107,11 +107,11 @@ def test_the_form_names_what_it_read_and_keeps_what_was_typed(site, page):
     expect(page.locator(".path")).to_contain_text("Zoology")
     expect(page.get_by_label("Subjects")).to_have_value("Birds")
     page.locator("[type=file]").set_input_files(table)
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download").click()
-    assert download.value.path().read_text().startswith("title,subjects,olclassify_class")
     page.get_by_role("button", name="Show the results").click()
     expect(page.locator("h1")).to_have_text("The 1 record of backlog.csv")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download").click()
+    assert download.value.path().read_text().startswith("title,subjects,olclassify_class")
 
 
 @pytest.mark.parametrize(
