@@ -27,7 +27,7 @@ def _write(books: Sequence[Book], path: Path) -> None:
 def run(bench: Bench) -> None:
     home, model, rows = bench.trained_on_records(), bench.work / "backlog.model", []
     subprocess.run(home.command("models", "export", model), check=True, stdout=subprocess.DEVNULL)
-    books = [book for _, book in stored_books(home) if not book.classes]
+    books = [book for _, book in stored_books(home, "classes IS NULL") if not book.classes]
     for suffix in ("csv", "xlsx", "mrc"):
         given, output, costs = bench.work / f"backlog.{suffix}", bench.work / f"classified.{suffix}", []
         for count in (len(books) // 10, len(books)):
