@@ -80,9 +80,10 @@ class ModelFiles:
     def __truediv__(self, name: str) -> Path:
         return self.root / name
 
-    def names(self) -> list[str]:
-        """Return the names of all the files that are there."""
-        return sorted(str(path.relative_to(self.root)) for path in self.root.rglob("[!.]*") if path.is_file())
+    def names(self, folder: str = "") -> list[str]:
+        """Return the names of all the files that are there, or of those below one folder."""
+        found = (self.root / folder).rglob("[!.]*")
+        return sorted(str(path.relative_to(self.root)) for path in found if path.is_file())
 
     def size(self, name: str) -> int:
         return (self.root / name).stat().st_size
@@ -98,7 +99,7 @@ class ModelFiles:
 
     def part(self, name: str, kind: type[T]) -> T:
         """Return what `save_part` wrote. Each array must have the type that `kind` declares."""
-        return self._part(name, kind, self.names())
+        return self._part(name, kind, self.names(name))
 
     def _part(self, name: str, kind: Any, names: list[str]) -> Any:
         if NoneType in get_args(kind):
@@ -244,8 +245,8 @@ class ZippedModelFiles(ModelFiles):
             raise ModelError(f"The model {self.name} is damaged: its parts are larger than the file")
         self._modified = datetime.fromtimestamp(os.fstat(file.fileno()).st_mtime, UTC)
 
-    def names(self) -> list[str]:
-        return sorted(self._entries)
+    def names(self, folder: str = "") -> list[str]:
+        return sorted(name for name in self._entries if not folder or name.startswith(f"{folder}/"))
 
     def size(self, name: str) -> int:
         return self._entries[name].file_size

@@ -24,6 +24,8 @@ from olclassify.training.workspace import Workspace
 
 SPLITS = 3  # each case is judged by a reranker that did not learn from it
 
+MIN_BOOKS_TO_JUDGE_MEMBERS = 1_000  # with fewer, chance moves the share more than any member does
+
 
 class CrossValidation:
     """Fits a reranker without each split of some cases, and says what it makes of that split."""
@@ -108,6 +110,8 @@ def _weigh_cutters(
 def _worth_of_members(validation: CrossValidation, subclasses: Shortlist) -> list[dict[str, object]]:
     """Return for each member the share of right subclasses when the reranker is fitted without its signals."""
     ids, signals, members = subclasses
+    if len(ids) < MIN_BOOKS_TO_JUDGE_MEMBERS:
+        return []
 
     def right_without(*dropped: str) -> float:
         scores = validation.weigh(SUBCLASSES, ids, signals[~np.isin(members, dropped)].transpose(1, 2, 0))

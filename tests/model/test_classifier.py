@@ -140,7 +140,8 @@ def test_every_kind_of_model_classifies_texts_and_records(kind):
     assert said[2].numbers[0].number == "QL676.2"
 
 
-def test_the_forests_alone_say_the_class_of_a_record():
+def test_the_forests_alone_say_the_class_of_a_record(monkeypatch):
+    monkeypatch.setattr("olclassify.training.calibrating.MIN_BOOKS_TO_JUDGE_MEMBERS", 0)
     model = olclassify.train(records(200), TrainingConfig(model="forest", trees=10))
     members = {row["member"] for row in model.files.json("members-records.json", list)}
     assert ("forests" in members, "network" in members) == (True, False)
