@@ -131,7 +131,7 @@ def linked(db: Database, folder: DiscoveryFolder, curator: Curator, edition: int
     links = []
     by_work = Counter[int]()
     for n in np.argsort(-scores, kind="stable").tolist():
-        (book, place) = near[n]
+        book, place = near[n]
         common = shared[n : n + 1]
         by_work[titles[book].work] += 1
         if by_work[titles[book].work] <= _LINKS_PER_BOOK:

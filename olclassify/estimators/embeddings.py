@@ -21,7 +21,7 @@ class Embeddings(NamedTuple):
 
     def check(self, books: int, labels: int) -> None:
         (dimensions,) = self.projection.mean.shape
-        (_, short) = self.books.shape
+        _, short = self.books.shape
         require(self.projection.components.shape == (dimensions, short), "its embeddings' dimensions")
         require(self.books.shape == (books, short) and self.names.shape == (labels, short), "its embeddings")
 

@@ -42,8 +42,8 @@ class Exemplars(NamedTuple):
     vectors: NDArray[np.int8]  # in the order of the cells' books
 
     def check(self, cells: int, books: int, dimensions: int) -> None:
-        (_, short) = self.vectors.shape
-        (mean, components) = self.projection
+        _, short = self.vectors.shape
+        mean, components = self.projection
         require(self.cells.fits(cells, books) and len(self.vectors) == len(self.cells.items), "its exemplars")
         require((mean.shape, components.shape) == ((dimensions,), (dimensions, short)), "its exemplars' vectors")
 

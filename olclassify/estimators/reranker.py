@@ -29,7 +29,7 @@ class Reranker(NamedTuple):
     def fit(signals: Floats, present: Flags, right: Flags, exclusive: bool, seed: int = 0) -> "Reranker":
         """Learn from `signals` by book, candidate and signal. The first signal is the best guess, as a logarithm."""
         random = np.random.default_rng(seed)
-        (books, _, width) = signals.shape
+        books, _, width = signals.shape
         mean = np.zeros(width, np.float32)
         spread = np.ones(width, np.float32)
         if present.any():

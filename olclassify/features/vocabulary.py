@@ -60,7 +60,7 @@ class Vocabulary:
     def with_counts_of(self, other: "Vocabulary") -> "Vocabulary":
         """Return these keys, with another vocabulary's books added to their counts."""
         counts = self.doc_freq.copy()
-        (features, places) = other.known(self.keys)
+        features, places = other.known(self.keys)
         counts[places] += other.doc_freq[features]
         return Vocabulary(self.keys, counts, self.total + other.total)
 

@@ -259,10 +259,11 @@ class Model:
         findings = self._shortlister.find(books, texts, leaning)
         ranked = rerank(findings.shortlists, self.spec.labels, self.members.tree.range_of_number, weigh)
         found = named(ranked, self.spec.labels)
-        self._add_call_numbers(found, books, ranked[NUMBERS], findings, rerankers[CUTTERS])
+        voters = findings.ballot.votes(NUMBERS)
+        self._add_call_numbers(found, books, ranked[NUMBERS], voters, rerankers[CUTTERS])
         thresholds = self._thresholds[RECORD if basis == KEYWORDS else basis]
         predictions = [to_prediction(self.spec, self.version, basis, own, thresholds) for own in found]
-        self._add_numbers(predictions, found, ranked[NUMBERS], findings)
+        self._add_numbers(predictions, found, ranked[NUMBERS], voters)
         self._add_support(predictions, books, ranked[HEADINGS], findings)
         self._add_evidence(predictions, books, ranked[SUBCLASSES], findings)
         for book, prediction, is_known_literature in zip(
@@ -283,23 +284,22 @@ class Model:
         found: list[LabelProbabilities],
         books: list[Book],
         numbers: Ranking,
-        findings: Findings,
+        voters: Ranking,
         reranker: Reranker,
     ) -> None:
         """Complete the likeliest class number of each book that has none yet."""
-        candidates = Candidates.find(books, numbers, findings.ballot.votes(NUMBERS), self.catalogue)
+        candidates = Candidates.find(books, numbers, voters, self.catalogue)
         candidates.present[[bool(book.classes) for book in books]] = False
         scores = reranker.probabilities(candidates.signals, candidates.present, exclusive=False)
         for own, call_number in zip(found, candidates.call_numbers(books, scores, self.catalogue), strict=True):
             own.call_number = call_number
 
     def _add_numbers(
-        self, predictions: list[Prediction], found: list[LabelProbabilities], numbers: Ranking, findings: Findings
+        self, predictions: list[Prediction], found: list[LabelProbabilities], numbers: Ranking, voters: Ranking
     ) -> None:
         """Give each whole number the decimals that its nearest books favour, and those books."""
         wanted = numbers.first(MAX_NUMBERS).ids
         wanted[np.arange(wanted.shape[1]) >= np.array([len(own.numbers) for own in found])[:, None]] = NONE
-        voters = findings.ballot.votes(NUMBERS)
         lines = lines_for_numbers(wanted, voters, self.catalogue.labels[NUMBERS], self.catalogue.shelves)
         read = iter(self.catalogue.lines.read(lines[lines != NONE]))
         for prediction, own, counts in zip(predictions, found, (lines != NONE).sum(axis=2).tolist(), strict=True):

@@ -45,7 +45,7 @@ class Holdings(NamedTuple):
         starts, is_held = locate(self.keys, keys)
         found: dict[int, Holding] = {}
         for place in np.flatnonzero(is_held).tolist():
-            (n, key) = asked[place]
+            n, key = asked[place]
             some = slice(starts[place], starts[place] + _MAX_COMPARED)
             book = books[n]
             held = lines.read(self.lines[some][self.keys[some] == keys[place]])

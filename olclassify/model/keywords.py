@@ -16,6 +16,7 @@ from olclassify.features.bags import bags_of
 from olclassify.features.fields import read_cells
 from olclassify.features.hashing import Field
 from olclassify.kernels import Floats
+from olclassify.model.labels import SUBCLASSES
 from olclassify.model.parts import FEATURES, Catalogue, Members
 from olclassify.model.spec import NETWORK, ModelSpec
 
@@ -56,7 +57,7 @@ class KeywordReader:
     def _probabilities(self, titles: list[str]) -> Floats:
         bags = bags_of(read_cells(list(map(Book, titles))), self._title_fields, self._features).bags
         vectors = self._network.vectors(bags, np.empty((len(titles), 0), np.float32))
-        logits = self._network.logits(vectors, len(self._spec.label_names["subclasses"]))
+        logits = self._network.logits(vectors, self._spec.labels.size(SUBCLASSES))
         odds = np.exp(logits - logits.max(axis=1, keepdims=True)) + np.float32(1e-6)
         return odds / odds.sum(axis=1, keepdims=True)
 
@@ -68,8 +69,9 @@ class KeywordReader:
         common = np.arange(min(total, reading.words))
         others = np.unique(np.linspace(0, total - 1, len(common)).astype(np.intp))
         (stems, words), (_, other_words) = (self._known(text, own) for own in (common, np.union1d(common[::8], others)))
-        weights = _weights(text)[stems] * np.array(list(map(len, words)))
-        keywords = [words[n] for n in top_k(weights * np.array(list(map(len, words))), reading.keywords).tolist()]
+        lengths = np.array(list(map(len, words)))
+        weights = _weights(text)[stems] * lengths
+        keywords = [words[n] for n in top_k(weights * lengths, reading.keywords).tolist()]
         found = self._probabilities([", ".join(keywords), *words, *(other_words or words)])
         of_keywords = found[0]
         of_words = found[1 : len(words) + 1]

@@ -69,7 +69,7 @@ def likeness(shortlister: Shortlister, book: Book, said: Prediction | None, othe
     terms = count_features(cells, fields).with_counts_of(vocabularies[TERMS])  # they may share words that it never saw
     words = inputs.as_rows(bags_of(cells, fields, terms, unit_length=True).bags, len(terms))
 
-    (subclasses, numbers) = chances_of(book, said)
+    subclasses, numbers = chances_of(book, said)
     author = author_key(book)
     best = max(subclasses.values(), default=0)
     in_subclass = [max((subclasses.get(subclass_letters(c), 0) for c in own.classes), default=0) for own in others]

@@ -49,7 +49,7 @@ def like_record(
     by_author = Counter(dict.fromkeys(not_by, per_author or limit))
     taken: set[object] = {book.title.casefold()}
     for n in np.argsort(-scores, kind="stable").tolist():
-        (edition, listed) = found[n]
+        edition, listed = found[n]
         other = others[n]
         authors = works[edition.work].authors
         marks = {edition.work, other.title.casefold()}

@@ -221,6 +221,6 @@ def census(db: Database, before: str) -> dict[str, float]:
     old_works = select(func.count(works.c.subjects), func.count()).where(
         works.c.modified <= before, works.c.merged_into.is_(None)
     )
-    (scans, classes) = db.rows(old_editions)[0]
-    (with_subjects, total) = db.rows(old_works)[0]
+    scans, classes = db.rows(old_editions)[0]
+    with_subjects, total = db.rows(old_works)[0]
     return {"scans": scans, "classes": classes, "subjects": with_subjects / max(total, 1)}

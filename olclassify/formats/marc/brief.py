@@ -18,7 +18,7 @@ _OPTIONS = Options()
 def brief_record(id: str, book: Book, said: Prediction) -> str:
     """Return a record in MARCXML, with the fields that its prediction adds."""
     now = datetime.now(UTC)
-    (title, _, subtitle) = (book.title or "[Untitled]").partition(": ")
+    title, _, subtitle = (book.title or "[Untitled]").partition(": ")
     dates = f"s{book.year:04}    " if book.year else "nuuuuuuuu"
     language = next((code for code in book.languages if len(code) == 3 and code.isascii()), "und")
     article = re.match(r"(the|an?) ", title, re.I) if language in ("eng", "und") else None
