@@ -9,6 +9,7 @@ from olclassify.errors import InputError
 from olclassify.headings import filed_headings
 
 HASH_RANGE = 1 << 31
+FIRST_WORK = 1  # the ids below it are those of stand-ins
 
 
 class Details(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -34,7 +35,7 @@ class Edition(Struct, array_like=True, gc=False):
     id: int
     revision: int
     modified: str  # the day, as YYYY-MM-DD
-    work: int  # minus the edition's own id if it has no work
+    work: int  # or its own `stand_in`, if it has no work
     classes: str | None = None  # call numbers, separated by spaces
     title: str = ""
     subtitle: str = ""
@@ -99,12 +100,26 @@ def sample_hash(number: int) -> int:
     return ((mixed ^ mixed >> 32) * 0xBF58476D1CE4E5B9 & 0xFFFFFFFFFFFFFFFF) >> 33
 
 
+def stand_in(edition: int) -> int:
+    """Return the id under which an edition stands in for a work: if it has none, or is itself written to."""
+    return -edition
+
+
+def is_work(id: int) -> bool:
+    """Tell a work's id from a stand-in's."""
+    return id >= FIRST_WORK
+
+
+def edition_of(stand_in: int) -> int:
+    return -stand_in
+
+
 def edition_key(edition: int) -> str:
     return f"/books/OL{edition}M"
 
 
 def work_key(work: int) -> str | None:
-    return f"/works/OL{work}W" if work > 0 else None
+    return f"/works/OL{work}W" if is_work(work) else None
 
 
 def author_key(author: int) -> str:

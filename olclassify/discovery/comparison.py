@@ -23,7 +23,7 @@ from olclassify.errors import NotFound
 from olclassify.headings import heading_key, is_subdivision
 from olclassify.processes import die_with_parent
 from olclassify.progress import log
-from olclassify.records import Edition, Work
+from olclassify.records import Edition, Work, edition_key
 from olclassify.services.lists import load_blocklist
 from olclassify.settings import Settings
 from olclassify.similar.vectors import Vectoriser
@@ -83,7 +83,7 @@ class Contestant:
         works = catalogue.find(self.db, Work, [edition.work for edition in self.editions])
         topics = (works[e.work].headings if e.work in works else [] for e in self.editions)
         headings = _indicator([[heading_key(h) for h in own if not is_subdivision(h)] for own in topics])
-        authors = _indicator([[*edition.authors.split(), str(-edition.id)] for edition in self.editions])
+        authors = _indicator([[*edition.authors.split(), edition_key(edition.id)] for edition in self.editions])
         judged = np.flatnonzero(np.diff(headings.indptr))
         shares = []
         for rows in (judged[part] for part in slices(len(judged), 500)):

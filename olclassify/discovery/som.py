@@ -12,7 +12,7 @@ from olclassify.discovery.folder import LABELS, MAP, TRAINED, DiscoveryFolder
 from olclassify.files import fingerprint, read_json, write_json
 from olclassify.headings import is_generic
 from olclassify.records import edition_key, sample_hash
-from olclassify.similar.profile import HEADING, TERM, Profile, unpack
+from olclassify.similar.profile import HEADING, TERM, Profile, kind_of, unpack
 from olclassify.store import Database, discovery, profiles
 
 BOOKS_SHOWN = 100  # in one cell
@@ -71,7 +71,9 @@ def keywords(books_of_cell: Sequence[Profile]) -> list[str]:
                 books[key] += 1
                 names[key] = name
     shared = max(min(2, len(books_of_cell)), len(books_of_cell) // 5)
-    ranked = sorted(weights, key=lambda key: (books[key] < shared, key & 3 != HEADING, -weights[key] * books[key], key))
+    ranked = sorted(
+        weights, key=lambda key: (books[key] < shared, kind_of(key) != HEADING, -weights[key] * books[key], key)
+    )
     return list(dict.fromkeys(names[key] for key in ranked))[: _KEYWORDS + _SPARE_KEYWORDS]
 
 

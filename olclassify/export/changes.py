@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from msgspec import Struct
 
 from olclassify.headings import FIELDS, headings_in
-from olclassify.records import Work, edition_key, work_key
+from olclassify.records import Work, edition_key, edition_of, is_work, work_key
 from olclassify.services.openlibrary.client import Json
 from olclassify.services.openlibrary.parsing import id_of
 from olclassify.store import Database, catalogue
@@ -39,7 +39,7 @@ class Change(Struct, omit_defaults=True):
     @staticmethod
     def of(id: int, outcome: str, **fields: Any) -> "Change":
         """Return a change to the record with an id as the ledger has it."""
-        return Change(work_key(id), outcome, edition=None if id > 0 else edition_key(-id), **fields)
+        return Change(work_key(id), outcome, edition=None if is_work(id) else edition_key(edition_of(id)), **fields)
 
 
 class Unwritable(Exception):

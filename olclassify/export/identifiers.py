@@ -17,7 +17,7 @@ from olclassify.formats.fields import column_names, plain_name
 from olclassify.formats.record_file import Options
 from olclassify.formats.tables import Delimited
 from olclassify.progress import log
-from olclassify.records import edition_key
+from olclassify.records import edition_key, stand_in
 from olclassify.services.archive.client import Archive
 from olclassify.services.openlibrary import dumps, parsing
 from olclassify.services.openlibrary.bot import Bot
@@ -143,10 +143,12 @@ class IdentifierExport(Job[Match]):
     def _due(self) -> list[Match]:
         """Return the matches that were never sent. One that was undone, or that somebody removed, stays off."""
         sent = {(e.written_to, e.heading) for e in ledger.in_field(self._db, self._field) if e.closes(e.revision)}
-        return [match for match in self._matches if not match.reason and (-match.edition, match.id) not in sent]
+        return [
+            match for match in self._matches if not match.reason and (stand_in(match.edition), match.id) not in sent
+        ]
 
     def _target(self, due: Match) -> int:
-        return -due.edition
+        return stand_in(due.edition)
 
     def _plan_live(self, bot: Bot, due: Match) -> tuple[Change, Edit]:
         return self._plan(due, bot.record)
@@ -160,9 +162,9 @@ class IdentifierExport(Job[Match]):
             raise Unwritable(f"it has another {self._name} id")
         if match.isbns.isdisjoint(parsing.isbns_of(parsing.fields_of(record))):
             raise Unwritable("it no longer has that ISBN")
-        entries = entries_for([(match.id, self._field, 1.0)], -match.edition, record, run, "none")
+        entries = entries_for([(match.id, self._field, 1.0)], stand_in(match.edition), record, run, "none")
         edit = Edit(record, entries, comment_for(f"Add {self._name} identifier", "none", run))
-        change = Change.of(-match.edition, PROPOSED, comment=edit.comment, line=match.line)
+        change = Change.of(stand_in(match.edition), PROPOSED, comment=edit.comment, line=match.line)
         change.title = str(record.get("title", ""))
         change.revision = record.get("revision", 0)
         change.before, change.after = edit.before_and_after()
@@ -170,7 +172,7 @@ class IdentifierExport(Job[Match]):
         return change, edit
 
     def _entries(self, due: Match) -> list[ledger.Entry]:
-        return entries_for([(due.id, self._field, 1.0)], -due.edition, {}, str(self.run), "none")
+        return entries_for([(due.id, self._field, 1.0)], stand_in(due.edition), {}, str(self.run), "none")
 
     def preview(self, offline: bool = False) -> Iterator[Change]:
         service = OpenLibrary(self._settings)
@@ -181,7 +183,7 @@ class IdentifierExport(Job[Match]):
                 try:
                     change, _ = self._plan(match, live.get)
                 except Unwritable as reason:
-                    change = Change.of(-match.edition, str(reason), line=match.line)
+                    change = Change.of(stand_in(match.edition), str(reason), line=match.line)
                 yield change
                 left -= change.outcome == PROPOSED
                 if not left:

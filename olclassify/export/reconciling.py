@@ -9,7 +9,7 @@ from olclassify.export.editing import COMMENT, Editor, values_of
 from olclassify.files import locked
 from olclassify.headings import FIELDS
 from olclassify.progress import Progress, log
-from olclassify.records import parse_key
+from olclassify.records import is_work, parse_key
 from olclassify.services.openlibrary.bot import Bot
 from olclassify.services.openlibrary.client import Json, OpenLibrary
 from olclassify.settings import Settings
@@ -83,7 +83,7 @@ def _restore(db: Database, service: OpenLibrary, changeset: Json, change: Json, 
     time = f"{changeset['timestamp']}+00:00"
     entries = [
         Entry(work, work, heading, run, ledger.WRITTEN, revision - 1, comment["model"], 0.0, time, _RESTORED, field)
-        for field in (FIELDS if work > 0 else [f"identifiers.{name}" for name in after.get("identifiers") or {}])
+        for field in (FIELDS if is_work(work) else [f"identifiers.{name}" for name in after.get("identifiers") or {}])
         for heading in values_of(after, field)
         if heading not in values_of(before, field)
     ]

@@ -11,6 +11,7 @@ from olclassify.export.editing import Edit, Editor, values_of
 from olclassify.export.reconciling import reconcile
 from olclassify.files import locked
 from olclassify.progress import Progress
+from olclassify.records import edition_of, is_work
 from olclassify.services.openlibrary.bot import Bot
 from olclassify.services.openlibrary.parsing import id_of
 from olclassify.settings import Settings
@@ -63,18 +64,18 @@ def _undo_work(db: Database, bot: Bot, editor: Editor, authorship: Authorship, e
     change = Change.of(id, UNDONE)
 
     def plan() -> Edit:
-        record = read_work(db, bot.record, id) if id > 0 else read_edition(bot.record, -id)
+        record = read_work(db, bot.record, id) if is_work(id) else read_edition(bot.record, edition_of(id))
         standing = [entry for entry in entries if entry.heading in values_of(record, entry.field)]
         now = {
             "state": ledger.UNDOING,
-            "work": id_of(record["key"]) if id > 0 else id,
+            "work": id_of(record["key"]) if is_work(id) else id,
             "revision": record.get("revision", 0),
         }
         ours = [entry._replace(**now) for entry in standing if authorship.is_ours(entry, record)]
         if not ours:
             raise Unwritable(THEIRS if standing else GONE)
         edit = Edit(record, ours, f"Undo run {ours[0].run} (olclassify {__version__}, model {ours[0].model})")
-        change.work = record["key"] if id > 0 else None
+        change.work = record["key"] if is_work(id) else None
         change.title = str(record.get("title", ""))
         change.revision = ours[0].revision
         change.before, change.after = edit.before_and_after()

@@ -14,7 +14,7 @@ from olclassify.formats.marc.brief import brief_record
 from olclassify.formats.marc.xml import NAMESPACE
 from olclassify.formats.spreadsheet import safe_cell
 from olclassify.prediction import Prediction
-from olclassify.records import Edition, details_of, edition_key, work_key
+from olclassify.records import Edition, details_of, edition_key, is_work, work_key
 
 _CSV_COLUMNS = """edition work title model basis subclass score best accepted accepted_caption subjects evidence
     reason reviewed reviewed_subjects unattended_subjects subject_scores numbers isbns authors year
@@ -56,7 +56,7 @@ def _index_fields(predicted: Iterable[Predicted], outline: Outline) -> Iterator[
     for work, own in groupby(predicted, lambda row: row.edition.work):
         paths: Any = [[node.code for node in row.prediction.accepted_path] for row in own if row.prediction.accepted]
         shared = commonprefix(paths)
-        if work > 0 and shared and (node := outline.node(shared[-1])) and (code := openlibrary_sortable(node)):
+        if is_work(work) and shared and (node := outline.node(shared[-1])) and (code := openlibrary_sortable(node)):
             yield {"key": work_key(work), "lcc": [code], "lcc_sort": code}
 
 

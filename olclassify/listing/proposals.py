@@ -8,7 +8,7 @@ import msgspec
 from olclassify.curation.curator import Curator
 from olclassify.headings import heading_key
 from olclassify.prediction import Prediction, Subject
-from olclassify.records import Edition, Work
+from olclassify.records import Edition, Work, is_work
 from olclassify.store import Database, ledger, models, predictions
 from olclassify.store.books import StoredWork, stored_works
 from olclassify.store.database import batches
@@ -72,7 +72,7 @@ def proposals_of(
     raw = [pair for pair in raw if pair[1].basis != "record"] or raw  # a text knows better than a title
     predicted = [(edition, curator.curate(prediction, known)) for edition, prediction in raw]
     each = [prediction for _, prediction in predicted] or [curator.curate(Prediction("", ""), known)]
-    subjects = _agreed([prediction.subjects for prediction in each]) if stored.work.id > 0 else []
+    subjects = _agreed([prediction.subjects for prediction in each]) if is_work(stored.work.id) else []
     literature = max((curator.literature_score(prediction, known) for _, prediction in raw), default=0.0)
     return WorkProposals(stored.work, predicted, known, subjects, sent, literature, curator)
 

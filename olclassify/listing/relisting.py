@@ -16,11 +16,21 @@ from olclassify.listing.questions import questions_about
 from olclassify.listing.shelves import keys_and_totals, shelf_outline
 from olclassify.prediction import Prediction
 from olclassify.progress import Progress
-from olclassify.records import Edition, details_of
+from olclassify.records import Edition, details_of, edition_of, is_work
 from olclassify.store import Database, backlog, catalogue, ledger, listings, predictions, scans, search, state
 from olclassify.store.books import StoredWork, stored_works
 from olclassify.store.database import batches
-from olclassify.store.listings import CATALOGUED, PREDICTED, REVIEWED, SOURCES, UNCLASSED, Card, Changes, Listing
+from olclassify.store.listings import (
+    CATALOGUED,
+    PREDICTED,
+    REVIEWED,
+    SOURCES,
+    UNCLASSED,
+    Card,
+    Census,
+    Changes,
+    Listing,
+)
 from olclassify.store.reviews import CLASS
 from olclassify.store.search import END_OF_TITLE
 
@@ -89,7 +99,7 @@ def _changes(db: Database, curator: Curator, ids: Sequence[int]) -> Changes:
     sent = ledger.of_works(db, ids)
     editions = [edition for stored in works.values() for edition in stored.editions]
     # An edition that is deleted is queued as a work of its own.
-    alone = {-id for id in ids if id < 0 and not works[id].editions}
+    alone = {edition_of(id) for id in ids if not is_work(id) and not works[id].editions}
     touched = [*(edition.id for edition in editions), *alone.difference(catalogue.revisions(db, Edition, alone))]
     said = predictions.find(db, (edition.id for edition in editions), brief=True)
     predictions.remove_stale(db, (id for id in touched if id not in said))
@@ -115,7 +125,7 @@ def _listings(
 ) -> Iterable[tuple[Listing, list[str]]]:
     """Yield each edition that has a text, a class or a prediction, with the words that find it."""
     known = stored.known
-    census = 1 + any(edition.scan in counted for edition in stored.editions)
+    census = Census.WITH_TEXT if any(edition.scan in counted for edition in stored.editions) else Census.AS_RECORD
     for edition in stored.editions:
         has_text = edition.scan in counted
         source = CATALOGUED
@@ -127,13 +137,13 @@ def _listings(
             source, classes = (
                 (REVIEWED if own.reviewed else PREDICTED, own.accepted) if own.accepted else (UNCLASSED, "")
             )
-        rank = search.rank_of(min(len(edition.full_title.split()), _MAX_RANKED_WORDS), has_text)
+        rank = search.Rank(min(len(edition.full_title.split()), _MAX_RANKED_WORDS), lacks_text=not has_text)
         yield (
-            Listing(edition.id, SOURCES.index(source), classes, rank, census if classes else 0),
+            Listing(edition.id, SOURCES.index(source), classes, rank, census if classes else Census.NO),
             _words(edition, stored),
         )
         if classes:
-            census = 0  # the work has been counted
+            census = Census.NO  # the work has been counted
 
 
 def _words(edition: Edition, stored: StoredWork) -> list[str]:

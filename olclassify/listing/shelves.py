@@ -8,7 +8,7 @@ from itertools import product
 from lcc_mapping import Node, Outline, builtin_outline, parse
 from lcc_mapping.sorting import first_key, shelf_key
 from olclassify.store import Database, listings, state
-from olclassify.store.listings import CATALOGUED, PREDICTED, SOURCES, TOTALS, Listing
+from olclassify.store.listings import CATALOGUED, PREDICTED, SOURCES, TOTALS, Census, Listing
 
 WITH_TEXT = "with_text"
 CENSUS = (CATALOGUED, PREDICTED, WITH_TEXT)
@@ -51,15 +51,19 @@ def keys_and_totals(listing: Listing, outline: Outline) -> tuple[list[str], list
         keys = [shelf_key(found) for found in map(parse, classes.split()) if found]
     else:
         keys = list(map(first_key, nodes))
-    builtin = nodes_of_listing(source, classes, builtin_outline()) if census else []
+    builtin = nodes_of_listing(source, classes, builtin_outline()) if census != Census.NO else []
     return keys, _totals(tuple(nodes), tuple(builtin), source, census)
 
 
 @lru_cache(maxsize=50_000)
-def _totals(nodes: tuple[Node, ...], builtin: tuple[Node, ...], source: int, census: int) -> list[str]:
+def _totals(nodes: tuple[Node, ...], builtin: tuple[Node, ...], source: int, census: Census) -> list[str]:
     """Return the names of totals. A work is counted in the built-in outline too, since that one knows the states."""
     codes, builtin_codes = ({step.code for node in own for step in node.path} for own in (nodes, builtin))
-    kinds = [PREDICTED if SOURCES[source] == PREDICTED else CATALOGUED, WITH_TEXT][:census]
+    kinds = []
+    if census != Census.NO:
+        kinds.append(PREDICTED if SOURCES[source] == PREDICTED else CATALOGUED)
+    if census == Census.WITH_TEXT:
+        kinds.append(WITH_TEXT)
     names = [f"books {SOURCES[source]} {code}" for code in ("", *codes)]
     names += [f"works {kind} {code}" for kind in kinds for code in codes]
     names += [f"built-in {kind} {code}" for kind in kinds for code in builtin_codes]

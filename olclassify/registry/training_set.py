@@ -16,7 +16,7 @@ from olclassify.book import Example
 from olclassify.headings.authority import Authority
 from olclassify.model.labels import headings_of
 from olclassify.progress import Progress
-from olclassify.records import sample_hash
+from olclassify.records import edition_of, is_work, sample_hash, stand_in
 from olclassify.services.openlibrary.budget import Budget
 from olclassify.services.openlibrary.filtering import in_sample
 from olclassify.store import Database, labels
@@ -50,13 +50,16 @@ def training_examples(db: Database, books_per_class: int, budget: Budget | None)
         if work in scans:
             with_scan[work] = letters
     texts = {work: scans[work] for work in _texts_to_learn_from(with_scan, scans, books_per_class)}
-    works, orphans = BitMap64(), BitMap64()  # an edition with no work has a negative id
+    works, orphans = BitMap64(), BitMap64()  # an orphan is an edition with no work
     cap = budget.cap(sizes.values()) if budget else 0
     for work, letters in labels.classed_works(db):
         if work in texts or in_sample(sample_hash(work), sizes[letters], cap):
-            (works if work > 0 else orphans).add(abs(work))
+            if is_work(work):
+                works.add(work)
+            else:
+                orphans.add(edition_of(work))
     progress = Progress("Reading the books to learn from", len(works) + len(orphans))
-    for batch in batches(chain(works, (-id for id in orphans))):
+    for batch in batches(chain(works, map(stand_in, orphans))):
         for id, stored in stored_works(db, batch).items():
             edition, scan, language = texts.get(id) or (None, None, "")
             shown = max(stored.editions, key=lambda own: (own.id == edition, bool(own.title)), default=None)

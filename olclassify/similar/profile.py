@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import islice
+from typing import Any
 
 import numpy as np
 from msgspec import Struct, msgpack
@@ -88,7 +89,7 @@ class Profile(Struct, array_like=True, dict=True):
         theirs = np.flatnonzero(shared)[np.argsort(-self.weights[at[shared]] * other.weights[shared], kind="stable")]
         found = {}
         for kind in SHARES:
-            rows = theirs[other.keys[theirs] & 3 == kind].tolist()
+            rows = theirs[kind_of(other.keys[theirs]) == kind].tolist()
             in_both = [n for n in rows if kind != TERM or other.names[n] == self.names[at[n]]]
             found[kind] = list(islice(filter(blocklist.allows, (other.names[n] for n in in_both or rows)), _REASONS))
         return found
@@ -127,6 +128,11 @@ def profile_of(
         pairs[np.diff(pairs, prepend=~pairs[:1]) != 0][:_SKETCH].tobytes(),
         len(words),
     )
+
+
+def kind_of(key: Any) -> Any:
+    """Return whether a key, or each of an array's, is a TERM, a HEADING or a CLASS."""
+    return key & 3
 
 
 def hashed(text: str) -> int:

@@ -10,7 +10,7 @@ from pyroaring import BitMap64
 from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, select, update
 
 from olclassify.headings import heading_key
-from olclassify.records import Author, Edition, Work
+from olclassify.records import Author, Edition, Work, is_work, stand_in
 from olclassify.store import backlog, counts, reviews, state
 from olclassify.store.database import Database, batches, replace
 from olclassify.store.schema import authors, decisions, editions, ledger, predictions, works
@@ -145,7 +145,7 @@ def remove_absent(db: Database, kind: type[Record], absent: Iterable[int], befor
             removed += connection.execute(delete(table).where(table.c.id.in_(gone))).rowcount
             _queue(connection, list(gone.values()), gone)
             if kind is Edition:
-                backlog.add(connection, backlog.TO_LIST, (-id for id in gone))
+                backlog.add(connection, backlog.TO_LIST, map(stand_in, gone))
     return removed
 
 
@@ -191,7 +191,9 @@ def _survivor(table: Table) -> ColumnElement[Any]:
 
 def works_with_history(db: Database) -> Iterator[int]:
     """Return the works that we wrote to, or that a person decided about."""
-    return (row.work for row in db.stream(select(ledger.c.work).union(select(reviews_table.c.work))) if row.work > 0)
+    return (
+        row.work for row in db.stream(select(ledger.c.work).union(select(reviews_table.c.work))) if is_work(row.work)
+    )
 
 
 def queue_all(db: Database) -> None:

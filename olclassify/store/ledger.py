@@ -11,7 +11,7 @@ from sqlalchemy import delete, func, select
 
 from olclassify.files import fingerprint
 from olclassify.headings import SUBJECTS, heading_key
-from olclassify.records import edition_key, work_key
+from olclassify.records import FIRST_WORK, edition_key, edition_of, is_work, work_key
 from olclassify.store import backlog
 from olclassify.store.database import Database, batches, replace
 from olclassify.store.runs import today
@@ -38,7 +38,7 @@ class Entry(NamedTuple):
 
     @property
     def item(self) -> str:
-        return fingerprint(heading_key(self.heading)) if self.work > 0 else fingerprint(self.field, self.heading)
+        return fingerprint(heading_key(self.heading)) if is_work(self.work) else fingerprint(self.field, self.heading)
 
     def closes(self, revision: int) -> bool:
         """Tell whether its heading is not to be sent to this revision of the work."""
@@ -51,7 +51,7 @@ _ENTRIES = select(*(ledger.c[name] for name in Entry._fields)).order_by(
 
 
 def key_of(id: int) -> str:
-    return work_key(id) or edition_key(-id)
+    return work_key(id) or edition_key(edition_of(id))
 
 
 def save(db: Database, entries: Iterable[Entry], **changes: str | None) -> None:
@@ -74,7 +74,7 @@ def of_run(db: Database, run: str) -> list[Entry]:
 
 
 def in_field(db: Database, field: str) -> list[Entry]:
-    return [Entry(*row) for row in db.rows(_ENTRIES.where(ledger.c.work < 0, ledger.c.field == field))]
+    return [Entry(*row) for row in db.rows(_ENTRIES.where(ledger.c.work < FIRST_WORK, ledger.c.field == field))]
 
 
 def in_doubt(db: Database) -> list[Entry]:
@@ -83,7 +83,7 @@ def in_doubt(db: Database) -> list[Entry]:
 
 def of_works(db: Database, works: Iterable[int]) -> dict[int, list[Entry]]:
     found = defaultdict(list)
-    for batch in batches(work for work in works if work > 0):
+    for batch in batches(filter(is_work, works)):
         for row in db.rows(_ENTRIES.where(ledger.c.work.in_(batch))):
             found[row.work].append(Entry(*row))
     return found

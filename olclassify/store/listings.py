@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, bindparam, delete, func, select
@@ -20,16 +21,31 @@ TOTALS = "listed "  # how the names of the totals start
 _WAITING = TOTALS + "waiting"
 
 
+class Census(IntEnum):
+    """Whether a work is counted by an edition of it. Only one edition does that."""
+
+    NO = 0
+    AS_RECORD = 1
+    WITH_TEXT = 2  # which some edition of the work has
+
+
 class Listing(NamedTuple):
     edition: int
     source: int  # a place in SOURCES
     classes: str  # call numbers, or the code of one node
-    rank: int  # in a search, from `search.rank_of`
-    census: int  # 1 for the one edition by which its work is counted, and 2 if that work has a text
+    rank: search.Rank
+    census: Census
 
     @property
     def has_text(self) -> bool:
-        return search.has_text(self.rank)
+        return not self.rank.lacks_text
+
+    @staticmethod
+    def of_row(edition: int, source: int, classes: str, rank: int, census: int) -> "Listing":
+        return Listing(edition, source, classes, search.Rank.unpack(rank), Census(census))
+
+    def as_row(self) -> tuple[int, int, str, int, int]:
+        return self.edition, self.source, self.classes, self.rank.pack(), self.census.value
 
 
 class Card(NamedTuple):
@@ -61,7 +77,10 @@ def save(
         old = []
         totals = Counter({_WAITING: sum(card.position is not None for card in new.cards)})
         for batch in batches(new.editions):
-            old += [Listing(*row) for row in connection.execute(select(listings).where(listings.c.edition.in_(batch)))]
+            old += [
+                Listing.of_row(*row)
+                for row in connection.execute(select(listings).where(listings.c.edition.in_(batch)))
+            ]
         for batch in batches(new.works):
             totals[_WAITING] -= (
                 connection.scalar(select(func.count(cards.c.position)).where(cards.c.work.in_(batch))) or 0
@@ -78,7 +97,7 @@ def save(
             )
         totals.subtract(name for row in old for name in derive(row)[1])
         totals.update(name for row in rows for name in derive(row)[1])
-        replace(connection, listings, sorted(map(tuple, rows)))
+        replace(connection, listings, sorted(row.as_row() for row in rows))
         replace(connection, shelvings, sorted((row.source, key, row.edition) for row in rows for key in derive(row)[0]))
         replace(connection, cards, sorted(map(tuple, new.cards)))
         indexed = [(search.key_of(row.rank, row.edition), words) for row, words in new.listings]
@@ -117,7 +136,9 @@ def list_sure_again(db: Database) -> None:
 def find(db: Database, ids: Sequence[int]) -> list[tuple[Edition, Listing]]:
     """Return those of these editions that are listed, in the same order."""
     query = select(editions, listings).join(listings, listings.c.edition == editions.c.id).where(editions.c.id.in_(ids))
-    found = {row.id: (Edition(*row[: len(editions.c)]), Listing(*row[len(editions.c) :])) for row in db.rows(query)}
+    found = {
+        row.id: (Edition(*row[: len(editions.c)]), Listing.of_row(*row[len(editions.c) :])) for row in db.rows(query)
+    }
     return [found[id] for id in dict.fromkeys(ids) if id in found]
 
 

@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from sqlalchemy import delete, func, insert, select, update
@@ -12,7 +12,7 @@ from olclassify.store.database import Database, batches, replace
 from olclassify.store.schema import models, runs, shards, steps
 
 RUNNING, SUCCEEDED, FAILED, INTERRUPTED = "running", "succeeded", "failed", "interrupted"
-AT_ONCE, NEVER = "0", "9"  # in place of a day to try again: they sort before and after every date
+AT_ONCE, NEVER = date.min.isoformat(), date.max.isoformat()  # days on which to try again
 
 
 def now() -> str:

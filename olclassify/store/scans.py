@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, delete, exists, func, select, update
 from olclassify.store import backlog, counts
 from olclassify.store.catalogue import has_class
 from olclassify.store.database import Database, batches, replace
+from olclassify.store.runs import AT_ONCE
 from olclassify.store.schema import editions, features, ngrams, scans
 
 FETCHED, COUNTED = "fetched", "counted"
@@ -56,7 +57,7 @@ def to_retry(db: Database, source: str, today: str, limit: int) -> list[str]:
 
 def retry_now(db: Database, reason: str) -> int:
     """Make the scans that were skipped for a reason due, and return how many there are."""
-    return db.execute(update(scans).where(scans.c.state == reason, scans.c.retry.is_not(None)).values(retry="0"))
+    return db.execute(update(scans).where(scans.c.state == reason, scans.c.retry.is_not(None)).values(retry=AT_ONCE))
 
 
 def smallest_texts(db: Database, source: str, limit: int) -> list[str]:

@@ -14,7 +14,7 @@ from olclassify.store.database import Database, batches
 MAX_HITS = 1_000
 END_OF_TITLE = "_"  # among a book's words. No word with an underscore can be typed in a search
 _EDITION_BITS = 50
-_HAS_TEXT = f"(({{}} >> {_EDITION_BITS}) & 1) = 0"  # `has_text` of a key, in SQL
+_HAS_TEXT = f"(({{}} >> {_EDITION_BITS}) & 1) = 0"  # asks it of a key's rank, in SQL
 _SHORT = 2  # letters
 _MAX_COUNTED = 2_000  # of a word's books, to choose the rarest word of a query
 
@@ -24,17 +24,22 @@ class Hit(NamedTuple):
     words: list[str]
 
 
-def rank_of(title_words: int, has_text: bool) -> int:
-    """Return a book's rank: a short title comes first, and then a book with a text."""
-    return 2 * title_words + (0 if has_text else 1)
+class Rank(NamedTuple):
+    """Where a book stands among a search's hits: a short title comes first, and then a book with a text."""
+
+    title_words: int
+    lacks_text: bool
+
+    def pack(self) -> int:
+        return self.title_words << 1 | self.lacks_text
+
+    @staticmethod
+    def unpack(packed: int) -> "Rank":
+        return Rank(packed >> 1, bool(packed & 1))
 
 
-def has_text(rank: int) -> bool:
-    return rank % 2 == 0
-
-
-def key_of(rank: int, edition: int) -> int:
-    return rank << _EDITION_BITS | edition
+def key_of(rank: Rank, edition: int) -> int:
+    return rank.pack() << _EDITION_BITS | edition
 
 
 def update(connection: Connection, gone: Sequence[int], rows: Sequence[tuple[int, Sequence[str]]]) -> None:

@@ -6,7 +6,7 @@ from sqlalchemy import text
 from olclassify.errors import DatabaseError
 from olclassify.records import Edition
 from olclassify.services.archive.counting import MAX_PACKED_BYTES
-from olclassify.store import catalogue, database, scans, schema, search
+from olclassify.store import catalogue, database, runs, scans, schema, search
 from olclassify.store.scans import Scan
 
 
@@ -21,6 +21,14 @@ def test_migrations_build_the_schema_and_can_be_rerun_after_a_crash(db):
     with db.begin() as connection:
         assert differences(connection) == []
     assert database._revision(db) == database.REVISION
+
+
+def test_an_earlier_releases_marks_for_never_and_at_once_become_dates(db):
+    scans.save(db, [Scan("huge", "too large", "folder", retry="9"), Scan("gone", "lost", "folder", retry="0")])
+    db.execute(text("UPDATE alembic_version SET version_num = '0006'"))
+    database._migrate(db)
+    found = scans.find(db, ["huge", "gone"])
+    assert (found["huge"].retry, found["gone"].retry) == (runs.NEVER, runs.AT_ONCE)
 
 
 def test_a_later_releases_database_is_refused(db):
@@ -59,7 +67,7 @@ def test_a_load_leaves_its_table_indexed_even_after_a_crash(db):
 
 def test_search_finds_whole_words_and_beginnings_in_order_of_rank(db):
     books = {1: (9, "fern spores _ roux"), 2: (4, "ferns _ _a7"), 3: (2, "fern _ 𠀀é"), 4: (3, "infernal spore _")}
-    keys = {id: search.key_of(rank, id) for id, (rank, _) in books.items()}
+    keys = {id: search.key_of(search.Rank.unpack(rank), id) for id, (rank, _) in books.items()}
 
     def find(query, **options):
         return [hit.edition for hit in search.find(db, query.split(), **options)]

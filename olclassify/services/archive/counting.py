@@ -27,7 +27,7 @@ def count(db: Database, home: Path, wanted: Sequence[str]) -> Counter[str]:
                 continue
             data = cache.read(home, scan.id)
             if data is None:
-                states.append(scan._replace(state="lost", retry="0"))  # due at once
+                states.append(scan._replace(state="lost", retry=runs.AT_ONCE))
             elif len(packed := (document := read_text(data.decode(errors="replace"))).pack()) > MAX_PACKED_BYTES:
                 states.append(scan._replace(state="too large", retry=runs.NEVER))
             else:

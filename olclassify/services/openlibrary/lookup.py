@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from olclassify.records import Author, Edition, Work, author_key, work_key
+from olclassify.records import Author, Edition, Work, author_key, is_work, work_key
 from olclassify.services.openlibrary.client import OpenLibrary
 from olclassify.services.openlibrary.parsing import from_api
 from olclassify.store import Database, catalogue
@@ -14,7 +14,7 @@ def fetch_works_and_authors(
 ) -> Counter[str]:
     """Store those that the store lacks, following merged works."""
     counts: Counter[str] = Counter()
-    work_ids = {edition.work for edition in editions if edition.work > 0} | set(works)
+    work_ids = {edition.work for edition in editions if is_work(edition.work)} | set(works)
     author_ids = {int(author) for edition in editions for author in edition.authors.split()}
     for _ in range(catalogue.MAX_MERGES):
         stored = catalogue.find(db, Work, work_ids)

@@ -13,7 +13,7 @@ import msgspec
 from lcc_mapping.call_numbers import MAX_LENGTH, parse, subclasses
 from olclassify.analysis.identifiers import isbn13, language_codes, year_in
 from olclassify.headings import FIELDS, filed_headings, with_prefix
-from olclassify.records import HASH_RANGE, Author, Details, Edition, Work, sample_hash
+from olclassify.records import HASH_RANGE, Author, Details, Edition, Work, sample_hash, stand_in
 
 MAX_TITLE = 1_000  # characters kept
 MAX_DESCRIPTION = 2_000
@@ -168,7 +168,7 @@ def languages_of(fields: Fields) -> list[str]:
 
 
 def work_of(edition: int, works: Any) -> int:
-    return (id_of(works[0]) if works and isinstance(works, list) else None) or -edition
+    return (id_of(works[0]) if works and isinstance(works, list) else None) or stand_in(edition)
 
 
 def _openness(scan: str, year: int | None) -> int:

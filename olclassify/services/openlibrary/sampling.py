@@ -7,7 +7,7 @@ from itertools import chain
 
 from msgspec import msgpack, structs
 
-from olclassify.records import HASH_RANGE, Edition
+from olclassify.records import HASH_RANGE, Edition, is_work
 from olclassify.services.archive.client import Archive
 from olclassify.services.openlibrary import dumps
 from olclassify.services.openlibrary.budget import Budget
@@ -54,7 +54,7 @@ def load_sample(db: Database, settings: Settings, limit: int, dump: dumps.Dump |
     chosen = heapq.nsmallest(limit, staged.kept, key=lambda edition: (not edition.scan, edition.priority))
     staged.want(chain(chosen, staged.sample()))
     # Another scan of a chosen work gives it a class. At revision 0, any fuller record takes its place.
-    other_scans = (e for e in staged.kept if e.classes and e.work > 0 and e.work in staged.work_ids)
+    other_scans = (e for e in staged.kept if e.classes and is_work(e.work) and e.work in staged.work_ids)
     lenders = (
         structs.replace(edition, scan=None, revision=0)
         for edition in chain(other_scans, staged.editions(kept_too=False))

@@ -9,7 +9,7 @@ from typing import Any
 from pyroaring import BitMap64
 
 from olclassify.progress import log
-from olclassify.records import Author, Edition, Work
+from olclassify.records import Author, Edition, Work, is_work
 from olclassify.services.openlibrary import parsing
 from olclassify.services.openlibrary.budget import Budget
 from olclassify.services.openlibrary.filtering import Candidate, Classed, FilteredBlock, in_sample
@@ -74,7 +74,7 @@ class StagedDump:
     def want(self, editions: Iterable[Edition]) -> None:
         """Note the works and authors that these need."""
         for batch in batches(editions):
-            self.work_ids.update([edition.work for edition in batch if edition.work > 0])
+            self.work_ids.update([edition.work for edition in batch if is_work(edition.work)])
             self.author_ids.update(list(map(int, " ".join([edition.authors for edition in batch]).split())))
 
     def editions(self, kept_too: bool = True) -> Iterator[Edition]:
@@ -86,11 +86,11 @@ class StagedDump:
             self.kept.parts(), self.candidates.parts(), self.classed.parts(), strict=True
         ):
             yield from kept if kept_too else ()
-            lenders: list[Classed | Edition] = [e for e in classed if e.work > 0 and e.work in works]
+            lenders: list[Classed | Edition] = [e for e in classed if is_work(e.work) and e.work in works]
             for candidate in candidates:
                 if self._is_sampled(candidate):
                     yield candidate.edition()
-                elif candidate.work > 0 and candidate.work in works:
+                elif is_work(candidate.work) and candidate.work in works:
                     lenders.append(candidate.edition())
             yield from [Edition(e.id, e.revision, e.modified, e.work, e.classes) for e in lenders]
 
