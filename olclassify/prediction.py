@@ -65,10 +65,13 @@ class Prediction(Struct):
     call_number_status: CallNumberStatus | None = None
     note: str | None = None  # why its text was set aside, or why no more is accepted
     headings: list[WholeHeading] = []  # its subjects, as a catalogue would have them
+    unlisted: dict[str, float] = {}  # a text's less likely headings, which serve only to find books like it
 
     def to_dict(self) -> dict[str, Any]:
         """Return it as plain dictionaries and lists, which pandas and json take."""
-        return to_builtins(self)
+        fields = to_builtins(self)
+        del fields["unlisted"]
+        return fields
 
     def accept_nothing(self) -> None:
         """Make a guess of all that it says."""

@@ -2,13 +2,15 @@
 
 import errno
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
+from olclassify.arrays import l2_normalize, slices
 from olclassify.errors import ModelError, TrainingPaused, describe
 from olclassify.kernels import Floats
 from olclassify.processes import within
@@ -18,8 +20,11 @@ _MODEL_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model
 _PINNED = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
 DEFAULT_DIGEST = "80f4ac48976a8863ccb0256d48a3bf60237ba4e6acf5c4e02c9ae5156872e5f7"  # of the default encoder's files
 _REMEMBERED = 50_000  # phrases; headings come again and again
+_BATCH_TOKENS = 300
 MAX_SECONDS = 3_600  # of a download
 _TURN_OFF = 'To train without one, set encoder = "none" (OLCLASSIFY_ENCODER=none)'
+
+Ids = tuple[int, ...]  # of a phrase's tokens
 
 
 def fetch(name: str, seconds: float = MAX_SECONDS) -> Path:
@@ -81,16 +86,29 @@ class Encoder:
         parsed = tokenizers.Tokenizer.from_str(tokenizer.decode())
         parsed.padding, parsed.truncation = None, None
         self._tokenizer = parsed.compile()
-        self.encode = lru_cache(maxsize=_REMEMBERED)(self._encode)
-        self.dimensions = len(self.encode("A title", 8))
+        self._alone = lru_cache(maxsize=_REMEMBERED)(lambda ids: self._run([ids])[0])
+        self.dimensions = len(self._alone(self._ids("A title", 8)))
 
-    def _encode(self, phrase: str, tokens: int) -> Floats:
-        """Return the unit embedding of a phrase's first tokens.
+    def each(self, phrases: Sequence[str], tokens: int) -> Floats:
+        """Return the unit embedding of each phrase's first tokens, which no other phrase has any effect on."""
+        found = [self._alone(self._ids(phrase, tokens)) for phrase in phrases]
+        return np.array(found, np.float32).reshape(len(phrases), self.dimensions)
 
-        Phrases are run one by one, since a quantised model scales a batch as a whole and so mixes them.
-        """
+    def together(self, phrases: Sequence[str], tokens: int) -> Floats:
+        """Return the same in half the time, for training. A quantised model rounds a batch as a whole, so they vary."""
+        every = [self._ids(phrase, tokens) for phrase in phrases]
+        found: dict[Ids, Floats] = {}
+        for length, own in groupby(sorted(dict.fromkeys(every), key=len), len):
+            same_length = list(own)
+            for some in slices(len(same_length), max(_BATCH_TOKENS // length, 1)):
+                found.update(zip(same_length[some], self._run(same_length[some]), strict=True))
+        return np.array([found[ids] for ids in every], np.float32).reshape(len(phrases), self.dimensions)
+
+    def _ids(self, phrase: str, tokens: int) -> Ids:
         every = self._tokenizer.encode(phrase[: 10 * tokens].encode(errors="replace").decode()).ids
-        ids = np.array([[*every[:-1][: tokens - 1], every[-1]]], np.int64)  # the last token marks the end
+        return (*every[:-1][: tokens - 1], every[-1])  # the last token marks the end
+
+    def _run(self, batch: Sequence[Ids]) -> Floats:
+        ids = np.array(batch, np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        summed = self._session.run(None, {name: given[name] for name in self._inputs})[0][0].sum(axis=0)
-        return summed / np.sqrt(summed @ summed)
+        return l2_normalize(self._session.run(None, {name: given[name] for name in self._inputs})[0].sum(axis=1))

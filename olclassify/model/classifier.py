@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from msgspec import structs
 
-from lcc_mapping import class_number, subclass_letters
+from lcc_mapping import subclass_letters
 from olclassify.analysis.document import Document
 from olclassify.analysis.languages import name_of
 from olclassify.analysis.quality import MIN_STEMS, flaw_of
@@ -22,11 +22,10 @@ from olclassify.estimators.reranker import Reranker
 from olclassify.features.texts import WeightedTerm, top_terms
 from olclassify.files import atomic
 from olclassify.headings import heading_key
-from olclassify.headings.unattended import MIN_AUTHORS
 from olclassify.kernels import NONE, Floats, Ints, Ranking
 from olclassify.model import inputs
 from olclassify.model.cutters import CUTTERS, Candidates
-from olclassify.model.evidence import evidence_for
+from olclassify.model.grounds import EVIDENCE, add_evidence, add_numbers, add_support
 from olclassify.model.holdings import copy_class
 from olclassify.model.keywords import KeywordReader
 from olclassify.model.labels import HEADINGS, KINDS, NUMBERS, SUBCLASSES, Kind
@@ -34,13 +33,11 @@ from olclassify.model.likeness import likeness, precedents_of
 from olclassify.model.lines import Line
 from olclassify.model.parts import Catalogue, Members
 from olclassify.model.persistence import ModelFiles
-from olclassify.model.precedents import lines_for_numbers
-from olclassify.model.probabilities import MAX_NUMBERS, MAX_SUBJECTS, LabelProbabilities, named, rerank
+from olclassify.model.probabilities import LabelProbabilities, named, rerank
 from olclassify.model.routes import Route, has_record, route_of
 from olclassify.model.shortlists import Findings, Shortlister, is_literature
 from olclassify.model.spec import (
     KEYWORDS,
-    NETWORK,
     PHRASES,
     RECORD,
     STEMS,
@@ -48,10 +45,9 @@ from olclassify.model.spec import (
 )
 from olclassify.model.strings import strings_of
 from olclassify.model.thresholds import to_prediction
-from olclassify.prediction import ClassNumber, Precedent, Prediction
+from olclassify.prediction import Prediction
 
 _BATCH, _TEXT_SIZE = 1_000, 10  # in records
-_EVIDENCE, _SUBJECT_EVIDENCE = 6, 3
 
 Answer = tuple[Prediction, LabelProbabilities]  # with the longer lists of labels that it was cut from
 
@@ -234,49 +230,56 @@ class Model:
         return likeness(self._shortlister, record, said, others)
 
     def _predict(self, basis: str, books: list[Book]) -> list[Answer]:
-        design = self.spec.design
-        vocabularies = self.catalogue.vocabularies
-        texts = {}
-        leanings = []
-        leaning = None
         if basis == KEYWORDS:
-            leanings = list(map(self._reader.leaning_of, books))
-            odds = np.array([[inputs.literary_odds(book.text, design)] for book in books], np.float32)
-            leaning = (
-                np.array([own.logits for own in leanings])
-                + design.reading.of_form * odds * self._shortlister.literature()
-            )
-            books = list(map(self._reader.as_record, books, leanings))
-        elif basis != RECORD:
+            return self._predict_by_keywords(books)
+        texts = {}
+        if basis != RECORD:
+            design, vocabularies = self.spec.design, self.catalogue.vocabularies
             books = [inputs.with_keywords(book, book.text, design, vocabularies[STEMS]) for book in books]
             texts = inputs.text_views([book.text for book in books], design, vocabularies)
+        return self._conclude(basis, books, self._shortlister.find(books, texts))
+
+    def _predict_by_keywords(self, books: list[Book]) -> list[Answer]:
+        """Classify books as records that hold their texts' keywords, and that lean as their texts do."""
+        design = self.spec.design
+        leanings = list(map(self._reader.leaning_of, books))
+        forms = inputs.forms_of([book.text for book in books], design)
+        logits = self._shortlister.leaning_by_form(forms, design.reading.of_form) + np.stack(
+            [own.logits for own in leanings]
+        )
+        records = list(map(self._reader.as_record, books, leanings))
+        answers = self._conclude(
+            RECORD, records, self._shortlister.find(records, {}, logits), design.reading.temperature
+        )
+        for (prediction, _), leaning in zip(answers, leanings, strict=True):
+            subclass = self.spec.label_names[SUBCLASSES].index(prediction.subclasses[0].code)
+            prediction.basis = KEYWORDS
+            prediction.evidence = leaning.evidence(subclass, EVIDENCE)
+        return answers
+
+    def _conclude(self, basis: str, books: list[Book], findings: Findings, temperature: float = 1) -> list[Answer]:
+        """Rerank what the members found, and apply the thresholds. `temperature` flattens the subclasses' scores."""
         rerankers = self._rerankers[reranker_of(basis)]
 
         def weigh(kind: Kind, ids: Ints, signals: Floats) -> Floats:
-            temperature = design.reading.temperature if (basis, kind) == (KEYWORDS, SUBCLASSES) else 1
-            return rerankers[kind].probabilities(signals, ids != NONE, kind != HEADINGS, temperature)
+            own = temperature if kind == SUBCLASSES else 1
+            return rerankers[kind].probabilities(signals, ids != NONE, kind != HEADINGS, own)
 
-        findings = self._shortlister.find(books, texts, leaning)
         ranked = rerank(findings.shortlists, self.spec.labels, self.members.tree.range_of_number, weigh)
         found = named(ranked, self.spec.labels)
         voters = findings.ballot.votes(NUMBERS)
         self._add_call_numbers(found, books, ranked[NUMBERS], voters, rerankers[CUTTERS])
-        thresholds = self._thresholds[RECORD if basis == KEYWORDS else basis]
-        predictions = [to_prediction(self.spec, self.version, basis, own, thresholds) for own in found]
-        self._add_numbers(predictions, found, ranked[NUMBERS], voters)
-        self._add_support(predictions, books, ranked[HEADINGS], findings)
-        self._add_evidence(predictions, books, ranked[SUBCLASSES], findings)
-        for book, prediction, is_known_literature in zip(
-            books, predictions, findings.is_literary.tolist(), strict=True
-        ):
+        predictions = [to_prediction(self.spec, self.version, basis, own, self._thresholds[basis]) for own in found]
+        add_numbers(predictions, found, ranked[NUMBERS], voters, self.catalogue)
+        add_support(predictions, books, ranked[HEADINGS], findings, self._shortlister)
+        add_evidence(predictions, books, ranked[SUBCLASSES], findings, self._shortlister)
+        for book, prediction, is_literary in zip(books, predictions, findings.is_literary.tolist(), strict=True):
             prediction.given_classes = book.classes
             if self.spec.strings:
                 numbers = [self.spec.labels.heading_numbers[heading_key(own.heading)] for own in prediction.subjects]
                 prediction.headings = strings_of(numbers, self.spec.strings)
-            if is_known_literature and prediction.subclasses[0].code not in design.literature:
+            if is_literary and prediction.subclasses[0].code not in self.spec.design.literature:
                 prediction.accept_nothing()
-        for prediction, own_leaning, subclass in zip(predictions, leanings, ranked[SUBCLASSES].ids[:, 0], strict=False):
-            prediction.evidence = own_leaning.evidence(subclass, _EVIDENCE)
         return list(zip(predictions, found, strict=True))
 
     def _add_call_numbers(
@@ -293,57 +296,3 @@ class Model:
         scores = reranker.probabilities(candidates.signals, candidates.present, exclusive=False)
         for own, call_number in zip(found, candidates.call_numbers(books, scores, self.catalogue), strict=True):
             own.call_number = call_number
-
-    def _add_numbers(
-        self, predictions: list[Prediction], found: list[LabelProbabilities], numbers: Ranking, voters: Ranking
-    ) -> None:
-        """Give each whole number the decimals that its nearest books favour, and those books."""
-        wanted = numbers.first(MAX_NUMBERS).ids
-        wanted[np.arange(wanted.shape[1]) >= np.array([len(own.numbers) for own in found])[:, None]] = NONE
-        lines = lines_for_numbers(wanted, voters, self.catalogue.labels[NUMBERS], self.catalogue.shelves)
-        read = iter(self.catalogue.lines.read(lines[lines != NONE]))
-        for prediction, own, counts in zip(predictions, found, (lines != NONE).sum(axis=2).tolist(), strict=True):
-            for (_, score), count in zip(own.numbers, counts, strict=False):
-                shelved = [next(read) for _ in range(count)]
-                precedents = [Precedent(line.id, line.title, line.call_number) for line in shelved]
-                prediction.numbers.append(ClassNumber(class_number(shelved[0].call_number), score, precedents))
-
-    def _add_support(
-        self, predictions: list[Prediction], books: Sequence[Book], headings: Ranking, findings: Findings
-    ) -> None:
-        """Name the precedents of each heading that could be written with no review. It needs several."""
-        ids = headings.first(MAX_SUBJECTS).ids
-        wanted = np.zeros((len(books), MAX_SUBJECTS), bool)
-        # The sure ones come first in both lists.
-        sure = [(n, k, s) for n, own in enumerate(predictions) for k, s in enumerate(own.subjects) if s.unattended]
-        for n, place, _ in sure:
-            wanted[n, place] = True
-        supporters = self._shortlister.supporters(books, findings, ids, wanted[:, : ids.shape[1]].copy())
-        for n, place, subject in sure:
-            rows = supporters[n, place][supporters[n, place] != NONE]
-            subject.unattended = len(rows) >= MIN_AUTHORS
-            if subject.unattended:
-                subject.precedents = [line.id for line in self.catalogue.first_lines_of(rows)]
-
-    def _add_evidence(
-        self, predictions: list[Prediction], books: Sequence[Book], subclasses: Ranking, findings: Findings
-    ) -> None:
-        """Give each prediction, and each of its subjects, its evidence."""
-        labels = self.spec.labels
-        network = self.members.networks[NETWORK]
-        best = subclasses.ids[:, 0].tolist()
-        found = evidence_for(network, findings.reading, books, list(enumerate(best)), _EVIDENCE)
-        for prediction, phrases in zip(predictions, found, strict=True):
-            prediction.evidence = phrases
-        first_row = labels.first_row(HEADINGS)
-        reread = set(findings.rereading.rows)
-        for reading in (findings.reading, findings.rereading):
-            own = [(n, row) for n, row in enumerate(reading.rows) if reading is findings.rereading or row not in reread]
-            subjects = [(n, subject) for n, row in own for subject in predictions[row].subjects]
-            wanted = [
-                (n, best[reading.rows[n]], first_row + labels.heading_numbers[heading_key(subject.heading)])
-                for n, subject in subjects
-            ]
-            found = evidence_for(network, reading, books, wanted, _SUBJECT_EVIDENCE)
-            for (_, subject), phrases in zip(subjects, found, strict=True):
-                subject.evidence = phrases

@@ -16,7 +16,7 @@ from olclassify.features.hashing import Field
 from olclassify.features.texts import keywords_of
 from olclassify.features.vocabulary import Vocabulary
 from olclassify.kernels import FULL_WEIGHT, Bags, Floats
-from olclassify.model.spec import FORM, PHRASES, STEMS, Design
+from olclassify.model.spec import FORM, PHRASES, STEMS, Design, Phrase
 
 _INDEXED_TERMS = 300  # of a text
 _MAX_ENCODED = 12  # values of one phrase
@@ -26,19 +26,22 @@ def without(fields: Sequence[Field], hidden: Collection[Source]) -> list[Field]:
     return [field for field in fields if field.source not in hidden]
 
 
-def encode(books: Sequence[Book], design: Design, encoder: Encoder | None) -> Floats:
+def encode(books: Sequence[Book], design: Design, encoder: Encoder | None, together: bool = False) -> Floats:
     """Return by book a unit embedding of each of the design's phrases, or zeros where the book lacks it."""
     if not encoder:
         return np.empty((len(books), 0, 0), np.float32)
+    embed = encoder.together if together else encoder.each
     encoded = np.zeros((len(books), len(design.phrases), encoder.dimensions), np.float32)
-    for book, own in zip(books, encoded, strict=True):
-        for phrase, embedding in zip(design.phrases, own, strict=True):
-            values = [value for source in phrase.sources for value in values_of(book, source) if value]
-            if values and not phrase.one_by_one:
-                values = [" ".join(values)]
-            for value in values[:_MAX_ENCODED]:
-                embedding += encoder.encode(value, phrase.tokens)
+    for place, phrase in enumerate(design.phrases):
+        by_book = [_values_in(book, phrase) for book in books]
+        owners = np.repeat(np.arange(len(books)), list(map(len, by_book)))
+        np.add.at(encoded[:, place], owners, embed([value for own in by_book for value in own], phrase.tokens))
     return l2_normalize(encoded)
+
+
+def _values_in(book: Book, phrase: Phrase) -> list[str]:
+    values = [value for source in phrase.sources for value in values_of(book, source) if value]
+    return values[:_MAX_ENCODED] if phrase.one_by_one or not values else [" ".join(values)]
 
 
 def hiding(encoded: Floats, design: Design, hidden: Collection[Source]) -> Floats:
@@ -61,10 +64,16 @@ def literary_odds(text: Document, design: Design) -> float:
     return float(np.clip(np.dot([*text.style, 1], design.style_weights), -4, 5)) if text.style else 0.0
 
 
+def forms_of(texts: Sequence[Document], design: Design) -> Floats:
+    """Return a row for each text: its literary odds, and how much more verse it has than any prose."""
+    verse = [max(text.style.verse - design.least_verse, 0) if text.style else 0 for text in texts]
+    return np.array([[literary_odds(text, design) for text in texts], verse], np.float32).T
+
+
 def text_views(texts: Sequence[Document], design: Design, vocabularies: dict[str, Vocabulary]) -> dict[str, Sparse]:
     """Return the rows of some texts in each view."""
     views = {name: view.transform(texts, vocabularies[name]) for name, view in design.text_views.items()}
-    return views | {FORM: sparse.csr_array(np.array([[literary_odds(text, design)] for text in texts], np.float32))}
+    return views | {FORM: sparse.csr_array(forms_of(texts, design))}
 
 
 def ngram_rows(views: dict[str, Sparse]) -> Sparse:

@@ -87,7 +87,7 @@ class Shortlister:
         `leaning` is added to what the members say of each book's subclasses.
         """
         if texts:
-            leaning = self.spec.design.form_weight * texts[FORM].toarray() * self.literature()
+            leaning = self.leaning_by_form(texts[FORM].toarray(), self.spec.design.form_weight)
         cells = read_cells(books)
         is_literary = np.array([is_literature(book, self.spec.design) for book in books], bool)
         encoded = inputs.encode(books, self.spec.design, self.files.encoder)
@@ -108,8 +108,6 @@ class Shortlister:
         subclasses = ballot.candidates(SUBCLASSES, [likely])
         signals = [(name, np.take_along_axis(own, subclasses.ids, 1)) for name, own in logits]
         signals += self._by_family(logits, subclasses)
-        if texts:
-            signals.append((FORM, texts[FORM].toarray() * np.where(self.literature()[subclasses.ids], 1, -1)))
         signals += self._by_embedding(SUBCLASSES, reading.embeddings, subclasses.ids)
         found = {SUBCLASSES: ballot.shortlist(SUBCLASSES, subclasses, signals)}
         for kind, said in ((RANGES, ranges), (NUMBERS, numbers)):
@@ -263,6 +261,12 @@ class Shortlister:
     def literature(self) -> Flags:
         """Return which of the subclasses hold fiction, drama and poetry."""
         return np.isin(self.spec.label_names[SUBCLASSES], self.spec.design.literature)
+
+    def leaning_by_form(self, forms: Floats, weight: float) -> Floats:
+        """Return what the looks of some texts add to the logits of the subclasses. `weight` is that of their odds."""
+        design = self.spec.design
+        holds_verse = np.isin(self.spec.label_names[SUBCLASSES], design.verse)
+        return forms @ np.array([weight * self.literature(), design.verse_weight * holds_verse], np.float32)
 
     def _subclass_scores(
         self, reading: Reading, texts: dict[str, Sparse], is_literary: Flags, leaning: Floats | None

@@ -21,7 +21,7 @@ KEYWORDS = "keywords"  # a text that is read through what is known of records. I
 
 NETWORK = "network"  # the one that every model has
 STEMS, PHRASES = "stems", "phrases"  # the views of a text that are looked up by name
-FORM = "form"  # beside those views, how much each text looks like literature
+FORM = "form"  # beside those views, how much each text looks like literature, and like verse
 # The indexes:
 WORDS = "words"
 AUTHORS = "authors"
@@ -43,7 +43,7 @@ Count = Annotated[int, Meta(ge=1, le=500)]
 
 def reranker_of(basis: str) -> str:
     """Return which set of rerankers a basis uses. Texts share theirs, since there are few to learn from."""
-    return "records" if basis in (RECORD, KEYWORDS) else "texts"
+    return "records" if basis == RECORD else "texts"
 
 
 class Search(Struct, frozen=True):
@@ -100,9 +100,12 @@ class Design(Struct, frozen=True):
     reading: KeywordSpec
     style_weights: list[float]  # of each part of a style, and a constant: the log odds that a text is literature
     form_weight: float  # of those odds, in what the members say of a text
+    least_verse: float  # in its style, from which a text leans to the subclasses that hold verse
+    verse_weight: float  # of what it has beyond that
     forests: bool
     network_says_classes: bool  # otherwise the forests alone do
     literature: list[str]  # the subclasses that hold fiction, drama and poetry
+    verse: list[str]  # and those that hold any verse
     literary_words: list[str]  # in a genre, they say that a book is one of those
     scholarly_words: list[str]  # unless one of these is there too
     min_words_to_accept: int  # of a text's content. Scores are calibrated on books, and say little of a sentence

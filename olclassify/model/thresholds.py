@@ -7,7 +7,7 @@ from msgspec import Struct
 from lcc_mapping import Node, Outline
 from olclassify.headings import SUBJECTS
 from olclassify.model.probabilities import LabelProbabilities
-from olclassify.model.spec import ModelSpec
+from olclassify.model.spec import RECORD, ModelSpec
 from olclassify.prediction import PathNode, Prediction, Subclass, Subject
 
 LEVELS = ("class", "subclass", "division", "deeper")
@@ -57,6 +57,9 @@ def to_prediction(
             for heading, p in found.listed_headings(thresholds.heading)
         ],
     )
+    if basis != RECORD:
+        listed = {subject.heading for subject in prediction.subjects}
+        prediction.unlisted = {heading: p for heading, p in found.headings if heading not in listed}
     if found.call_number:
         prediction.call_number, prediction.call_number_score = found.call_number
         is_sure = prediction.accepted is not None and prediction.call_number_score >= thresholds.call_number

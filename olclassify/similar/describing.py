@@ -25,7 +25,9 @@ class Description:
         """Return what the book is compared by. `terms` are its top terms, if the caller has them already."""
         said = self.prediction or Prediction("", "")
         outline = model.spec.labels.outline
-        probabilities = dict.fromkeys(self.known.subjects, 1.0) or {s.heading: s.score for s in said.subjects}
+        predicted = {name: p for name, p in said.unlisted.items() if name not in self.known.refused_subjects}
+        predicted |= {subject.heading: subject.score for subject in said.subjects}
+        probabilities = dict.fromkeys(self.known.subjects, 1.0) or predicted
         headings = {name: (probability, model.heading_rarity(name)) for name, probability in probabilities.items()}
         nodes = {step: 1.0 for node in self.nodes for step in node.path}
         if not nodes:

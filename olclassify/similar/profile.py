@@ -20,7 +20,7 @@ from olclassify.headings import heading_key
 
 DIMENSIONS = 384
 TERM, HEADING, CLASS = range(3)
-SHARES = {TERM: 0.5, HEADING: 0.4, CLASS: 0.1}  # of a likeness of 1
+SHARES = {TERM: 0.55, HEADING: 0.4, CLASS: 0.05}  # of a likeness of 1
 EMBEDDING_SHARE = 0.13
 
 TERMS = 200
@@ -111,7 +111,8 @@ def profile_of(
     """Build a profile. `headings` has each one's probability and rarity, and `classes` each caption's weight."""
     terms = [(t.key, t.weight, document.phrase(t.place, t.order)) for t in top_terms]
     subjects = [
-        (hashed(heading_key(name)), probability * rarity**0.5, name) for name, (probability, rarity) in headings.items()
+        (hashed(heading_key(name)), probability**0.75 * rarity**0.5, name)
+        for name, (probability, rarity) in headings.items()
     ]
     nodes = [(hashed(caption), probability, caption) for caption, probability in classes.items()]
     rows: dict[int, tuple[float, str]] = {}

@@ -40,6 +40,7 @@ class _Packed(_Outline, array_like=True, gc=False):
     call_number: tuple[str, int, CallNumberStatus] | None = None
     strings: list[str] = []
     note: str | None = None
+    unlisted: list[tuple[str, int]] = []
 
 
 _DECODERS: dict[bool, Any] = {True: msgspec.json.Decoder(_Outline), False: msgspec.json.Decoder(_Packed)}
@@ -63,7 +64,10 @@ def encode(said: Prediction, with_titles: bool) -> bytes:
                 (
                     n.number,
                     round(n.score * _SCALE),
-                    [(p.edition, p.call_number.removeprefix(n.number), p.title * with_titles) for p in n.precedents],
+                    [
+                        (p.edition, p.call_number.removeprefix(n.number), p.title if with_titles else "")
+                        for p in n.precedents
+                    ],
                 )
                 for n in said.numbers
             ],
@@ -71,6 +75,7 @@ def encode(said: Prediction, with_titles: bool) -> bytes:
             and (said.call_number, round((said.call_number_score or 0) * _SCALE), said.call_number_status),
             [string.pack() for string in said.headings],
             said.note,
+            [(heading, round(score * _SCALE)) for heading, score in said.unlisted.items()],
         )
     )
 
@@ -106,6 +111,7 @@ def decode(data: bytes, model: str, brief: bool = False) -> Prediction:
             ClassNumber(number, score / _SCALE, [Precedent(id, title, number + cutter) for id, cutter, title in books])
             for number, score, books in own.numbers
         ]
+        said.unlisted = {heading: score / _SCALE for heading, score in own.unlisted}
         said.headings = list(map(WholeHeading.unpack, own.strings))
         if own.call_number:
             said.call_number, score, said.call_number_status = own.call_number

@@ -32,6 +32,7 @@ SMALL = 150_000  # books; a larger catalogue knows more of its words than the en
 _STEM = 6  # letters
 
 _LITERATURE = "PA PG PH PJ PK PL PN PQ PR PS PT PZ".split()
+_OTHER_VERSE = "BL BS BT BV GR M ML".split()  # scripture, hymns, folk rhymes and songs
 _LITERARY_WORDS = """
     fiction fictions novel novels novella novellas stories drama dramas plays comedies tragedies poetry poems poem verse
     fantasy sci-fi romance thriller thrillers mystery mysteries horror western westerns
@@ -89,6 +90,8 @@ _PHRASES = [
     Phrase(["keywords"], 48, 0.7),
 ]
 
+_PENALTIES = {STEMS: 0.3, "opening": 0.5, "style": 0.1}  # of the ridge regression on each view of a text
+
 # A hidden layer helps only with many books, or with the encoder's vectors.
 _FOR_FEW_BOOKS = NetworkSpec(
     dimensions=128, hidden=0, feature_dropout=0.4, vector_dropout=0.1,
@@ -110,7 +113,7 @@ def design_for(config: TrainingConfig, books: int, has_texts: bool) -> Design:
     is_ensemble, is_small = config.model == "ensemble", books <= SMALL
     has_encoder = bool(config.encoder) and is_small
     networks = {NETWORK: _LINEAR if not is_ensemble else _FOR_FEW_BOOKS if is_small else _FOR_MANY_BOOKS}
-    if has_encoder:
+    if has_encoder and config.records:  # it adds nothing to what is said of a text
         networks["encoder"] = _OF_ENCODER
     effort = 2 if is_ensemble else 1
     breadth = 2 if is_ensemble and is_small else 1  # a small catalogue's first guesses are less sure
@@ -135,7 +138,6 @@ def design_for(config: TrainingConfig, books: int, has_texts: bool) -> Design:
         if config.model != "forest":
             views["opening"] = TextView((1,), 2, 30_000, 400, first_words=400)  # the title page and contents, mostly
             views["style"] = TextView((1,), config.min_books, 3_000, 3_000, by_rarity=False)
-    penalties = {STEMS: 0.3, PHRASES: 0.5, "opening": 0.5, "style": 0.1}
     return Design(
         fields=_NETWORK_FIELDS + _CHARACTER_FIELDS if is_ensemble else _NETWORK_FIELDS,
         networks=networks,
@@ -147,7 +149,7 @@ def design_for(config: TrainingConfig, books: int, has_texts: bool) -> Design:
         expanded=1 + effort * breadth,
         headings_per_subclass=1_000 if is_small else 200 * effort,
         text_views=views,
-        ridges={} if config.model == "forest" else {view: penalties[view] for view in views},
+        ridges=_PENALTIES if has_texts and config.model != "forest" else {},
         ridge_headings=0 if config.model == "forest" else 300,
         keywords=40,
         reading=KeywordSpec(
@@ -163,9 +165,12 @@ def design_for(config: TrainingConfig, books: int, has_texts: bool) -> Design:
         ),
         style_weights=[3.9, 5.5, 5.4, 19.5, -9.2, 0.6, 0.7, -2.0],
         form_weight=0.5,
+        least_verse=0.15,
+        verse_weight=8,
         forests=config.model == "forest" or config.ensemble_forests,
         network_says_classes=config.model != "forest",
         literature=_LITERATURE,
+        verse=_LITERATURE + _OTHER_VERSE,
         literary_words=_LITERARY_WORDS,
         scholarly_words=_SCHOLARLY_WORDS,
         min_words_to_accept=25,

@@ -1,7 +1,5 @@
 """Ask the pretrained encoder for the embeddings of the training books, and of the labels' names."""
 
-from itertools import chain, islice
-
 import numpy as np
 
 from olclassify.arrays import slices
@@ -17,6 +15,7 @@ from olclassify.progress import Progress
 from olclassify.training.workspace import ENCODING_PARTS, Workspace
 
 _DIMENSIONS, _WHITENING = 192, 0.5
+_AT_ONCE = 8_000  # books. A heading that several of them have is encoded once
 
 
 def copy_encoder(workspace: Workspace) -> None:
@@ -29,11 +28,11 @@ def copy_encoder(workspace: Workspace) -> None:
 
 def encode_books(workspace: Workspace, part: int) -> None:
     """Write the embeddings of one part of the books."""
-    books = list(islice(chain.from_iterable(workspace.records()), part, None, ENCODING_PARTS))
+    books = workspace.examples(np.arange(part, workspace.books, ENCODING_PARTS, dtype=np.int32))
     progress = Progress("Asking the encoder", len(books))
     found = []
-    for some in slices(len(books), 1_000) or [slice(0, 0)]:
-        found.append(inputs.encode(books[some], workspace.spec.design, workspace.encoder))
+    for some in slices(len(books), _AT_ONCE) or [slice(0, 0)]:
+        found.append(inputs.encode(books[some], workspace.spec.design, workspace.encoder, together=True))
         progress.advance(len(books[some]))
     save_part(workspace.root, f"work/encoded/{part}", np.concatenate(found))
 
@@ -48,9 +47,8 @@ def index_embeddings(workspace: Workspace) -> None:
     projection = Projection.fit(books, _DIMENSIONS, _WHITENING)
 
     def of_names(names: list[str]) -> np.ndarray:
-        return projection.apply(
-            inputs.book_embeddings(inputs.encode(list(map(Book, names)), design, workspace.encoder), design)
-        )
+        encoded = inputs.encode(list(map(Book, names)), design, workspace.encoder, together=True)
+        return projection.apply(inputs.book_embeddings(encoded, design))
 
     # A caption such as "History" means little without the one above it.
     captions = [

@@ -67,7 +67,7 @@ def _trained(workspace: Workspace, tree: Tree, used: Flags) -> dict[str, Trainer
     trainers = {}
     for seed, (name, network) in enumerate(spec.design.networks.items()):
         trainers[name] = Trainer(workspace, network, seed)
-        trainers[name].train(tree, used, pass_count(workspace.books, spec.config.training_hours))
+        trainers[name].train(tree, used, pass_count(workspace.books, spec.config))
     return trainers
 
 

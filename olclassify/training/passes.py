@@ -8,6 +8,7 @@ import numpy as np
 from olclassify.estimators.learner import Branch, Learner, NetworkSpec
 from olclassify.estimators.network import Network
 from olclassify.kernels import NONE, Bags, Flags, Floats, Ints, Lists, kernel
+from olclassify.model.config import TrainingConfig
 from olclassify.model.labels import HEADINGS, KINDS, NUMBERS, RANGES, SUBCLASSES, Tree
 from olclassify.model.parts import FEATURES
 from olclassify.progress import Progress
@@ -22,10 +23,11 @@ _WEIGHTS = {SUBCLASSES: 1.0, RANGES: 0.5, NUMBERS: 0.3, HEADINGS: 0.7}  # of eac
 _HASTE = {SUBCLASSES: 1.0, RANGES: 2.0, NUMBERS: 4.0, HEADINGS: 2.0}
 
 
-def pass_count(books: int, hours: float) -> int:
+def pass_count(books: int, config: TrainingConfig) -> int:
     """Return how many passes to make: fewer over a larger catalogue, and no more than fit in half of the hours."""
-    wanted = round(float(np.clip(5 * (850_000 / books) ** 0.25, 2, 40)))
-    return max(min(wanted, int(hours * 3600 / 2 / (books * _SECONDS_A_BOOK))), 1)
+    effort = 5 if config.records else 3  # more passes add nothing to what is said of a text
+    wanted = round(float(np.clip(effort * (850_000 / books) ** 0.25, 2, 40)))
+    return max(min(wanted, int(config.training_hours * 3600 / 2 / (books * _SECONDS_A_BOOK))), 1)
 
 
 class Trainer:

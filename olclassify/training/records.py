@@ -102,3 +102,9 @@ def read_records(model: ModelFiles, folder: str = "records") -> Iterator[list[Ex
     for name in model.names():
         if name.startswith(f"{folder}/"):
             yield _DECODER.decode(inflate(model.read(name)))
+
+
+def read_rows(model: ModelFiles, shard: int, rows: Iterable[int]) -> list[Example]:
+    """Return some of a shard's records, without the cost of decoding the rest."""
+    packed = msgpack.decode(inflate(model.read(shard_name(shard))), type=list[Raw])
+    return _DECODER.decode(msgpack.encode([packed[row] for row in rows]))

@@ -13,7 +13,7 @@ from olclassify.book import Example
 from olclassify.kernels import Bags, Bytes, Flags, Floats, Ints
 from olclassify.model.parts import Catalogue
 from olclassify.model.persistence import ModelFiles
-from olclassify.training.records import SHARD, read_records
+from olclassify.training.records import SHARD, read_records, read_rows
 
 ENCODING_PARTS = 4  # so that several workers share the slowest step. Book n is in part n % 4
 TextLoader = Callable[[Sequence[str]], Iterable[Document]]
@@ -84,11 +84,9 @@ class Workspace(ModelFiles):
 
     def examples(self, rows: Ints) -> list[Example]:
         """Return the records in these rows, which are in order."""
-        found: list[Example] = []
-        for number, shard in enumerate(self.records()):
-            found += [shard[row] for row in (rows[rows // SHARD == number] % SHARD).tolist()]
-            if len(found) == len(rows):
-                break
+        found = []
+        for number in np.unique(rows // SHARD).tolist():
+            found += read_rows(self, number, (rows[rows // SHARD == number] % SHARD).tolist())
         return found
 
     def has_text(self) -> Flags:

@@ -144,7 +144,7 @@ class Library:
             "call_numbers": described.known.catalogued_classes,
             "subjects": list(described.known.catalogued_subjects),
             "written_subjects": described.known.our_subjects,
-            "prediction": msgspec.to_builtins(described.prediction),
+            "prediction": described.prediction.to_dict() if described.prediction else None,
         }
 
     def link_to(self, key: str) -> str | None:

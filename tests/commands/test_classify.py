@@ -1,3 +1,4 @@
+from olclassify.similar.books import FLOOR
 from tests.pipelines.test_nights import add_book
 from tests.record_files import workbook
 
@@ -62,3 +63,19 @@ def test_an_output_that_is_killed_leaves_nothing_behind(trained, tmp_path):
         assert "fertile" in process.stdout.readline()
         process.kill()
     assert [path.name for path in (tmp_path / "in").iterdir()] == ["big.csv"]
+
+
+def test_no_book_is_recommended_for_a_privacy_policy(trained):
+    policy = """
+        Privacy policy. This page explains what information we collect when you visit our website, and how we use it.
+        We keep your name, your address and a record of your orders for seven years, as the law requires. We do not
+        sell personal information, and we share it only with the companies that deliver your order or take your
+        payment. Our site uses cookies to remember your settings and to count visitors. You may ask us for a copy of
+        your data, ask us to correct it, or withdraw your consent at any time. You have the right to complain to the
+        supervisory authority in your country. We may change this policy, and will give notice of any change on this
+        page. By using the service you agree to these terms, which are governed by the law of the state in which our
+        company has its office. Any dispute will be settled by the courts of that state.
+    """
+    (said,) = trained.json("classify", "-", input=policy)
+    assert any(book["score"] >= FLOOR and len(book["why"]["phrases"]) > 1 for book in said["similar"])
+    assert not any(book["recommended"] for book in said["similar"])

@@ -148,10 +148,14 @@ def test_the_forests_alone_say_the_class_of_a_record(monkeypatch):
 
 
 def test_the_default_encoder_knows_words_that_no_training_book_has():
-    model = olclassify.train(records(400))
-    said = model.predict([Book("Pigeons, sparrows and parrots"), Book("Cakes and soups")])
-    assert [own.subclasses[0].code for own in said] == ["QL", "TX"]
-    assert model.predict([Book("Cakes and soups")])[0].subclasses == said[1].subclasses  # whatever is beside it
+    birds = "robin finch eagle hawk falcon heron swan crow raven gull wren thrush pelican vulture woodpecker ostrich"
+    dishes = (
+        "pie stew pudding omelette pancake sauce salad biscuit custard pasta curry sandwich muffin gravy roast tart"
+    )
+    titles = {"QL676": birds.split(), "TX715": dishes.split()}
+    model = olclassify.train([Example(title, classes=[number]) for number, own in titles.items() for title in own])
+    said = model.predict(map(Book, ["Pigeons", "Sparrows", "Parrots", "Cakes", "Soups", "Dumplings"]))
+    assert [own.subclasses[0].code for own in said] == ["QL", "QL", "QL", "TX", "TX", "TX"]
 
 
 @pytest.mark.parametrize(

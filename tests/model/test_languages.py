@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from msgspec.structs import replace
 
 import olclassify
 from olclassify import Book, Example
@@ -10,7 +11,7 @@ from olclassify.analysis.document import Document
 from olclassify.analysis.reading import read_text
 from olclassify.analysis.style import style_of
 from olclassify.model.inputs import literary_odds
-from tests.books import LINEAR, records
+from tests.books import LINEAR, demo_examples, records
 
 FRENCH = {
     "QK524": "fougères spores frondes mousses rhizomes plantes",
@@ -77,6 +78,14 @@ def test_verse_looks_like_literature_and_a_treatise_does_not(model):
     assert style_of("A few words.") is None
     verse, prose = (literary_odds(read_text(text), model.spec.design) for text in (VERSE, FERNS * 9))
     assert verse > 0 > prose
+
+
+def test_verse_on_a_topic_of_history_is_not_classed_as_history():
+    examples = [replace(own, classes=["PS2267"]) if own.classes[0][:2] == "MT" else own for own in demo_examples()]
+    learned = olclassify.train(examples, LINEAR)
+    lines = ["And the settlers of the colony", "Met in Boston at the town meeting,", "Sang in harmony at Salem"] * 60
+    as_prose, as_verse = learned.predict([Book(text=" ".join(lines)), Book(text="\n".join(lines))])
+    assert (as_prose.subclasses[0].code, as_verse.subclasses[0].code) == ("F", "PS")
 
 
 def test_a_language_is_learned_from_once_it_has_enough_texts(monkeypatch):

@@ -188,6 +188,7 @@ def test_a_prediction_survives_packing(path, depth, text, score):
     numbers = [ClassNumber("QK524", score, [Precedent("/books/OL1M", text, "QK524 .F4")])]
     said = Prediction("m", "book", [Subclass("QK", score)], path=path, evidence=[text], numbers=numbers)
     said = replace(said, subjects=[Subject(text, score, True, evidence=[text])], best=path[-1].code if path else None)
+    said.unlisted = {text: score}
     said.accepted = path[:depth][-1].code if path[:depth] else None
     assert packing.decode(packing.encode(said, with_titles=True), "m") == said
 

@@ -8,6 +8,7 @@ from lcc_mapping import builtin_outline
 from olclassify import Example
 from olclassify.evaluation.figures import evaluation_of
 from olclassify.evaluation.metrics import wilson_interval
+from olclassify.model.config import TrainingConfig
 from olclassify.model.held_out import HeldOut
 from olclassify.model.labels import nodes_of
 from olclassify.model.probabilities import LabelProbabilities
@@ -39,7 +40,8 @@ def test_a_range_must_meet_the_target_by_its_own_score():
 
 
 def test_short_of_hours_there_are_fewer_passes():
-    assert pass_count(850_000, hours=4) > pass_count(850_000, hours=0.1) > pass_count(850_000, hours=0.001) == 1
+    many, few, fewest = (pass_count(850_000, TrainingConfig(training_hours=hours)) for hours in (4, 0.1, 0.001))
+    assert many > few > fewest == 1
 
 
 def test_a_few_lucky_books_set_no_threshold():
