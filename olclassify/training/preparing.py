@@ -66,11 +66,12 @@ def specify(
     languages = [name for n, (name, count) in enumerate(ranked) if not n or count >= MIN_TEXTS_OF_A_LANGUAGE]
     texts = sum(counter.texts[name] for name in languages)
     books = census.texts + census.records
-    has_texts = texts >= MIN_TEXTS_BESIDE_RECORDS or not config.records or texts > books - texts
+    of_texts = {letters for name in languages for letters in counter.subclasses_of_texts[name]}
+    are_enough = len(of_texts) > 1 and (texts >= MIN_TEXTS_BESIDE_RECORDS or texts > books - texts)
+    has_texts = are_enough or not config.records
     if not has_texts:
         languages = []
         texts = 0
-    of_texts = {letters for name in languages for letters in counter.subclasses_of_texts[name]}
     judged, subclasses = (texts, len(of_texts)) if has_texts else (books, len(counter.subclasses))
     if judged < MIN_WORKS or subclasses < 2:
         having = "a class and a text" if has_texts else "a class"

@@ -96,3 +96,9 @@ def test_a_language_is_learned_from_once_it_has_enough_texts(monkeypatch):
     assert olclassify.train(examples, LINEAR).spec.text_languages == ["eng"]
     monkeypatch.setattr("olclassify.training.preparing.MIN_TEXTS_OF_A_LANGUAGE", 10)
     assert sorted(olclassify.train(examples, LINEAR).spec.text_languages) == ["eng", "fre"]
+
+
+def test_texts_of_one_subclass_among_many_records_count_as_records():
+    ferns = [Example(f"Fern v{n}y", f"{FERNS} mot{n}", classes=["QK524"]) for n in range(40)]
+    spec = olclassify.train([*records(100), *ferns], LINEAR).spec
+    assert (spec.texts, spec.records) == (0, 140)
