@@ -74,7 +74,7 @@ class JsonLines(MarcFile):
         text = item.raw.text
         if said and item.raw.is_open:
             members = text[: text.rindex("}")].rstrip()
-            text = f'{members}, "{_OURS}": {self._as_json(said)}{text[len(members) :]}'
+            text = f'{members}, "{_OURS}": {self._as_json(said.to_dict())}{text[len(members) :]}'
         return text.encode(self._encoding, "surrogateescape")
 
     def with_fields(self, raw: str, record: Record, added: list[tuple[int, Field]]) -> bytes:

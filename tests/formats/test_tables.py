@@ -180,6 +180,21 @@ def test_json_lines_gain_one_key(enrich):
     assert enrich(data, "a.jsonl") == data
 
 
+NOTES = st.recursive(
+    st.text('a{}[]",\\\né', max_size=5) | st.integers(), lambda inner: st.lists(inner, max_size=2), max_leaves=3
+)
+
+
+@given(st.lists(NOTES, min_size=1, max_size=3), st.sampled_from([None, 0, 2]), st.booleans())
+def test_json_less_our_key_is_the_input(enrich, notes, indent, is_array):
+    objects = [{"title": "Fern and frond", "notes": own} for own in notes]
+    text = json.dumps(objects, indent=indent) if is_array else "".join(json.dumps(own) + "\r\n" for own in objects)
+    before, *after = enrich(text.encode(), "upload").decode().split(', "olclassify": ')
+    results = [json.JSONDecoder().raw_decode(part) for part in after]
+    assert [said["subclasses"][0]["code"] for said, _ in results] == ["QK"] * len(objects)
+    assert before + "".join(part[end:] for part, (_, end) in zip(after, results, strict=True)) == text
+
+
 def test_a_json_array_gains_one_key_in_each_object(enrich):
     array = b'[\n {"title": "fern frond"\n },\n 7, {"title": "fern frond"\n }\n]\n'
     output = enrich(array, "a.json")
