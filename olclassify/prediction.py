@@ -4,11 +4,13 @@ from typing import Any, Literal
 
 from msgspec import Struct, to_builtins
 
+from lcc_mapping import subclass_letters
 from olclassify.headings import SUBJECTS
 from olclassify.headings.unattended import literature_score
 from olclassify.headings.whole import WholeHeading
 
 CallNumberStatus = Literal["copied", "accepted", "suggested"]
+_MIN_SHOWN = 0.02  # the score of a class number
 
 
 class Subclass(Struct, gc=False):
@@ -101,3 +103,9 @@ class Prediction(Struct):
     def literature_score(self) -> float:
         subclasses = [(subclass.code, subclass.score) for subclass in self.subclasses]
         return literature_score(subclasses, [(subject.heading, subject.score) for subject in self.subjects])
+
+
+def numbers_to_show(said: dict[str, Any]) -> list[dict[str, Any]]:
+    """Return the class numbers of a prediction's dictionary, less the unlikely and those outside its accepted class."""
+    letters = subclass_letters(said["accepted"] or "")
+    return [own for own in said["numbers"] if own["score"] >= _MIN_SHOWN and own["number"].startswith(letters)]

@@ -41,12 +41,12 @@ PATIENCE = timedelta(seconds=10)
 
 def run(settings: Settings, command: str = "run", forget_records: bool = False) -> str:
     """Do tonight's work, and return the run's id. Any failure is raised as its first cause."""
-    load_curator(settings)  # a bad file fails the run now, not after the downloads
     if settings.editions:
         read_chosen(settings.editions)
     if forget_records:
         _check_folders(settings)
     db = open_database(settings, create=True)
+    load_curator(settings)  # a bad file fails the run now, not after the downloads
     if settings.scheduler and db.is_sqlite:
         raise InputError("--scheduler needs MySQL or MariaDB in the setting 'database'; machines cannot share SQLite")
     Step.settings = settings

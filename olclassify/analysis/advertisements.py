@@ -26,7 +26,8 @@ def _list_length(part: str, whole: int, at_back: bool) -> int:
     """Return how many characters from its outer end a part's price list reaches, or 0 if it has none."""
     margin = int(whole * _AT_THE_END) if at_back else min(int(whole * _AT_THE_END), _MAX_GAP)
     outer = (part[-margin - _MAX_GAP :] if at_back else part[: margin + _MAX_GAP]).lower()
-    if not any(word in outer for word in ("cloth", "8vo", "2mo", "6mo", "postpaid")):  # the patterns are slow
+    has_binding = any(word in outer for word in ("cloth", "8vo", "2mo", "6mo", "postpaid"))
+    if not has_binding or not _PRICE.search(outer):  # to search the whole part is slow
         return 0
     places = sorted(len(part) - price.start() if at_back else price.end() for price in _PRICE.finditer(part))
     run: list[int] = []

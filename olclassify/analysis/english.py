@@ -9,6 +9,7 @@ _MISREAD = re.compile(
     r"\b(?:f(?:hould|hall|uch|ome|ince|he|aid|till|tand|mall|pring|everal|ubject|pecies|oon)|thefe|thofe|alfo|muft|moft"
     r"|firft|becaufe|againft|prefent|himfelf|reafon|houfe)\b"
 )
+_SIGNS = re.compile(r"f(?:(?<= f)[thp]|(?<=[noru]f)t )")  # as in "fhall" and "moft"
 _SPELLED = re.compile(r"\b(?:should|shall|such|some|since|she|said|these|those|also|must|most|first|because)\b")
 _WITH_F = re.compile(r"\b[A-Za-z]*f[a-z]+")  # the long s is never a capital, and never ends a word
 _NEVER_F = re.compile(r"\bf(?=[chkmnpqtw])|(?<=[^aeiourlf])f(?=[cpt])")
@@ -27,7 +28,7 @@ def frequencies() -> dict[str, int]:
 def mend_long_s(text: str) -> str:
     """Turn "fpore" into "spore", if the text shows that habit."""
     sample = text[max(len(text) - _SAMPLE, 0) // 2 :][:_SAMPLE]
-    if sample.count(" ft") + sample.count(" fh") + sample.count(" fp") + sample.count("ft ") < 2:  # the pattern is slow
+    if len(_SIGNS.findall(sample)) < 2:  # the other patterns are slow
         return text
     misread = _MISREAD.findall(sample)
     if len(set(misread)) < 2 or len(misread) < len(_SPELLED.findall(sample)) / 4:

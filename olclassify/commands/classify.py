@@ -244,6 +244,8 @@ def _in_brief(book: "Book", said: Any) -> str:
 
 
 def _print_book(result: Any) -> None:
+    from olclassify.prediction import numbers_to_show
+
     print(plain(result.get("file") or " ".join(filter(None, [result.get("edition"), result["title"]])) or "The record"))
     if result["reason"]:
         print(f"  No class: {result['reason']}")
@@ -259,7 +261,7 @@ def _print_book(result: Any) -> None:
     if result["call_number"]:
         how = f"{result['call_number_status']}, {result['call_number_score']:.0%}"
         lines.append(("Shelve", f"{result['call_number']} ({how})"))
-    for number in result["numbers"]:
+    for number in numbers_to_show(result):
         books = (f"{shorten(p['title'], 40, placeholder='…')} [{p['call_number']}]" for p in number["precedents"])
         lines.append(("Number", f"{number['number']} ({number['score']:.0%}), as for {'; '.join(books)}"))
     lines.append(("Subjects", "; ".join(f"{own['heading']} ({own['score']:.0%})" for own in result["subjects"])))

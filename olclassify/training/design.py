@@ -87,7 +87,7 @@ _SHELF_FIELDS = [Field("classes", "values", 1, "class"), _stems("title", 0.3), _
 _PHRASES = [
     Phrase(["title", "description"], 40, 1),
     Phrase(["subjects"], 16, 0.7, one_by_one=True),
-    Phrase(["keywords"], 48, 0.7),
+    Phrase(["keywords"], 32, 0.7),
 ]
 
 _PENALTIES = {STEMS: 0.3, "opening": 0.5, "style": 0.1}  # of the ridge regression on each view of a text

@@ -25,7 +25,7 @@ _HASTE = {SUBCLASSES: 1.0, RANGES: 2.0, NUMBERS: 4.0, HEADINGS: 2.0}
 
 def pass_count(books: int, config: TrainingConfig) -> int:
     """Return how many passes to make: fewer over a larger catalogue, and no more than fit in half of the hours."""
-    effort = 5 if config.records else 3  # more passes add nothing to what is said of a text
+    effort = 5 if config.records else 2  # more passes add nothing to what is said of a text
     wanted = round(float(np.clip(effort * (850_000 / books) ** 0.25, 2, 40)))
     return max(min(wanted, int(config.training_hours * 3600 / 2 / (books * _SECONDS_A_BOOK))), 1)
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import msgspec
 from fastapi import Depends, Request
 
-from lcc_mapping import Node, Outline, subclass_letters
+from lcc_mapping import Node, Outline
 from olclassify.book import Book
 from olclassify.classify.books import classify_book, curator_for
 from olclassify.curation.curator import Curator
@@ -22,6 +22,7 @@ from olclassify.formats.record_file import Options
 from olclassify.formats.texts import extract_text
 from olclassify.listing.shelves import nodes_of_listing, shelf_outline
 from olclassify.model.classifier import Model
+from olclassify.prediction import numbers_to_show
 from olclassify.records import Author, Edition, edition_key, parse_key, work_key
 from olclassify.registry import home_models
 from olclassify.services.lists import load_blocklist, load_curator
@@ -34,7 +35,6 @@ from olclassify.store import Database, catalogue, discovery, listings
 from olclassify.store.listings import CATALOGUED, SOURCES
 from olclassify.web.uploads import Upload
 
-_MIN_SHOWN = 0.02
 _EXTRACTIONS = 2  # at once, each in a process with its own limit of memory
 
 
@@ -154,11 +154,7 @@ class Library:
         is_stored = self.store and any(own.title for own in catalogue.find(self.db, Edition, [parse_key(key)]).values())
         return key if is_stored else f"https://openlibrary.org{key}"
 
-    @staticmethod
-    def numbers_to_show(said: dict[str, Any]) -> list[dict[str, Any]]:
-        """Return a prediction's class numbers, less those that are unlikely or lie outside its accepted class."""
-        letters = subclass_letters(said["accepted"] or "")
-        return [own for own in said["numbers"] if own["score"] >= _MIN_SHOWN and own["number"].startswith(letters)]
+    numbers_to_show = staticmethod(numbers_to_show)  # for the templates
 
     def _cards(self, editions: list[Edition]) -> list[dict[str, Any]]:
         authors = catalogue.find(self.db, Author, {int(a) for edition in editions for a in edition.authors.split()})

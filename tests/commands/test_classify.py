@@ -65,6 +65,14 @@ def test_an_output_that_is_killed_leaves_nothing_behind(trained, tmp_path):
     assert [path.name for path in (tmp_path / "in").iterdir()] == ["big.csv"]
 
 
+def test_only_likely_class_numbers_are_printed(trained):
+    arguments = "classify", "--title", "The fertile frond"
+    (said,) = trained.json(*arguments)
+    printed = [line.split()[1] for line in trained(*arguments).splitlines() if line.startswith("  Number")]
+    assert len(printed) < len(said["numbers"])
+    assert {number[:2] for number in printed} == {"QK"}
+
+
 def test_no_book_is_recommended_for_a_privacy_policy(trained):
     policy = """
         Privacy policy. This page explains what information we collect when you visit our website, and how we use it.
