@@ -189,6 +189,11 @@ def test_a_record_that_is_no_book_is_passed_through_and_named(enrich):
     assert enrich.said == ["it is an authority record", "it is a holdings record", "it is UNIMARC, and not MARC 21"]
 
 
+def test_a_record_with_no_fields_is_passed_through_and_named(enrich):
+    data = b'{"leader": "00000nam a2200000 a 4500", "fields": []}\n'
+    assert (enrich(data, "a.jsonl", best_guess=True), enrich.said) == (data, ["it has no fields"])
+
+
 RECORD = """<m:record>
   <m:leader>00000nam a2200000 a 4500</m:leader>
   <m:datafield tag="245" ind1="1" ind2="0"><m:subfield code="a">Fern frond caf&eacute;</m:subfield></m:datafield>

@@ -47,6 +47,8 @@ READ_TAGS = {"001", "008", "200", "245", "883", *_WHOLE, *_EACH, *_SUBJECTS, *_L
 def why_no_book(record: Record) -> str | None:
     """Return what a record is, if it is no MARC 21 record of a book."""
     tags = {field.tag for field in record.fields}
+    if not tags:
+        return "it has no fields"
     if "200" in tags and "245" not in tags:
         return "it is UNIMARC, and not MARC 21"
     kind = _KINDS.get(record.leader[6:7])
