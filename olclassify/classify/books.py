@@ -26,7 +26,7 @@ from olclassify.similar.finder import Finder
 from olclassify.store import Database, catalogue, scans
 from olclassify.work_labels import WorkLabels
 
-_MIN_TOPIC = 0.75  # the score of its main class, for a text to be about anything
+_MIN_MAIN_CLASS, _MIN_SUBCLASS = 0.75, 0.5  # the scores that show a text to be about anything
 _MIN_PHRASES = 2  # that a book must share with a text of no accepted class, to be recommended
 
 
@@ -93,7 +93,7 @@ def classify_and_match(
 
 def _recommend_only_the_evident(similar: list[SimilarBook], said: Prediction) -> None:
     """A page of errors or of terms gets guesses too, and some book always has those."""
-    has_a_topic = said.path[0].score >= _MIN_TOPIC
+    has_a_topic = said.path[0].score >= _MIN_MAIN_CLASS and said.subclasses[0].score >= _MIN_SUBCLASS
     for other in similar:
         other.recommended &= has_a_topic and len(other.why.phrases) >= (1 if said.basis == KEYWORDS else _MIN_PHRASES)
 
