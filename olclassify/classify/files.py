@@ -20,7 +20,9 @@ _BYTES_AT_ONCE = 20_000_000
 @dataclass
 class Tally:
     records: int = 0
+    classed: int = 0  # already
     accepted: int = 0
+    main_classes: int = 0  # accepted, with nothing narrower
     call_numbers: int = 0  # copied or accepted
     passed_over: int = 0
 
@@ -28,14 +30,21 @@ class Tally:
         self.passed_over += bool(item.problem)
         if said and item.book:
             self.records += 1
-            if said.accepted and not has_class(item.book):
+            if has_class(item.book):
+                self.classed += 1
+            elif said.accepted:
                 self.accepted += 1
+                self.main_classes += len(said.accepted_path) == 1
                 self.call_numbers += said.call_number_status in ("copied", "accepted")
 
     def __str__(self) -> str:
         text = f"{amount(self.records, 'records')}, of which {self.accepted:,} got an accepted class"
+        if self.main_classes:
+            text += f" (only a main class for {self.main_classes:,})"
         if self.call_numbers:
             text += f", and {self.call_numbers:,} a call number to shelve by"
+        if self.classed:
+            text += f"; {self.classed:,} had a class already"
         if self.passed_over:
             text += f"; {self.passed_over:,} more could not be read as books"
         return f"{text}."

@@ -22,14 +22,17 @@ PANEL = "Write back"
 app = typer.Typer()
 
 
+def _why(added: dict[str, Any]) -> str:
+    return " (approved)" if added.get("approved") else f" ({added['score']:.0%})"
+
+
 def _show(changes: Iterable["Change"], as_json: bool) -> list["Change"]:
     import msgspec
 
     shown = []
     for change in changes:
-        edit = [
-            f"+ {a['heading']} ({a['score']:.0%})" if change.work else f"+ {a['heading']}" for a in change.added
-        ] + [f"- {h}" for h in change.removed]
+        edit = [f"+ {added['heading']}{_why(added) if change.work else ''}" for added in change.added]
+        edit += [f"- {heading}" for heading in change.removed]
         name = change.work or change.edition or f"line {change.line}"
         if as_json:
             print_json(msgspec.to_builtins(change))

@@ -67,7 +67,7 @@ def unpin(context: typer.Context) -> None:
     from olclassify.registry import home_models
 
     home_models.unpin(store_of(context)[1])
-    print("No model is pinned")
+    print("Unpinned; runs may train new models again")
 
 
 @models.command()

@@ -147,7 +147,8 @@ def outcome_of_training(db: Database, settings: Settings, run: dict[str, Any]) -
         )
     elif predicted:
         lines.append(
-            f"It accepted nothing: it has too few books to be {settings.precision:.0%} sure, so every class is a guess."
+            f"It was not {settings.precision:.0%} sure of any of these books, so each class is a guess. "
+            "It grows surer with more books of their kind to learn from."
         )
     if settings.limit:
         lines.append(

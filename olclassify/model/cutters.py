@@ -68,7 +68,11 @@ class Candidates(NamedTuple):
         signals[:, :, _NUMBER] = np.log(best.scores + np.float32(1e-3))
         present = lines != NONE
         present[:, :TOPIC] = np.array(entries, object).reshape(-1, TOPIC) != ""
-        has_own_cutter = ((signals[:, TOPIC:, _SAME_AUTHOR] > 0) & (signals[:, TOPIC:, _OF_AUTHORS] > 0)).any(axis=1)
+        of_precedents = signals[:, TOPIC:]
+        # The only Cutter of one book by somebody else marks that book, and no topic.
+        is_shared = np.expm1(of_precedents[:, :, _COUNT]).round() > 1
+        present[:, TOPIC:] &= is_shared | (of_precedents[:, :, [_SAME_AUTHOR, _HAS_SECOND]] > 0).any(axis=2)
+        has_own_cutter = (of_precedents[:, :, [_SAME_AUTHOR, _OF_AUTHORS]] > 0).all(axis=2).any(axis=1)
         present[has_own_cutter, :TITLE] = False  # an author keeps one Cutter, whatever the table says
         present &= (
             (best.scores[:, 0] >= MIN_NUMBER)

@@ -38,7 +38,7 @@ class HeldOut(Struct, gc=False):
         is_literature = any(subclass_letters(own) in spec.design.literature for own in example.classes)
         kinds = [
             _fields_of(shown),
-            "Not in English" if example.is_foreign else "In English",
+            "Not in English" if example.is_foreign else "In English, or not stated",
             "Literature" if is_literature else "Not literature",
         ]
         stated = " ".join(filter(spec.design.is_literary, example.genres)).lower()

@@ -65,6 +65,12 @@ def test_an_output_that_is_killed_leaves_nothing_behind(trained, tmp_path):
     assert [path.name for path in (tmp_path / "in").iterdir()] == ["big.csv"]
 
 
+def test_the_summary_counts_the_records_that_had_a_class(trained, tmp_path):
+    (tmp_path / "two.csv").write_text("Title,Call number\nA guide to the ferns,\nA Book of Birds,QL676 .B6\n")
+    trained("classify", "two.csv")
+    assert "2 records, of which 1 got an accepted class; 1 had a class already." in trained.err
+
+
 def test_only_likely_class_numbers_are_printed(trained):
     arguments = "classify", "--title", "The fertile frond"
     (said,) = trained.json(*arguments)

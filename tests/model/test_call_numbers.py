@@ -2,6 +2,7 @@
 
 import random
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
@@ -10,6 +11,9 @@ from lcc_mapping.cutters import cutter_for
 from olclassify import Book, Example
 from olclassify.formats.marc.additions import class_addition
 from olclassify.formats.record_file import Options
+from olclassify.kernels import NONE, Ranking
+from olclassify.model.cutters import TOPIC, Candidates
+from olclassify.model.labels import NUMBERS
 from tests.books import LINEAR
 
 SHELVES = {  # the start of a call number, and words for titles
@@ -112,3 +116,18 @@ def test_marc_never_gets_a_single_letter(model):
     (said,) = model.predict([book])
     assert class_addition(book, said, Options()).field.subfields == [("a", "E99.D2"), ("b", "W44")]
     assert class_addition(book, replace(said, call_number_status="suggested"), Options()) is None
+
+
+def test_a_cutter_that_one_other_book_has_for_itself_is_no_candidate():
+    books = [
+        Example(f"Whist tricks w{n}x", authors=[name], classes=[f"GV1277 .{cutter}"])
+        for n, (name, cutter) in enumerate([("Jo Sand", "S26"), ("Al Dean", "D43"), ("Bo Pike", "P55")])
+    ]
+    model = olclassify.train([*made_up(200), *books], LINEAR)
+    book = Book("Whist tricks", authors=["Jo Moss"])
+    findings = model._shortlister.find([book], {})
+    number = np.array([[model.spec.label_names[NUMBERS].index("GV1277")]], np.int32)
+    numbers = Ranking(number, np.ones((1, 1), np.float32))
+    candidates = Candidates.find([book], numbers, findings.ballot.votes(NUMBERS), model.catalogue)
+    assert (candidates.lines[0, TOPIC:] != NONE).all()
+    assert not candidates.present[0, TOPIC:].any()
