@@ -33,8 +33,8 @@ def sentences_of(card: dict[str, Any]) -> list[str]:
         f"It learned from {card['records']:,} records and {card['texts']:,} texts, of {', '.join(card['sources'])}.",
         f"It knows {labels['subclasses']:,} subclasses, {labels['numbers']:,} class numbers and "
         f"{labels['headings']:,} headings.",
-        f"Of {card['held_out']:,} books that it held out for a test, it got {card['subclass']:.1%} of the subclasses and "
-        f"{card['main_class']:.1%} of the main classes right.",
+        f"Of {card['held_out']:,} books that it held out for a test, it got {card['subclass']:.1%} of the "
+        f"subclasses and {card['main_class']:.1%} of the main classes right.",
     ]
     if card["accepted"]:
         lines.append(
