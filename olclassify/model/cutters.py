@@ -69,10 +69,11 @@ class Candidates(NamedTuple):
         present = lines != NONE
         present[:, :TOPIC] = np.array(entries, object).reshape(-1, TOPIC) != ""
         of_precedents = signals[:, TOPIC:]
+        is_by_the_author = of_precedents[:, :, _SAME_AUTHOR] > 0
         # The only Cutter of one book by somebody else marks that book, and no topic.
         is_shared = np.expm1(of_precedents[:, :, _COUNT]).round() > 1
-        present[:, TOPIC:] &= is_shared | (of_precedents[:, :, [_SAME_AUTHOR, _HAS_SECOND]] > 0).any(axis=2)
-        has_own_cutter = (of_precedents[:, :, [_SAME_AUTHOR, _OF_AUTHORS]] > 0).all(axis=2).any(axis=1)
+        present[:, TOPIC:] &= is_shared | is_by_the_author | (of_precedents[:, :, _HAS_SECOND] > 0)
+        has_own_cutter = (is_by_the_author & (of_precedents[:, :, _OF_AUTHORS] > 0)).any(axis=1)
         present[has_own_cutter, :TITLE] = False  # an author keeps one Cutter, whatever the table says
         present &= (
             (best.scores[:, 0] >= MIN_NUMBER)
